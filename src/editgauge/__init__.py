@@ -1,0 +1,1 @@
+"""Judge localized generative image edits."""

@@ -1,0 +1,1 @@
+"""Types, image reading, digests, the cache, run files and errors."""
