@@ -1,0 +1,1 @@
+"""Pretrained networks. Importing this package loads no torch; its model modules do."""

@@ -1,0 +1,75 @@
+"""Finding a model's weights and loading them strictly."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from editgauge.core.errors import ResourceError
+
+
+@dataclass(frozen=True)
+class Weights:
+    """A Hugging Face repository pinned to a commit, or a local folder."""
+
+    model: str
+    revision: str
+
+
+DINOV2_SMALL = Weights("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056")
+SIGLIP2_BASE = Weights(
+    "google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
+)
+
+
+def fetch(weights: Weights) -> Path:
+    """Return the folder that holds the weights, downloading them with a progress bar if needed."""
+    if Path(weights.model).is_dir():
+        return Path(weights.model)
+
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
+
+    # Safetensors only: the other weight formats are pickles.
+    patterns = ["*.json", "*.safetensors"]
+    cached = try_to_load_from_cache(weights.model, "model.safetensors", revision=weights.revision)
+    if isinstance(cached, str) and (Path(cached).parent / "config.json").exists():
+        return Path(cached).parent
+    try:
+        return Path(
+            snapshot_download(weights.model, revision=weights.revision, allow_patterns=patterns)
+        )
+    except Exception as error:
+        raise ResourceError(
+            f"{weights.model}: cannot download the model ({_first_line(error)}). Check the "
+            "network and the disk, or name a local copy in a protocol file."
+        ) from error
+
+
+def load_strictly(architecture: Any, weights: Weights, device: str) -> Any:
+    """Load a transformers model for inference. A tensor that the file lacks is an error."""
+    from transformers.utils import logging
+
+    folder = fetch(weights)
+    # Loading one tower of a two-tower file is meant; transformers would list the other's tensors.
+    verbosity, had_bar = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        model, loading = architecture.from_pretrained(
+            folder, use_safetensors=True, output_loading_info=True
+        )
+        if missing := loading["missing_keys"]:
+            raise ValueError(f"it lacks {len(missing)} tensors, such as {min(missing)}")
+    except Exception as error:
+        raise ResourceError(
+            f"{weights.model}: cannot load the model in {folder} ({_first_line(error)}). "
+            "If the download is damaged, delete it and run the command again."
+        ) from error
+    finally:
+        logging.set_verbosity(verbosity)
+        if had_bar:
+            logging.enable_progress_bar()
+    return model.to(device).eval().requires_grad_(False)
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0] or type(error).__name__

@@ -1,0 +1,35 @@
+"""The one resizer. A protocol records it by the name `RESIZE_FILTER`."""
+
+import numpy as np
+import PIL.Image
+
+from editgauge.core.types import Image, Mask
+
+RESIZE_FILTER = "pillow-bicubic"
+
+
+def resize_image(image: Image, height: int, width: int) -> Image:
+    """Resize with an antialiased bicubic filter. An image of that size is returned as it is."""
+    if image.shape[:2] == (height, width):
+        return image
+    resized = PIL.Image.fromarray(image).resize((width, height), PIL.Image.Resampling.BICUBIC)
+    return np.asarray(resized)
+
+
+def mask_coverage(mask: Mask, height: int, width: int) -> np.typing.NDArray[np.float32]:
+    """Return the share of each cell of a `height`×`width` grid that the mask covers."""
+    cells = PIL.Image.fromarray(mask.astype(np.float32))
+    return np.asarray(cells.resize((width, height), PIL.Image.Resampling.BOX))
+
+
+def resize_mask(mask: Mask, height: int, width: int) -> Mask:
+    """Resize a mask, keeping the pixels that it covers by at least half."""
+    if mask.shape == (height, width):
+        return mask
+    return mask_coverage(mask, height, width) >= 0.5
+
+
+def size_for_area(height: int, width: int, area: float, multiple: int = 1) -> tuple[int, int]:
+    """Return the size nearest in shape that holds about `area` pixels, in steps of `multiple`."""
+    scale = (area / (height * width)) ** 0.5 / multiple
+    return max(1, round(height * scale)) * multiple, max(1, round(width * scale)) * multiple

@@ -1,0 +1,122 @@
+"""What a scoring run holds, in memory."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import pandas as pd
+from pydantic import BaseModel, ConfigDict
+
+RUN_FORMAT = 1
+
+Status = Literal["ok", "missing", "unreadable", "refused"]
+ROW_KEYS = ("task", "system", "seed")
+NOTE_COLUMNS = (*ROW_KEYS, "subject", "text")
+SET_SCORE_COLUMNS = ("system", "metric", "axis", "slice", "n", "value", "floor")
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Column(_Record):
+    """One per-output score.
+
+    Attributes:
+        name: Its header in `scores.csv`.
+        description: What it measures, in a line.
+        low: The least value it can take, if there is one.
+        high: The greatest value it can take, if there is one.
+        unit: Such as "dB"; empty for a plain number.
+        higher_is_better: Its direction.
+        all_or_nothing: It drops to 0 when a task fails, so a small sample may hold no failure
+            and look steadier than it is. Intervals allow for that.
+        experimental: It has not been shown to see its fault, and is marked wherever it appears.
+    """
+
+    name: str
+    description: str = ""
+    low: float | None = 0.0
+    high: float | None = 1.0
+    unit: str = ""
+    higher_is_better: bool = True
+    all_or_nothing: bool = False
+    experimental: bool = False
+
+
+class SystemInfo(_Record):
+    """One scored system. An anchor is made by editgauge and has no folder."""
+
+    name: str
+    anchor: bool = False
+    path: str | None = None
+    seeds: tuple[int, ...] = (0,)
+    family: str | None = None
+    track: str | None = None
+
+
+class SuiteInfo(_Record):
+    """Which suite was scored. The digest covers ids, text and file contents, not paths or tags."""
+
+    name: str
+    path: str
+    digest: str
+    tasks: int
+
+
+class RunInfo(_Record):
+    """The content of `run.json`.
+
+    Attributes:
+        protocol: The resolved protocol; it has `name` and `version`.
+        protocol_digest: Equal for two runs only if their numbers may be compared.
+        primary: The column that ranks the systems.
+        axes: Every slice axis, declared or derived.
+        by: The axes that reports show, in order.
+        balance: The axis whose slices weigh equally in the slice-weighted mean.
+        weights: The revision of each model's weights.
+        warnings: What was noticed about the suite and the folders as a whole.
+    """
+
+    format_version: int = RUN_FORMAT
+    created: str
+    suite: SuiteInfo
+    protocol: dict[str, Any]
+    protocol_digest: str
+    columns: tuple[Column, ...]
+    primary: str
+    systems: tuple[SystemInfo, ...]
+    axes: tuple[str, ...] = ()
+    by: tuple[str, ...] = ()
+    balance: str | None = None
+    weights: dict[str, str] = {}
+    packages: dict[str, str] = {}
+    device: str = "cpu"
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """A scored run.
+
+    Attributes:
+        path: The run's folder.
+        info: Its protocol and provenance.
+        scores: A row per task, system and seed: `task, system, seed, status`, then a column per
+            metric. A score that could not be computed is NaN and has a note.
+        slices: Indexed by task, a text column per axis. A task without a tag has "".
+        groups: Indexed by task; equal for tasks that share a source, which are not independent.
+        notes: `task, system, seed, subject, text`. The subject is a column's name (why it is
+            empty), `status` (why the output was not scored), or `flag:<kind>` (an odd output).
+        set_scores: `system, metric, axis, slice, n, value, floor`: distances between whole sets
+            of images. Axis and slice are "" for the whole suite; `floor` is the same distance
+            between real images, NaN where unknown.
+    """
+
+    path: Path
+    info: RunInfo
+    scores: pd.DataFrame
+    slices: pd.DataFrame
+    groups: "pd.Series[str]"
+    notes: pd.DataFrame
+    set_scores: pd.DataFrame

@@ -1,0 +1,1 @@
+"""Suites and output folders: reading, pairing and checking them."""

@@ -1,0 +1,74 @@
+"""Tasks, suites and systems, as the rest of the package sees them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Task:
+    """One edit to make. Paths are absolute, and None where the manifest gives none.
+
+    Attributes:
+        place: Where it was declared, for messages, such as `tasks.csv:41`.
+        tags: Its slice on each declared axis; "" where the cell is empty.
+    """
+
+    id: str
+    place: str
+    source: Path | None = None
+    mask: Path | None = None
+    reference: Path | None = None
+    truth: Path | None = None
+    instruction: str | None = None
+    label: str | None = None
+    occluders: Path | None = None
+    keypoints: Path | None = None
+    parse: Path | None = None
+    tags: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Suite:
+    """Tasks in order of id, with the suite's settings.
+
+    Attributes:
+        path: The manifest, or the data set's folder.
+        axes: The declared slice axes. `label` is one where any task has a label.
+        protocol: The protocol that `suite.toml` or the layout asks for: a name or a file's path.
+        families: The suite's own labels, by family. Empty to use the protocol's.
+        balance: The axes whose slices must be of equal size.
+        invert_masks: Black, not white, marks the edit.
+        mask_labels: The values that mark the edit, where masks are many-label maps.
+        warnings: What was noticed while reading, and did not stop it.
+    """
+
+    name: str
+    path: Path
+    tasks: tuple[Task, ...]
+    axes: tuple[str, ...] = ()
+    protocol: str | None = None
+    families: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    balance: tuple[str, ...] = ()
+    invert_masks: bool = False
+    mask_labels: tuple[int, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class System:
+    """One editor's outputs, paired with a suite's tasks.
+
+    Attributes:
+        seeds: `(0,)` for a folder without `seed-<n>` folders.
+        files: The output for each task id and seed. A missing output has no entry.
+        warnings: Such as files that belong to no task.
+    """
+
+    name: str
+    path: Path
+    seeds: tuple[int, ...]
+    files: Mapping[tuple[str, int], Path]
+    family: str | None = None
+    track: str | None = None
+    warnings: tuple[str, ...] = ()
