@@ -1,0 +1,50 @@
+"""A run's scores as dense arrays, with the task as the unit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from editgauge.core.run import Run
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Tasks in the order of `Run.slices`; systems and columns in the order of `RunInfo`.
+
+    Attributes:
+        values: Tasks × systems × columns: the mean over seeds, NaN where no seed has a value.
+        scored: Tasks × systems × columns: how many outputs were present and got the score.
+        expected: Tasks × systems: how many outputs there should be; 0 where an anchor has none.
+        groups: A number per task, equal for tasks that share a source.
+    """
+
+    values: NDArray[np.float64]
+    scored: NDArray[np.int64]
+    expected: NDArray[np.int64]
+    groups: NDArray[np.intp]
+
+
+def task_grid(run: Run) -> Grid:
+    """Average each task's seeds, so that their variance reaches the intervals through the task."""
+    tasks = run.slices.index
+    systems = pd.Index([system.name for system in run.info.systems])
+    names = [column.name for column in run.info.columns]
+    place = (tasks.get_indexer(run.scores["task"]), systems.get_indexer(run.scores["system"]))
+    rows = run.scores[names].to_numpy(dtype=np.float64)
+    finite = np.isfinite(rows)
+
+    shape = (len(tasks), len(systems), len(names))
+    totals, counts = np.zeros(shape), np.zeros(shape)
+    scored, expected = np.zeros(shape, dtype=np.int64), np.zeros(shape[:2], dtype=np.int64)
+    np.add.at(totals, place, np.where(finite, rows, 0))
+    np.add.at(counts, place, finite)
+    np.add.at(scored, place, finite & (run.scores["status"] == "ok").to_numpy()[:, None])
+    np.add.at(expected, place, 1)
+    return Grid(
+        values=np.divide(totals, counts, out=np.full(shape, np.nan), where=counts > 0),
+        scored=scored,
+        expected=expected,
+        groups=pd.factorize(run.groups.reindex(tasks))[0],
+    )

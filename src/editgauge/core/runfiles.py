@@ -1,0 +1,243 @@
+"""The files of a run folder: writing them, and reading them back exactly."""
+
+import csv
+import io
+import json
+import os
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+from pydantic import ValidationError
+
+from editgauge.core.atomic import write_atomically
+from editgauge.core.errors import InputError
+from editgauge.core.run import (
+    NOTE_COLUMNS,
+    ROW_KEYS,
+    RUN_FORMAT,
+    SET_SCORE_COLUMNS,
+    Run,
+    RunInfo,
+    Status,
+)
+
+# What a spreadsheet would run. Leading apostrophes match too, which makes the escape reversible;
+# a plain signed number is harmless, and stays as it is.
+_FORMULA = re.compile(r"'*(?![+-]\d+(\.\d+)?\Z)(\s*[=+\-@]|[\t\r])")
+_SET_SCORE_NUMBERS = {"n": int, "value": float, "floor": float}
+
+
+def write_run(run: Run) -> None:
+    """Write a run's files into `run.path`, replacing those of an earlier run.
+
+    Raises:
+        ResourceError: The folder cannot be written.
+    """
+    tasks = run.slices.index
+    # By position, since an axis may itself be named "task" or "group".
+    slices = pd.concat(
+        [tasks.to_series(name="task"), run.groups.reindex(tasks).rename("group"), run.slices],
+        axis="columns",
+    )
+    files = {
+        "scores.csv": to_csv(run.scores[_score_header(run.info)]),
+        "slices.csv": to_csv(slices),
+        "notes.csv": to_csv(run.notes.reindex(columns=NOTE_COLUMNS)),
+        "set_scores.csv": to_csv(run.set_scores.reindex(columns=SET_SCORE_COLUMNS)),
+        "run.json": run.info.model_dump_json(indent=2) + "\n",
+    }
+    # run.json goes first and comes back last, so a mix of two runs' files is never read as one.
+    with suppress(OSError):
+        (run.path / "run.json").unlink()
+    for name, content in files.items():
+        write_atomically(run.path / name, content)
+
+
+def load_run(path: str | os.PathLike[str]) -> Run:
+    """Read the run in the folder `path`.
+
+    Raises:
+        InputError: A file is missing or damaged, or a newer editgauge wrote the run.
+    """
+    folder = Path(path)
+    info = _read_info(folder)
+    slices, groups = _read_slices(folder / "slices.csv", info)
+    numbers = {"seed": int} | {column.name: float for column in info.columns}
+    scores = _read_table(folder / "scores.csv", _score_header(info), numbers)
+    _check_scores(folder / "scores.csv", scores, slices.index, info)
+    return Run(
+        path=folder,
+        info=info,
+        scores=scores,
+        slices=slices,
+        groups=groups,
+        notes=_read_table(folder / "notes.csv", NOTE_COLUMNS, {"seed": int}),
+        set_scores=_read_table(folder / "set_scores.csv", SET_SCORE_COLUMNS, _SET_SCORE_NUMBERS),
+    )
+
+
+def to_csv(table: pd.DataFrame) -> str:
+    """Return a table as CSV that is safe to open in a spreadsheet.
+
+    Numbers keep every digit, and NaN is an empty cell. Text that would run as a formula gets a
+    leading apostrophe.
+    """
+    header = [_escape(str(name)) for name in table.columns]
+    columns = [_cells(column) for _, column in table.items()]
+    out = io.StringIO()
+    csv.writer(out, lineterminator="\n").writerows([header, *zip(*columns, strict=True)])
+    if "\r" in out.getvalue():
+        # Some Python versions leave a lone carriage return unquoted, which would split its row.
+        out = io.StringIO()
+        writer = csv.writer(out, lineterminator="\n", quoting=csv.QUOTE_ALL)
+        writer.writerows([header, *zip(*columns, strict=True)])
+    return out.getvalue()
+
+
+def _cells(column: pd.Series) -> list[object]:
+    cells = column.astype(object).where(column.notna(), None).tolist()
+    if pd.api.types.is_numeric_dtype(column):
+        return cells
+    escaped = {cell: _escape(cell) for cell in set(cells) if isinstance(cell, str)}
+    return [escaped.get(cell, cell) for cell in cells]
+
+
+def _escape(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def _unescape(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+def _score_header(info: RunInfo) -> list[str]:
+    return [*ROW_KEYS, "status", *(column.name for column in info.columns)]
+
+
+def _damaged(place: Path | str, cause: str) -> InputError:
+    return InputError(
+        f"{place}: {cause}. Run the same `editgauge score` command again to rewrite the run; "
+        "cached scores are reused."
+    )
+
+
+def _read_text(path: Path) -> str:
+    try:
+        return path.read_bytes().decode("utf-8-sig")
+    except OSError as error:
+        raise _damaged(path, f"cannot read: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise _damaged(path, "is not UTF-8 text") from error
+
+
+def _read_info(folder: Path) -> RunInfo:
+    path = folder / "run.json"
+    if not path.is_file():
+        if (folder / "scores.csv").is_file():
+            raise _damaged(path, "is missing, so the run did not finish")
+        cause = "holds no run.json" if folder.is_dir() else "is not a folder"
+        raise InputError(f"{folder}: {cause}. Give the folder that `editgauge score --out` wrote.")
+    try:
+        content = json.loads(_read_text(path))
+    except json.JSONDecodeError as error:
+        raise _damaged(f"{path}:{error.lineno}", f"is not valid JSON ({error.msg})") from error
+    # Before validation, since a newer format need not have today's fields.
+    version = content.get("format_version") if isinstance(content, dict) else None
+    if isinstance(version, int) and version > RUN_FORMAT:
+        raise InputError(
+            f"{path}: has format version {version}, but this editgauge reads up to {RUN_FORMAT}. "
+            "Upgrade it: pip install --upgrade editgauge"
+        )
+    try:
+        info = RunInfo.model_validate(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        field = ".".join(map(str, first["loc"])) or "content"
+        raise _damaged(path, f"{field}: {first['msg']}") from error
+    if info.primary not in {column.name for column in info.columns}:
+        raise _damaged(path, f"the primary score '{info.primary}' is not among the columns")
+    return info
+
+
+def _read_columns(path: Path) -> tuple[list[str], list[tuple[str, ...]]]:
+    """Return a CSV file's header, and its cells by column.
+
+    This is not `pandas.read_csv`, which pads a cut row with NaN and renames a repeated header.
+    """
+    reader = csv.reader(io.StringIO(_read_text(path), newline=""), strict=True)
+    rows: list[list[str]] = []
+    try:
+        for row in filter(None, reader):
+            if rows and len(row) != len(rows[0]):
+                cause = f"has {len(row)} cells, but the header has {len(rows[0])}"
+                raise _damaged(f"{path}:{reader.line_num}", cause)
+            rows.append(row)
+    except csv.Error as error:
+        raise _damaged(f"{path}:{reader.line_num}", f"is not valid CSV ({error})") from error
+    if not rows:
+        raise _damaged(path, "is empty")
+    header = [_unescape(name) for name in rows[0]]
+    return header, list(zip(*rows[1:], strict=True)) or [()] * len(header)
+
+
+def _texts(cells: Sequence[str]) -> "pd.Series[str]":
+    return pd.Series([_unescape(cell) for cell in cells], dtype=str)
+
+
+def _read_table(path: Path, header: Sequence[str], numbers: Mapping[str, type]) -> pd.DataFrame:
+    found, columns = _read_columns(path)
+    cells = dict(zip(found, columns, strict=True))
+    if lacking := [name for name in header if name not in cells]:
+        raise _damaged(f"{path}:1", f"lacks the column '{lacking[0]}'")
+    table: dict[str, object] = {}
+    for name in header:
+        if name not in numbers:
+            table[name] = _texts(cells[name])
+            continue
+        kind = numbers[name]
+        try:
+            table[name] = np.array([kind(cell or "nan") for cell in cells[name]], dtype=kind)
+        except (ValueError, OverflowError) as error:
+            raise _damaged(path, f"column '{name}' must hold numbers ({error})") from error
+    return pd.DataFrame(table)
+
+
+def _read_slices(path: Path, info: RunInfo) -> tuple[pd.DataFrame, "pd.Series[str]"]:
+    header, columns = _read_columns(path)
+    if header[:2] != ["task", "group"]:
+        raise _damaged(f"{path}:1", "must start with the columns 'task' and 'group'")
+    tasks = pd.Index(_texts(columns[0]), name="task")
+    if tasks.has_duplicates:
+        raise _damaged(path, f"lists task '{tasks[tasks.duplicated()][0]}' twice")
+    axes = dict(zip(header[2:], columns[2:], strict=True))
+    for axis in (*info.axes, *info.by, info.balance):
+        if axis is not None and axis not in axes:
+            raise _damaged(f"{path}:1", f"lacks the axis '{axis}'")
+    slices = pd.DataFrame({axis: _texts(cells).array for axis, cells in axes.items()}, index=tasks)
+    return slices, _texts(columns[1]).set_axis(tasks).rename("group")
+
+
+def _check_scores(path: Path, scores: pd.DataFrame, tasks: pd.Index, info: RunInfo) -> None:
+    statuses = get_args(Status)
+    known = {
+        "task": (list(tasks), "slices.csv"),
+        "system": ([system.name for system in info.systems], "run.json"),
+        "status": (list(statuses), f"the list {', '.join(statuses)}"),
+    }
+    for name, (values, where) in known.items():
+        if len(strays := scores[name][~scores[name].isin(values)]):
+            raise _damaged(path, f"{name} '{strays.iloc[0]}' is not in {where}")
+    if len(repeats := scores[scores.duplicated(list(ROW_KEYS))]):
+        task, name, seed = repeats.iloc[0][list(ROW_KEYS)]
+        raise _damaged(path, f"has two rows for task '{task}', system '{name}', seed {seed}")
+    # A missing output has a row too, so fewer rows mean that the file was cut.
+    counts = scores["system"].value_counts()
+    for system in info.systems:
+        found, expected = counts.get(system.name, 0), len(tasks) * len(system.seeds)
+        if not system.anchor and found != expected:
+            raise _damaged(path, f"has {found} rows for system '{system.name}', not {expected}")

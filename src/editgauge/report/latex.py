@@ -1,0 +1,105 @@
+"""A report as LaTeX tables, to `\\input` into a document that loads booktabs."""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+from editgauge.analysis.records import Summary
+from editgauge.report.tables import Cell, Field, Table, build_report
+
+# What fits the text block of a one-column article, in small type.
+_CHARACTERS_PER_ROW = 76
+_ROWS_PER_TABLE = 18
+# LaTeX stops with an error when too many floats wait for a page.
+_WAITING_FLOATS = 16
+
+_SPECIAL = {char: f"\\{char}" for char in "#$%&_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
+    "×": r"$\times$",
+    "–": "--",
+    # Braces stop ligatures, and stop the preceding `\\` from taking these as its arguments.
+    "-": "{-}",
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+}
+
+
+def to_latex(summary: Summary) -> str:
+    """Return the report's tables as floats, then its warnings."""
+    report = build_report(summary)
+    blocks = [r"% Needs \usepackage{booktabs}."]
+    floats = (part for table in report.tables for part in _floats(table, report.title))
+    for count, part in enumerate(floats, start=1):
+        blocks.append(part if count % _WAITING_FLOATS else f"{part}\n\\clearpage")
+    if report.warnings:
+        items = [rf"\item {_escape(warning)}" for warning in report.warnings]
+        lines = [r"\noindent Warnings:", r"\begin{itemize}", *items, r"\end{itemize}"]
+        blocks.append("\n".join(lines))
+    return "\n\n".join(blocks) + "\n"
+
+
+def _floats(table: Table, subject: str) -> Iterator[str]:
+    caption = " ".join([f"{table.title}.", f"{subject}.", *table.notes])
+    for fields in _across_pages(table):
+        for top in range(0, len(fields[0].cells), _ROWS_PER_TABLE):
+            columns = [field.cells[top : top + _ROWS_PER_TABLE] for field in fields]
+            lines = [
+                r"\begin{table}[htbp]",
+                r"\centering\footnotesize",
+                rf"\caption{{{_escape(caption)}}}",
+                rf"\begin{{tabular}}{{{''.join('r' if f.numeric else 'l' for f in fields)}}}",
+                r"\toprule",
+                _row([field.heading for field in fields]),
+                r"\midrule",
+                *map(_row, zip(*columns, strict=True)),
+                r"\bottomrule",
+                r"\end{tabular}",
+                r"\end{table}",
+            ]
+            yield "\n".join(lines)
+            caption = f"{table.title}, continued."
+
+
+def _across_pages(table: Table) -> Iterator[list[Field]]:
+    part = list(table.stub)
+    for field in table.fields:
+        if len(part) > len(table.stub) and sum(map(_width, [*part, field])) > _CHARACTERS_PER_ROW:
+            yield part
+            part = list(table.stub)
+        part.append(field)
+    yield part
+
+
+def _width(field: Field) -> int:
+    cells = (field.heading, *field.cells)
+    return 2 + max(len(line) for cell in cells for line in (cell.text, *cell.details))
+
+
+def _row(cells: Sequence[Cell]) -> str:
+    return " & ".join(map(_cell, cells)) + r" \\"
+
+
+def _cell(cell: Cell) -> str:
+    if not cell.details:
+        return _escape(cell.text)
+    lines = [_escape(cell.text), *(rf"\scriptsize {_escape(line)}" for line in cell.details)]
+    return r"\begin{tabular}[t]{@{}r@{}}" + r"\\".join(lines) + r"\end{tabular}"
+
+
+def _escape(text: str) -> str:
+    return "".join(map(_character, unicodedata.normalize("NFC", text)))
+
+
+def _character(char: str) -> str:
+    if char in _SPECIAL:
+        return _SPECIAL[char]
+    if char.isascii() or ("À" <= char <= "ÿ" and char not in "ÐðÞþ"):
+        return char
+    # pdfLaTeX stops at a character that it has no font for; XeLaTeX and LuaLaTeX take any.
+    return rf"\ifdefined\Umathcode {char}\else{{[U+{ord(char):04X}]}}\fi{{}}"

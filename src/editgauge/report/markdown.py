@@ -1,0 +1,46 @@
+"""A report as GitHub-flavoured Markdown."""
+
+import re
+from collections.abc import Iterable
+
+from editgauge.analysis.records import Summary
+from editgauge.report.tables import Cell, Table, build_report
+
+# Markup anywhere in a line. An underscore within a word is not emphasis, so `ssim_outside` stays.
+_MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])")
+# What would open a list, where a name starts a line.
+_LIST_MARKER = re.compile(r"^(\d*)([-+.)])(?=[\s-]|$)")
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+
+
+def to_markdown(summary: Summary) -> str:
+    """Return the report's tables and warnings as Markdown."""
+    report = build_report(summary)
+    blocks = [f"# {_escape(report.title)}"]
+    for table in report.tables:
+        blocks += [f"## {_escape(table.title)}", _table(table), _bullets(table.notes)]
+    if report.warnings:
+        blocks += ["## Warnings", _bullets(report.warnings)]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _table(table: Table) -> str:
+    columns = [
+        [_cell(field.heading), "--:" if field.numeric else ":--", *map(_cell, field.cells)]
+        for field in (*table.stub, *table.fields)
+    ]
+    return "\n".join(f"| {' | '.join(row)} |" for row in zip(*columns, strict=True))
+
+
+def _cell(cell: Cell) -> str:
+    interval = "[{}, {}]".format(*cell.interval) if cell.interval else ""
+    remark = cell.remark and f"({_escape(cell.remark)})"
+    return " ".join(filter(None, [_escape(cell.text), interval, remark]))
+
+
+def _bullets(lines: Iterable[str]) -> str:
+    return "\n".join("- " + _LIST_MARKER.sub(r"\1\\\2", _escape(line).strip()) for line in lines)
+
+
+def _escape(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", text).translate(_ENTITIES)
