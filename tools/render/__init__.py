@@ -1,0 +1,1 @@
+"""Seeded, path-traced interiors: the demo suite, fresh test scenes and depth training data."""
