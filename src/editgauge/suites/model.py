@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+FILE_COLUMNS = ("source", "mask", "reference", "truth", "occluders", "keypoints", "parse")
+TASK_COLUMNS = ("id", *FILE_COLUMNS, "instruction", "label")
+
 
 @dataclass(frozen=True)
 class Task:
@@ -12,6 +15,8 @@ class Task:
     Attributes:
         place: Where it was declared, for messages, such as `tasks.csv:41`.
         tags: Its slice on each declared axis; "" where the cell is empty.
+        mask_share: The share of the frame that its mask marks, from 0 to 1.
+        digests: The SHA-256 of each of its files, by column.
     """
 
     id: str
@@ -26,6 +31,8 @@ class Task:
     keypoints: Path | None = None
     parse: Path | None = None
     tags: Mapping[str, str] = field(default_factory=dict)
+    mask_share: float | None = None
+    digests: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,7 @@ class Suite:
         balance: The axes whose slices must be of equal size.
         invert_masks: Black, not white, marks the edit.
         mask_labels: The values that mark the edit, where masks are many-label maps.
+        stretch_masks: A mask of another aspect ratio than its source is stretched to fit.
         warnings: What was noticed while reading, and did not stop it.
     """
 
@@ -52,6 +60,7 @@ class Suite:
     balance: tuple[str, ...] = ()
     invert_masks: bool = False
     mask_labels: tuple[int, ...] = ()
+    stretch_masks: bool = False
     warnings: tuple[str, ...] = ()
 
 

@@ -1,0 +1,180 @@
+"""The one image reader: files that look the same in a browser give the same array."""
+
+import io
+import os
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import PIL.Image
+from PIL import ExifTags, ImageCms
+from PIL.ImageFile import ImageFile
+
+from editgauge.core.errors import InputError
+from editgauge.core.types import Image
+
+MAX_PIXELS = 80_000_000
+"""The largest image that is decoded: above a 61-megapixel camera, below Pillow's own alarm."""
+
+IMAGE_SUFFIXES = frozenset(
+    {".avif", ".bmp", ".gif", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+)
+
+# Left to itself Pillow also opens formats such as EPS, by running another program on the file.
+_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "TIFF", "BMP", "GIF")
+_DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error)
+_TOO_LARGE = f"the limit is {MAX_PIXELS:,} pixels. Scale the image down."
+
+_Turn = PIL.Image.Transpose
+_TURN_BY_ORIENTATION = {
+    2: _Turn.FLIP_LEFT_RIGHT,
+    3: _Turn.ROTATE_180,
+    4: _Turn.FLIP_TOP_BOTTOM,
+    5: _Turn.TRANSPOSE,
+    6: _Turn.ROTATE_270,
+    7: _Turn.TRANSVERSE,
+    8: _Turn.ROTATE_90,
+}
+_QUARTER_TURNS = (_Turn.TRANSPOSE, _Turn.ROTATE_270, _Turn.TRANSVERSE, _Turn.ROTATE_90)
+
+
+def read_image(path: str | os.PathLike[str]) -> Image:
+    """Read an image as a browser shows it on a white page.
+
+    The format is told from the content. EXIF rotation and ICC profiles are applied, and an
+    animation gives its first frame.
+
+    Returns:
+        sRGB `uint8`, H×W×3. The array is read-only: copy it to draw on it.
+
+    Raises:
+        InputError: The file is missing, damaged, not an image, or larger than `MAX_PIXELS`.
+    """
+    with open_image(path) as file:
+        if file.mode in ("I", "F"):
+            raise InputError(
+                f"{path}: its pixels are signed or 32-bit numbers, which have no fixed range. "
+                "Save it with 8 or 16 bits per channel."
+            )
+        profile = file.info.get("icc_profile")
+        colour, alpha = split_alpha(decode_upright(file))
+        colour = _to_srgb(_to_8_bits(colour), profile)
+        if alpha is not None:
+            page = PIL.Image.new("RGB", colour.size, "white")
+            colour = PIL.Image.composite(colour, page, alpha)
+        return np.asarray(colour)
+
+
+def image_size(path: str | os.PathLike[str]) -> tuple[int, int]:
+    """Return the height and width that `read_image` would give, from the header alone."""
+    with open_image(path) as file:
+        width, height = file.size
+        return (width, height) if _turn(file) in _QUARTER_TURNS else (height, width)
+
+
+@contextmanager
+def open_image(path: str | os.PathLike[str]) -> Iterator[ImageFile]:
+    """Open an image without decoding it. A failure to decode it becomes an `InputError`."""
+    try:
+        with Path(path).open("rb") as stream, PIL.Image.open(stream, formats=_FORMATS) as file:
+            if file.width * file.height > MAX_PIXELS:
+                raise InputError(f"{path}: is {file.width}x{file.height}, but {_TOO_LARGE}")
+            yield file
+    except InputError:
+        raise
+    except (PIL.Image.DecompressionBombError, PIL.Image.DecompressionBombWarning) as error:
+        raise InputError(f"{path}: is too large: {_TOO_LARGE}") from error
+    except PIL.UnidentifiedImageError as error:
+        raise InputError(f"{path}: {_why_unidentified(Path(path))}") from error
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}. Check the path.") from error
+    except _DECODING_ERRORS as error:
+        raise InputError(
+            f"{path}: is damaged or cut short ({error}). Copy or export it again."
+        ) from error
+
+
+def decode_upright(file: ImageFile) -> PIL.Image.Image:
+    """Decode an opened image, and turn it the way that its EXIF orientation asks."""
+    turn = _turn(file)
+    if file.format == "PNG" and "transparency" in file.info:
+        file.info["transparency"] = _colour_key(file)
+    file.load()
+    return file if turn is None else file.transpose(turn)
+
+
+def split_alpha(image: PIL.Image.Image) -> tuple[PIL.Image.Image, PIL.Image.Image | None]:
+    """Return an image's colours, and its 8-bit opacity if it has any kind of transparency."""
+    if not image.has_transparency_data:
+        return image, None
+    if image.mode.startswith("I"):
+        opaque = np.asarray(image) != image.info["transparency"]
+        return image, PIL.Image.fromarray(opaque).convert("L")
+    both = image.convert("LA" if image.mode in ("1", "L", "LA") else "RGBA")
+    return both.convert(both.mode.removesuffix("A")), both.getchannel("A")
+
+
+def _why_unidentified(path: Path) -> str:
+    with path.open("rb") as stream:
+        start = stream.read(32)
+    if not start:
+        return "is an empty file. Copy or export it again."
+    if start.startswith(b"version https://git-lfs"):
+        return "is a Git LFS pointer, not the image. Run `git lfs pull`."
+    return f"is not an image in a known format ({', '.join(_FORMATS)}). Save it as PNG or JPEG."
+
+
+def _turn(file: ImageFile) -> PIL.Image.Transpose | None:
+    # `getexif` would decode a whole PNG, and obey XMP, which browsers ignore. A TIFF has no
+    # such block: Pillow turns it itself.
+    if not (block := file.info.get("exif")):
+        return None
+    exif = PIL.Image.Exif()
+    try:
+        exif.load(block)
+        return _TURN_BY_ORIENTATION.get(exif.get(ExifTags.Base.Orientation, 1))
+    except (*_DECODING_ERRORS, TypeError):
+        return None  # Damaged metadata does not spoil the pixels.
+
+
+def _colour_key(png: ImageFile) -> object:
+    """Return a PNG's transparent colour on the 8-bit scale to which Pillow brings its pixels."""
+    key = png.info["transparency"]
+    stored_as = png.tile[0].args if png.tile else None
+    if stored_as == "RGB;16B":
+        return tuple(channel >> 8 for channel in key)
+    top = 3 if stored_as == "L;2" else 15 if stored_as == "L;4" else None
+    return key * 255 // top if top and key <= top else key
+
+
+def _to_8_bits(image: PIL.Image.Image) -> PIL.Image.Image:
+    # Pillow's `convert` clips 16-bit grey. Keep the high byte, as it does for 16-bit colour.
+    if image.mode.startswith("I;16"):
+        return PIL.Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    return image
+
+
+def _to_srgb(image: PIL.Image.Image, profile: object) -> PIL.Image.Image:
+    if image.mode not in ("RGB", "L", "CMYK"):
+        image = image.convert("L" if image.mode == "1" else "RGB")
+    if isinstance(profile, bytes) and (transform := _srgb_transform(profile, image.mode)):
+        return transform.apply(image)
+    return image if image.mode == "RGB" else image.convert("RGB")
+
+
+@lru_cache(maxsize=16)
+def _srgb_transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    """Return the transform from a profile to sRGB, or None where there is nothing to do."""
+    try:
+        transform = ImageCms.buildTransform(
+            io.BytesIO(profile), ImageCms.createProfile("sRGB"), mode, "RGB"
+        )
+    except ImageCms.PyCMSError:
+        return None  # Browsers, too, ignore a profile that is damaged or for another mode.
+    # sRGB has many profiles, which differ by rounding. Tagging a file must not move its pixels.
+    probe = PIL.Image.frombytes(mode, (32, 32), np.random.default_rng(0).bytes(32 * 32 * 4))
+    moved = np.asarray(transform.apply(probe), np.int16) - np.asarray(probe.convert("RGB"))
+    return transform if np.abs(moved).max() > 1 else None

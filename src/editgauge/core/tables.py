@@ -1,0 +1,257 @@
+"""Tables in CSV, TSV, JSON and JSON Lines. Every cell stays text, and every row keeps its line."""
+
+import csv
+import io
+import json
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice, zip_longest
+from pathlib import Path
+
+from editgauge.core.errors import InputError
+from editgauge.core.text import clean, fold, list_some, read_text
+
+MAX_ROWS = 1_000_000
+MAX_COLUMNS = 1_000
+MAX_CELL_LENGTH = 100_000
+
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *_JSON_SUFFIXES)
+
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN_LINES = 50
+_WHITESPACE = re.compile(r"\s*")
+
+
+@dataclass(frozen=True)
+class Row:
+    """One record.
+
+    Attributes:
+        place: The file's name and the line on which the record starts, such as `tasks.csv:41`.
+        cells: Its text in every column of the table; "" where it has none.
+    """
+
+    place: str
+    cells: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Table:
+    """The content of a table file.
+
+    Attributes:
+        columns: The headers, as `column_key` spells them.
+        faults: Why some records are not among `rows`. The caller raises these with its own, so
+            that the user sees them all at once.
+        warnings: What was skipped or assumed.
+    """
+
+    columns: tuple[str, ...]
+    rows: tuple[Row, ...]
+    faults: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+def column_key(header: str) -> str:
+    """Return the one spelling of a header: `Garment Type ` and `garment-type` are one column."""
+    return re.sub(r"[ _-]+", "_", fold(header))
+
+
+def read_table(path: Path, *, expected: Collection[str] = ()) -> Table:
+    """Read a table as a person, a script or a spreadsheet saved it.
+
+    Args:
+        path: A JSON list or JSON Lines if its suffix says so, else delimited text.
+        expected: Column keys that the caller knows. They tell the header from a title above it.
+
+    Raises:
+        InputError: The file cannot be read as a table at all, or is past a limit.
+    """
+    text, warnings = read_text(path)
+    if not text.strip():
+        raise InputError(f"{path.name}: is empty. Give it a header and at least one row.")
+    parse = _parse_json if path.suffix.lower() in _JSON_SUFFIXES else _parse_delimited
+    table = parse(path.name, text, expected)
+    return replace(table, warnings=warnings + table.warnings)
+
+
+def _check_limits(place: str, rows: int, columns: int, cells: Collection[str]) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"{place}: is past the limit of {MAX_ROWS:,} rows. Split the file.")
+    if columns > MAX_COLUMNS:
+        raise InputError(f"{place}: is past the limit of {MAX_COLUMNS:,} columns. Remove some.")
+    if max(map(len, cells), default=0) > MAX_CELL_LENGTH:
+        raise InputError(f"{place}: a cell has over {MAX_CELL_LENGTH:,} characters. Shorten it.")
+
+
+def _repeated(keys: Collection[str]) -> list[str]:
+    return [f"'{key}'" for key, count in Counter(keys).items() if key and count > 1]
+
+
+def _parse_delimited(name: str, text: str, expected: Collection[str]) -> Table:
+    lines = io.StringIO(text).readlines()
+    start, delimiter = _find_header(lines, expected)
+    records = _records(name, lines, start, delimiter)
+    place, header = next(records, (name, []))
+    keys = [column_key(cell) for cell in header]
+    _check_limits(place, 0, len(keys), header)
+    if repeated := _repeated(keys):
+        raise InputError(
+            f"{place}: more than one column is named {list_some(repeated)}. Rename one."
+        )
+    # Spreadsheets pad the header with empty cells; text under those is a row that slipped.
+    while keys and not keys[-1]:
+        keys.pop()
+
+    rows: list[Row] = []
+    faults, short, unnamed = [], [], False
+    for place, cells in records:
+        _check_limits(place, len(rows) + len(faults) + 1, len(keys), cells)
+        if any(cells[len(keys) :]):
+            faults.append(
+                f"{place}: has more cells than the header's {len(keys)}. Name every column, and "
+                f"put double quotes around text that holds {delimiter!r}."
+            )
+        elif list(map(column_key, cells[: len(keys)])) != keys:  # Joined files repeat the header.
+            pairs = list(zip_longest(keys, cells, fillvalue=""))
+            rows.append(Row(place, {key: cell for key, cell in pairs if key}))
+            unnamed |= any(cell and not key for key, cell in pairs)
+            if len(cells) < len(keys):
+                short.append(place)
+
+    warnings = []
+    if any(line.strip(_DELIMITERS + " \n") for line in lines[:start]):
+        warnings.append(f"{name}: the header is on line {start + 1}; the text above was skipped.")
+    if unnamed:
+        warnings.append(f"{name}: a column without a header was skipped. Name it to use it.")
+    if short:
+        warnings.append(f"{list_some(short)}: fewer cells than the header; the last are empty.")
+    return Table(tuple(filter(None, keys)), tuple(rows), tuple(faults), tuple(warnings))
+
+
+def _find_header(lines: list[str], expected: Collection[str]) -> tuple[int, str]:
+    """Return the index and delimiter of the first line that names the most expected columns."""
+    best, best_score = (0, ","), (0, False, 0, 0)
+    for index, line in enumerate(islice(lines, _HEADER_WITHIN_LINES)):
+        for delimiter in _DELIMITERS:
+            with suppress(csv.Error):
+                cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+                keys = set(map(column_key, cells)) - {""}
+                score = (len(keys.intersection(expected)), len(keys) > 1, -index, len(keys))
+                if keys and (score > best_score or not best_score[-1]):
+                    best, best_score = (index, delimiter), score
+    return best
+
+
+def _records(
+    name: str, lines: list[str], start: int, delimiter: str
+) -> Iterator[tuple[str, list[str]]]:
+    """Yield the place and cells of each record that is not blank."""
+    # The extra line makes a quote that is left open on the last row span lines, like any other.
+    reader = csv.reader([*lines[start:], "\n"], delimiter=delimiter, skipinitialspace=True)
+    first = start
+    try:
+        for record in reader:
+            end = start + reader.line_num
+            if end - first > 1:
+                # An open quote swallows the rows below in silence. Strict parsing sees that, but
+                # is kept for such records because it also refuses a space after a closing quote.
+                span = lines[first:end]
+                next(csv.reader(span, delimiter=delimiter, skipinitialspace=True, strict=True))
+            if any(cells := [clean(cell) for cell in record]):
+                yield f"{name}:{first + 1}", cells
+            first = end
+    except csv.Error as error:
+        raise InputError(
+            f"{name}:{first + 1}: a double quote is not closed, or a cell has over "
+            f'{MAX_CELL_LENGTH:,} characters. Close the quote; write "" for one inside a cell.'
+        ) from error
+
+
+class _Pairs(list[tuple[str, object]]):
+    """A JSON object that keeps repeated keys, where a dict would keep only the last."""
+
+
+def _parse_json(name: str, text: str, expected: Collection[str]) -> Table:
+    columns: dict[str, None] = {}
+    records, faults, nested = [], [], set()
+    for count, (place, item) in enumerate(_json_items(name, text), start=1):
+        _check_limits(place, count, len(columns), ())
+        if not isinstance(item, _Pairs):
+            faults.append(f'{place}: is not an object. Write each row as {{"column": "value"}}.')
+            continue
+        pairs = [(column_key(key), _json_cell(value)) for key, value in item]
+        cells = {key: cell for key, cell in pairs if key and cell is not None}
+        deep = {key for key, cell in pairs if cell is None}
+        if repeated := _repeated([key for key, _ in pairs]):
+            faults.append(f"{place}: has {list_some(repeated)} more than once. Keep one.")
+        elif needed := sorted(deep.intersection(expected)):
+            faults.append(f"{place}: '{needed[0]}' holds a list or an object. Give one value.")
+        elif deep and not cells.keys() & set(expected) and expected:
+            faults.append(
+                f"{place}: is an object that holds {list_some(sorted(deep))}, not a row. "
+                "Make the file a plain list of rows, or one row per line."
+            )
+        elif any(cells.values()):
+            columns.update(dict.fromkeys(cells))
+            _check_limits(place, count, len(columns), cells.values())
+            records.append((place, cells))
+            nested |= deep
+    rows = tuple(Row(place, dict.fromkeys(columns, "") | cells) for place, cells in records)
+    skipped = f"{name}: lists and objects under {list_some(sorted(nested))} were skipped."
+    return Table(tuple(columns), rows, tuple(faults), (skipped,) if nested else ())
+
+
+def _json_cell(value: object) -> str | None:
+    """Return a JSON value as text; None for a list or an object."""
+    if isinstance(value, list):
+        return None
+    if isinstance(value, bool):
+        return json.dumps(value)
+    # An escape can spell half a surrogate pair, which could not be written out again.
+    return "" if value is None else clean(str(value).encode(errors="replace").decode())
+
+
+def _json_items(name: str, text: str) -> Iterator[tuple[str, object]]:
+    """Yield the place and value of each item of a list, or of each value in a series."""
+    decoder = json.JSONDecoder(
+        object_pairs_hook=_Pairs,
+        parse_int=str,
+        parse_float=str,
+        parse_constant=lambda word: "" if word == "NaN" else word,  # pandas' empty cell.
+        strict=False,
+    )
+
+    def skip(position: int) -> int:
+        space = _WHITESPACE.match(text, position)
+        return space.end() if space else position
+
+    at = skip(0)
+    listed = text.startswith("[", at)
+    at = skip(at + listed)
+    line, counted, number = 1, 0, 0
+    try:
+        while not (text.startswith("]", at) if listed else at == len(text)):
+            new_lines = text.count("\n", counted, at)
+            line, counted, number = line + new_lines, at, number + 1
+            item, at = decoder.raw_decode(text, at)
+            shares_line = number > 1 and not new_lines
+            yield f"{name}:{line}" + (f" (item {number})" if shares_line else ""), item
+            at = skip(at)
+            if text.startswith(",", at):
+                at = skip(at + 1)
+            elif listed and not text.startswith("]", at):
+                raise json.JSONDecodeError("Expecting ',' or ']'", text, at)
+        if listed and skip(at + 1) < len(text):
+            raise json.JSONDecodeError("Text after the list", text, skip(at + 1))
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{name}:{error.lineno}: is not valid JSON at column {error.colno}: {error.msg}. "
+            "Correct it there; a backslash in a path is written \\\\ or /."
+        ) from error
+    except RecursionError as error:
+        raise InputError(f"{name}:{line}: is nested too deeply. Give flat rows.") from error

@@ -1,0 +1,83 @@
+"""Text files in the encodings that people save them in, and names as people type them."""
+
+import codecs
+import re
+import unicodedata
+from collections.abc import Iterable
+from pathlib import Path
+
+from editgauge.core.errors import InputError
+
+MAX_TEXT_BYTES = 256 * 2**20
+
+# UTF-32 comes first, since its little-endian mark begins with UTF-16's.
+_ENCODING_BY_MARK = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+    codecs.BOM_UTF8: "utf-8",
+}
+_BINARY_STARTS = (b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")
+_SPACE = " \t\n\u00a0\u2007\u202f\u3000\u200b\u200e\u200f\u2060\ufeff"
+
+
+def read_text(path: Path) -> tuple[str, tuple[str, ...]]:
+    """Return a file's text, with "\\n" for every line ending, and warnings about its encoding."""
+    try:
+        with path.open("rb") as file:
+            too_large = path.stat().st_size > MAX_TEXT_BYTES
+            data = b"" if too_large else file.read()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}. Check the path.") from error
+    if too_large:
+        raise InputError(f"{path}: is over the limit of {MAX_TEXT_BYTES >> 20} MB. Split it.")
+    not_text = f"{path}: is not text in a known encoding. Save it as text (CSV) in UTF-8."
+    if data.startswith(_BINARY_STARTS):
+        raise InputError(not_text)
+
+    declared = _declared_encoding(data)
+    warnings: tuple[str, ...] = ()
+    try:
+        text = data.decode(declared or "utf-8")
+    except UnicodeDecodeError as error:
+        if declared:
+            raise InputError(not_text) from error
+        # Detectors guess wildly on a short, mostly ASCII file. One stated rule is safer.
+        text = data.decode("cp1252", errors="replace")
+        warnings = (
+            f"{path.name}: is not UTF-8, so it was read as Windows-1252. "
+            "If letters look wrong, save it as UTF-8.",
+        )
+    text = text.lstrip("\ufeff").rstrip("\x1a\0")
+    if "\0" in text:
+        raise InputError(not_text)
+    return re.sub(r"\r+\n|\r", "\n", text), warnings
+
+
+def clean(text: str) -> str:
+    """Return text with its accents composed, and no visible or invisible space around it."""
+    return unicodedata.normalize("NFC", text).strip(_SPACE).strip()
+
+
+def fold(text: str) -> str:
+    """Return what two spellings of a name share: no case, composed accents, single spaces."""
+    return " ".join(clean(text).casefold().split())
+
+
+def list_some(names: Iterable[str], limit: int = 3) -> str:
+    """Join the first few names for a message, and count the rest."""
+    every = list(names)
+    rest = f" and {len(every) - limit} more" if len(every) > limit else ""
+    return ", ".join(every[:limit]) + rest
+
+
+def _declared_encoding(data: bytes) -> str | None:
+    for mark, encoding in _ENCODING_BY_MARK.items():
+        if data.startswith(mark):
+            return encoding
+    # UTF-16 without a mark shows itself by the zero byte beside each ASCII letter.
+    even, odd = data[0:512:2].count(0), data[1:512:2].count(0)
+    if 8 * max(even, odd) > len(data[:512]):
+        return "utf-16-be" if even > odd else "utf-16-le"
+    return None

@@ -1,0 +1,165 @@
+"""Checks on the files that a suite names. They load no model, and each file is read once."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from editgauge.core.digests import digest_data, digest_file
+from editgauge.core.errors import InputError
+from editgauge.core.images import image_size
+from editgauge.core.masks import MASK_READER_VERSION, read_mask
+from editgauge.core.text import list_some
+from editgauge.suites.model import FILE_COLUMNS, Suite, Task
+from editgauge.suites.settings import SETTINGS_FILE
+
+NEARLY_EMPTY = 0.01
+"""A mask that marks less of the frame than this draws a warning."""
+
+_MASK_COLUMNS = ("mask", "occluders")
+_MAX_THREADS = 8
+
+
+class Memo(Protocol):
+    """Somewhere to remember JSON values between runs. It is called from several threads."""
+
+    def get_json(self, key: str, /) -> Any | None:
+        """Return the value stored under `key`, or None."""
+
+    def put_json(self, key: str, value: Any, /) -> None:
+        """Store `value` under `key`."""
+
+
+@dataclass(frozen=True)
+class _Facts:
+    """What one file turned out to be. `share` is known for masks, `fault` for bad files."""
+
+    digest: str = ""
+    height: int = 0
+    width: int = 0
+    share: float | None = None
+    fault: str | None = None
+
+    @property
+    def size(self) -> str:
+        return f"{self.width}x{self.height}"
+
+
+def check_content(suite: Suite, *, memo: Memo | None = None) -> tuple[Suite, list[str]]:
+    """Check that images have readable headers, and that masks are masks and fit their sources.
+
+    Returns:
+        The suite with its digests, mask shares and warnings filled in, and the faults found.
+    """
+    jobs = list({(_kind(column), path) for task in suite.tasks for column, path in _files(task)})
+    pool = ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1))
+    try:
+        known = dict(
+            zip(jobs, pool.map(lambda job: _inspect(*job, suite, memo), jobs), strict=True)
+        )
+    finally:
+        pool.shutdown(cancel_futures=True)  # So that Ctrl-C does not wait for the whole queue.
+
+    tasks, faults = [], []
+    noticed = defaultdict(list)
+    for task in suite.tasks:
+        facts = {column: known[_kind(column), path] for column, path in _files(task)}
+        faults += [f"{task.place}: {fault}" for fault in _faults(task, facts, suite)]
+        for remark in _remarks(facts):
+            noticed[remark].append(task.place)
+        digests = {column: file.digest for column, file in facts.items()}
+        tasks.append(replace(task, digests=digests, mask_share=facts.get("mask", _Facts()).share))
+    warnings = [f"{list_some(places)}: {remark}" for remark, places in noticed.items()]
+    return replace(suite, tasks=tuple(tasks), warnings=(*suite.warnings, *warnings)), faults
+
+
+def _files(task: Task) -> list[tuple[str, Path]]:
+    return [(column, path) for column in FILE_COLUMNS if (path := getattr(task, column))]
+
+
+def _kind(column: str) -> str:
+    return column if column in (*_MASK_COLUMNS, "keypoints") else "image"
+
+
+def _inspect(kind: str, path: Path, suite: Suite, memo: Memo | None) -> _Facts:
+    shown = path.relative_to(suite.path.parent) if path.is_relative_to(suite.path.parent) else path
+    try:
+        if not path.is_file():
+            cause = "is not a file" if path.exists() else "does not exist"
+            return _Facts(fault=f"{shown} {cause}. Give a file's path from {suite.path.parent}.")
+        digest = digest_file(path)
+        if kind == "keypoints":
+            return _Facts(digest)
+        if kind == "image":
+            # A header is quicker to read again than a remembered answer.
+            return _Facts(digest, *image_size(path))
+        if kind == "occluders":
+            return _mask_facts(path, digest, memo, invert=False, labels=())
+        return _mask_facts(path, digest, memo, invert=suite.invert_masks, labels=suite.mask_labels)
+    except InputError as error:
+        return _Facts(fault=f"{shown} {str(error).removeprefix(f'{path}: ')}")
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        return _Facts(fault=f"{shown} cannot be read: {cause}. Check its path and permissions.")
+
+
+def _mask_facts(
+    path: Path, digest: str, memo: Memo | None, *, invert: bool, labels: tuple[int, ...]
+) -> _Facts:
+    key = digest_data("mask facts", MASK_READER_VERSION, digest, invert, sorted(labels))
+    match None if memo is None else memo.get_json(key):
+        case [int(height), int(width), float(share)]:
+            return _Facts(digest, height, width, share)
+    mask = read_mask(path, invert=invert, labels=labels)
+    height, width = mask.shape
+    share = float(np.count_nonzero(mask) / mask.size)
+    if memo is not None:
+        memo.put_json(key, [height, width, share])
+    return _Facts(digest, height, width, share)
+
+
+def _faults(task: Task, facts: Mapping[str, _Facts], suite: Suite) -> Iterator[str]:
+    for column, file in facts.items():
+        if file.fault and not (column == "truth" and task.truth == task.reference):
+            yield f"{column} {file.fault}"
+    for column, mask, frame_column, frame in _misfits(facts):
+        if not (suite.stretch_masks or _same_shape(mask, frame)):
+            yield (
+                f"{column} is {mask.size} but {frame_column} is {frame.size}, another aspect "
+                f"ratio. Export it at the {frame_column}'s size or, if it covers the whole frame, "
+                f"set `stretch = true` under [mask] in {SETTINGS_FILE}."
+            )
+
+
+def _remarks(facts: Mapping[str, _Facts]) -> Iterator[str]:
+    for column, mask, frame_column, frame in _misfits(facts):
+        verb = "resized" if _same_shape(mask, frame) else "stretched"
+        yield f"the {column} image is not the size of the {frame_column}, and is {verb} to fit."
+    share = facts.get("mask", _Facts()).share
+    if share == 0:
+        yield "the mask is empty, so scores of the edited region will be empty."
+    elif share == 1:
+        yield "the mask covers the whole frame, so scores outside it will be empty."
+    elif share is not None and share < NEARLY_EMPTY:
+        yield f"the mask is nearly empty (under {NEARLY_EMPTY:.0%} of the frame). Check it."
+
+
+def _misfits(facts: Mapping[str, _Facts]) -> Iterator[tuple[str, _Facts, str, _Facts]]:
+    """Yield each mask that differs in size from the image that it lies on, with that image."""
+    frame_column = "source" if "source" in facts else "truth"
+    frame = facts.get(frame_column)
+    for column in _MASK_COLUMNS:
+        mask = facts.get(column)
+        if frame and mask and not (frame.fault or mask.fault) and mask.size != frame.size:
+            yield column, mask, frame_column, frame
+
+
+def _same_shape(a: _Facts, b: _Facts) -> bool:
+    """Tell whether two sizes have one aspect ratio, to 1% or a pixel of the smaller."""
+    slack = max(0.01, 1 / min(a.height, a.width, b.height, b.width))
+    return abs(a.width * b.height / (a.height * b.width) - 1) <= slack

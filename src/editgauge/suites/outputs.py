@@ -1,0 +1,188 @@
+"""Output folders, paired with a suite's tasks by id and never by order."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from editgauge.core.errors import InputError
+from editgauge.core.images import IMAGE_SUFFIXES
+from editgauge.core.text import clean, fold, list_some
+from editgauge.suites.model import Suite, System
+from editgauge.suites.paths import absolute, visible_entries
+
+Folder = str | os.PathLike[str]
+SystemSpecs = Folder | Sequence[Folder] | Mapping[str, Folder]
+
+_SEED_FOLDER = re.compile(r"seed[-_]?([0-9]{1,18})", re.IGNORECASE)
+
+
+def load_systems(specs: SystemSpecs, suite: Suite) -> tuple[System, ...]:
+    """Find each system's output for each task. No image is opened.
+
+    Args:
+        specs: One or several of `DIR` (named after the folder) and `NAME=DIR`, or a mapping from
+            name to folder. A folder holds `<id>.<image extension>`, or `seed-<n>` folders that do.
+        suite: The tasks to pair with. One that has no output is left out of `System.files`.
+
+    Raises:
+        InputError: With the faults of all the folders.
+    """
+    systems, faults = [], []
+    first: dict[str, Path] = {}
+    for name, folder in _named_folders(specs):
+        if not name:
+            faults.append(f"{folder}: the system has no name. Write NAME=DIR.")
+        elif fold(name) in first:
+            faults.append(
+                f"{folder}: the system name '{name}' is already that of {first[fold(name)]}. "
+                "Give each its own with NAME=DIR."
+            )
+        first.setdefault(fold(name), folder)
+        try:
+            systems.append(_load_system(name, folder, suite))
+        except InputError as error:
+            faults += error.faults
+        except OSError as error:
+            faults.append(
+                f"{error.filename or folder}: cannot be read as a folder: {error.strerror}. "
+                f"Give the folder that holds the outputs of '{name}'."
+            )
+    if faults:
+        raise InputError(*dict.fromkeys(faults))
+    return tuple(systems)
+
+
+def match_names(files: Iterable[Path], suite: Suite) -> dict[str, list[Path]]:
+    """Return the files that could be each task's output, for the tasks that have any.
+
+    Letter case and the composition of accents do not matter. The first naming scheme that finds
+    a task a file settles that task, and a file serves one task only.
+    """
+    images = [file for file in files if file.suffix.lower() in IMAGE_SUFFIXES]
+    ids = {fold(task.id): task.id for task in suite.tasks}
+    # For ids that are themselves file names: `a.jpg` may have been saved as `a.png`.
+    stems = defaultdict(list)
+    for key, task_id in ids.items():
+        stem, dot, suffix = key.rpartition(".")
+        if dot + suffix in IMAGE_SUFFIXES:
+            stems[stem].append(task_id)
+    by_stem = {stem: found[0] for stem, found in stems.items() if len(found) == 1}
+
+    matched: dict[str, list[Path]] = {}
+    for known, name_of in (
+        (ids, _stem),
+        (ids, _whole_name),
+        (by_stem, _stem),
+        (ids, _without_zeros),
+    ):
+        settled, unclaimed = set(matched), []
+        for file in images:
+            found = known.get(name_of(file))
+            if found is None:
+                unclaimed.append(file)
+            elif found not in settled:
+                matched.setdefault(found, []).append(file)
+        images = unclaimed
+    return matched
+
+
+def _stem(file: Path) -> str:
+    return fold(file.stem)
+
+
+def _whole_name(file: Path) -> str:
+    return fold(file.name)
+
+
+def _without_zeros(file: Path) -> str:
+    """Return a numeric name as a spreadsheet would rewrite it; "" for any other."""
+    return (file.stem.lstrip("0") or "0") if file.stem.isdecimal() else ""
+
+
+def _named_folders(specs: SystemSpecs) -> list[tuple[str, Path]]:
+    if isinstance(specs, Mapping):
+        return [(clean(name), absolute(folder)) for name, folder in specs.items()]
+    named = []
+    for spec in [specs] if isinstance(specs, str | os.PathLike) else specs:
+        name, equals, rest = os.fspath(spec).partition("=")
+        # Training runs are often named like `lr=0.1`, so a folder that exists wins.
+        if equals and rest and not os.path.isdir(absolute(spec)):  # noqa: PTH112 (never raises)
+            named.append((clean(name), absolute(rest)))
+        else:
+            named.append((clean(absolute(spec).name), absolute(spec)))
+    return named
+
+
+def _load_system(name: str, folder: Path, suite: Suite) -> System:
+    entries = visible_entries(folder)
+    seed_folders, faults = _seed_folders(entries)
+    listings = {seed: visible_entries(path) for seed, path in seed_folders.items()}
+    if not listings:
+        listings = {0: entries}
+    elif loose := [found[0].name for found in match_names(entries, suite).values()]:
+        faults.append(
+            f"{folder}: has outputs both in seed folders and beside them ({list_some(loose)}). "
+            "Move those into a seed-<n> folder of their own."
+        )
+
+    files = {}
+    for seed, listing in listings.items():
+        for task_id, found in match_names(listing, suite).items():
+            files[task_id, seed] = found[0]
+            if len(found) > 1:
+                faults.append(
+                    f"{found[0].parent}: {' and '.join(file.name for file in found)} are each "
+                    f"the output for '{task_id}'. Keep one."
+                )
+    seen = {*entries, *(entry for listing in listings.values() for entry in listing)}
+    strays = sorted(seen - {*files.values(), *seed_folders.values()})
+    if not files and not faults:
+        faults.append(_nothing_pairs(folder, strays, suite))
+    if faults:
+        raise InputError(*faults)
+
+    warnings = []
+    if strays:
+        warnings.append(f"{name}: ignored what belongs to no task: {_names(strays, folder)}.")
+    if padded := [
+        f"{file.name} with '{task_id}'"
+        for (task_id, _), file in files.items()
+        if task_id == _without_zeros(file) != file.stem
+    ]:
+        warnings.append(
+            f"{name}: paired {list_some(padded)}, as if a spreadsheet had dropped the ids' "
+            "leading zeros. Format the id column as text to keep them."
+        )
+    return System(name, folder, tuple(sorted(listings)), files, warnings=tuple(warnings))
+
+
+def _seed_folders(entries: Iterable[Path]) -> tuple[dict[int, Path], list[str]]:
+    folders: dict[int, Path] = {}
+    faults = []
+    for entry in entries:
+        if (match := _SEED_FOLDER.fullmatch(entry.name)) and entry.is_dir():
+            earlier = folders.setdefault(int(match[1]), entry)
+            if earlier != entry:
+                faults.append(f"{entry}: is the same seed as {earlier.name}. Rename one.")
+    return folders, faults
+
+
+def _nothing_pairs(folder: Path, strays: Sequence[Path], suite: Suite) -> str:
+    wanted = list_some(f"{task.id}.png" for task in suite.tasks)
+    unpadded = {task.id.lstrip("0") for task in suite.tasks if task.id.isdecimal()}
+    if any(stray.stem.lstrip("0") in unpadded for stray in strays):
+        fix = "The names differ from the ids by leading zeros: rename the files."
+    elif strays and all(stray.is_dir() for stray in strays):
+        fix = f"If each of those is a system, give them one by one, as in {folder / '*'}."
+    else:
+        fix = "Name each output after its task's id."
+    return (
+        f"{folder}: no file pairs with a task. Looked for {wanted} (any image extension), and "
+        f"found {_names(strays, folder) or 'nothing'}. {fix}"
+    )
+
+
+def _names(entries: Iterable[Path], folder: Path) -> str:
+    return list_some(entry.relative_to(folder).as_posix() for entry in entries)
