@@ -50,7 +50,8 @@ def _unscored(run: Run, outputs: dict[str, int]) -> Iterator[_Finding]:
         effect = f" They count as 0 in {', '.join(zeroed)}." if zeroed else ""
         count = f"{len(rows)} of {outputs[str(name)]} outputs"
         phrase = _STATUS_PHRASES[str(status)]
-        yield str(name), f"{count} {phrase} ({_examples(rows['task'])}).{effect}"
+        why = "" if status == "missing" else " notes.csv says why."
+        yield str(name), f"{count} {phrase} ({_examples(rows['task'])}).{effect}{why}"
 
 
 def _flags(run: Run, outputs: dict[str, int]) -> Iterator[_Finding]:

@@ -31,7 +31,10 @@ def task_grid(run: Run) -> Grid:
     tasks = run.slices.index
     systems = pd.Index([system.name for system in run.info.systems])
     names = [column.name for column in run.info.columns]
-    place = (tasks.get_indexer(run.scores["task"]), systems.get_indexer(run.scores["system"]))
+    place = (
+        tasks.get_indexer(pd.Index(run.scores["task"])),
+        systems.get_indexer(pd.Index(run.scores["system"])),
+    )
     rows = run.scores[names].to_numpy(dtype=np.float64)
     finite = np.isfinite(rows)
 

@@ -7,7 +7,7 @@ from editgauge.analysis.records import Summary
 from editgauge.report.tables import Cell, Field, Table, build_report
 
 # What fits the text block of a one-column article, in small type.
-_CHARACTERS_PER_ROW = 76
+_CHARACTERS_PER_ROW = 78
 _ROWS_PER_TABLE = 18
 # LaTeX stops with an error when too many floats wait for a page.
 _WAITING_FLOATS = 16
@@ -52,7 +52,7 @@ def _floats(table: Table, subject: str) -> Iterator[str]:
             lines = [
                 r"\begin{table}[htbp]",
                 r"\centering\footnotesize",
-                rf"\caption{{{_escape(caption)}}}",
+                rf"\caption{{{_escape(caption)}}}\smallskip",
                 rf"\begin{{tabular}}{{{''.join('r' if f.numeric else 'l' for f in fields)}}}",
                 r"\toprule",
                 _row([field.heading for field in fields]),
@@ -78,7 +78,8 @@ def _across_pages(table: Table) -> Iterator[list[Field]]:
 
 def _width(field: Field) -> int:
     cells = (field.heading, *field.cells)
-    return 2 + max(len(line) for cell in cells for line in (cell.text, *cell.details))
+    lines = (line for cell in cells for line in (cell.text, *cell.details))
+    return 2 + max(sum(1 if _has_glyph(char) else len("[U+0000]") for char in s) for s in lines)
 
 
 def _row(cells: Sequence[Cell]) -> str:
@@ -97,9 +98,11 @@ def _escape(text: str) -> str:
 
 
 def _character(char: str) -> str:
-    if char in _SPECIAL:
-        return _SPECIAL[char]
-    if char.isascii() or ("À" <= char <= "ÿ" and char not in "ÐðÞþ"):
-        return char
+    if _has_glyph(char):
+        return _SPECIAL.get(char, char)
     # pdfLaTeX stops at a character that it has no font for; XeLaTeX and LuaLaTeX take any.
     return rf"\ifdefined\Umathcode {char}\else{{[U+{ord(char):04X}]}}\fi{{}}"
+
+
+def _has_glyph(char: str) -> bool:
+    return char.isascii() or char in _SPECIAL or ("À" <= char <= "ÿ" and char not in "ÐðÞþ")

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from editgauge.analysis.records import Summary
 from editgauge.report.tables import Cell, Table, build_report
 
-# Markup anywhere in a line. An underscore within a word is not emphasis, so `ssim_outside` stays.
-_MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])")
+# Markup and bare links. An underscore within a word is not emphasis, so `ssim_outside` stays.
+_MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 # What would open a list, where a name starts a line.
 _LIST_MARKER = re.compile(r"^(\d*)([-+.)])(?=[\s-]|$)")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})

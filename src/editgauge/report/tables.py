@@ -146,7 +146,7 @@ def _by_slice(summary: Summary, axis: str, column: Column) -> Table:
         Field(Cell(_plain(axis)), tuple(Cell(_slice_name(tag)) for tag in slices), numeric=False),
         Field(Cell("n"), tuple(Cell(str(part.n)) for part in slices.values())),
     ]
-    notes = ["Coverage is 100%, unless a cell gives its own n and coverage."]
+    notes = ["n is the slice's and coverage is 100%, unless a cell gives its own."]
     if axis == summary.balance and len({part.n for part in slices.values()}) > 1:
         weights = tuple(Cell(f"{part.weight:.1%}") for part in slices.values())
         stub.append(Field(Cell("weight"), weights))
@@ -188,7 +188,7 @@ def _set_scores(summary: Summary) -> Iterator[Table]:
             title=f"{_plain(metric)} (lower is better)",
             stub=tuple(stub),
             fields=tuple(fields),
-            notes=("A distance between whole sets can hide a failing slice: read it with them.",),
+            notes=("One distance can hide a failing slice. Read it with the slices' rows.",),
         )
 
 

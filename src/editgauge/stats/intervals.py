@@ -85,6 +85,7 @@ def mean_intervals(
             table,
             _codes(np.arange(len(table)) if groups is None else groups),
             _codes(np.zeros(len(table)) if strata is None else strata),
+            can_fail,
         )
         below, above = _margins(moments, can_fail)
         # Rounding must not move a mean outside its values, or a constant off itself.
@@ -112,7 +113,9 @@ def _sum_by(codes: _Codes, rows: _Array) -> _Array:
     return np.bincount(bins.ravel(), rows.ravel()).astype(np.float64).reshape(-1, width)
 
 
-def _moments(table: _Array, groups: _Codes, strata: _Codes) -> _Moments:
+def _moments(
+    table: _Array, groups: _Codes, strata: _Codes, can_fail: NDArray[np.bool_]
+) -> _Moments:
     # A cell is one group's tasks within one stratum.
     _, first, cells = np.unique(
         strata * len(table) + groups, return_index=True, return_inverse=True
@@ -139,10 +142,17 @@ def _moments(table: _Array, groups: _Codes, strata: _Codes) -> _Moments:
     effective = 1 / np.square(_sum_by(group, share) / len(sizes)).sum(axis=0)
     parts = _sum_by(stratum, np.square(share))
     pooled = parts.sum(axis=0) ** 2 / (parts**2 / np.maximum(1 / parts - 1, 1)).sum(axis=0)
+
+    # A small stratum may pass or fail throughout by chance, and then shows too little spread.
+    # It is given one more group, with the spread of the strata taken together.
+    spreads = _sum_by(stratum, np.square(residuals)) / parts
+    typical = (spreads / parts).sum(axis=0) / (1 / parts).sum(axis=0)
+    borrowed = (parts**2 * np.maximum(typical - spreads, 0)).sum(axis=0)
+
     squares = np.square(errors)
     return _Moments(
         mean=mean,
-        variance=squares.sum(axis=0),
+        variance=squares.sum(axis=0) + np.where(can_fail, borrowed, 0),
         third=(squares * errors).sum(axis=0),
         groups=effective,
         freedom=np.maximum(np.minimum(pooled, effective - 1), 1),
