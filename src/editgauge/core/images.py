@@ -25,7 +25,16 @@ IMAGE_SUFFIXES = frozenset(
 
 # Left to itself Pillow also opens formats such as EPS, by running another program on the file.
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "TIFF", "BMP", "GIF")
-_DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error)
+# Pillow's decoders have no common error: a damaged file can raise any of these.
+_DECODING_ERRORS = (
+    OSError,
+    ValueError,
+    TypeError,
+    SyntaxError,
+    EOFError,
+    RuntimeError,
+    struct.error,
+)
 _TOO_LARGE = f"the limit is {MAX_PIXELS:,} pixels. Scale the image down."
 
 _Turn = PIL.Image.Transpose
@@ -48,7 +57,7 @@ def read_image(path: str | os.PathLike[str]) -> Image:
     animation gives its first frame.
 
     Returns:
-        sRGB `uint8`, H×W×3. The array is read-only: copy it to draw on it.
+        sRGB `uint8`, H×W×3.
 
     Raises:
         InputError: The file is missing, damaged, not an image, or larger than `MAX_PIXELS`.
@@ -65,7 +74,7 @@ def read_image(path: str | os.PathLike[str]) -> Image:
         if alpha is not None:
             page = PIL.Image.new("RGB", colour.size, "white")
             colour = PIL.Image.composite(colour, page, alpha)
-        return np.asarray(colour)
+        return np.array(colour)  # `asarray` would be read-only.
 
 
 def image_size(path: str | os.PathLike[str]) -> tuple[int, int]:
@@ -136,7 +145,7 @@ def _turn(file: ImageFile) -> PIL.Image.Transpose | None:
     try:
         exif.load(block)
         return _TURN_BY_ORIENTATION.get(exif.get(ExifTags.Base.Orientation, 1))
-    except (*_DECODING_ERRORS, TypeError):
+    except _DECODING_ERRORS:
         return None  # Damaged metadata does not spoil the pixels.
 
 

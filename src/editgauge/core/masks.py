@@ -21,7 +21,7 @@ _Levels = NDArray[np.unsignedinteger[Any]]
 _LOSSY_FORMATS = ("JPEG", "MPO", "AVIF")
 _NOISE = 16  # Of 255: what compression or a paint program adds to a flat colour.
 _MID_TONES = (0.1, 0.9)  # On a scale from the background's level to the region's.
-_EDGE_REACH = 0.12  # The widest soft edge, as a share of the longer side.
+_EDGE_REACH = 0.2  # The widest soft edge, as a share of the longer side.
 _THUMBNAIL = 192
 
 
@@ -65,13 +65,16 @@ def _bright_part(path: str | os.PathLike[str], image: PIL.Image.Image, *, lossy:
     if lossy and high - low <= noise:
         return np.full(levels.shape, low > noise)
     if 2 * low < high and not ((levels > low) & (levels < high)).any():
-        return levels == high
+        return levels > low
 
     counts = np.bincount(levels.ravel())
     if not lossy and _is_label_map(levels, counts):
         raise InputError(_label_map_fault(path, image))
     dark, bright = _plateaus(counts, low, high)
-    if 2 * dark >= bright or _is_photo(levels, dark, bright):
+    # A black garment on white has no mid-tones, but its black is neither true nor flat.
+    shadows = counts[: (dark + bright) // 2 + 1]
+    murky = 2 * shadows.argmax() > noise and 2 * shadows.max() < shadows.sum()
+    if murky or 2 * dark >= bright or _is_photo(levels, dark, bright):
         raise InputError(
             f"{path}: looks like a photo, not a mask: it has shades that are neither background "
             "nor region. Give an image that is white where the edit belongs and black elsewhere."
@@ -92,7 +95,7 @@ def _levels(image: PIL.Image.Image) -> _Levels:
     painted = levels[opacity > opacity.max() // 2]
     if np.ptp(painted) <= _NOISE / 255 * np.iinfo(levels.dtype).max and painted.size < levels.size:
         return opacity
-    return (levels * (opacity / np.float32(opacity.max()))).astype(levels.dtype)
+    return np.asarray(levels * (opacity / np.float32(opacity.max())), levels.dtype)
 
 
 def _brightness(image: PIL.Image.Image) -> _Levels:
@@ -100,15 +103,14 @@ def _brightness(image: PIL.Image.Image) -> _Levels:
         return np.asarray(image, np.uint16)
     if image.mode in ("I", "F"):
         values = np.nan_to_num(np.asarray(image, np.float64)).clip(min=0)
-        scaled: _Levels = np.rint(values * (65535 / (values.max() or 1))).astype(np.uint16)
-        return scaled
+        return np.asarray(np.rint(values * (65535 / (values.max() or 1))), np.uint16)
     if image.mode in ("1", "L"):
         return np.asarray(image.convert("L"))
     red, green, blue = (np.asarray(band) for band in image.convert("RGB").split())
     if np.array_equal(red, green) and np.array_equal(red, blue):
         return red
     # Luma, because JPEG keeps it sharp; in 16 bits, so that dim colours stay apart.
-    return red * np.uint16(77) + green * np.uint16(150) + blue * np.uint16(29)
+    return np.asarray(red * np.uint16(77) + green * np.uint16(150) + blue * np.uint16(29))
 
 
 def _label_values(image: PIL.Image.Image) -> NDArray[Any] | None:
@@ -166,10 +168,10 @@ def _is_photo(levels: _Levels, dark: int, bright: int) -> bool:
     is_dark, is_bright = tones <= _MID_TONES[0], tones >= _MID_TONES[1]
     mid = ~is_dark & ~is_bright
     reach = np.ones((2 * round(_EDGE_REACH * max(tones.shape)) + 3,) * 2, np.uint8)
-    on_edge = cv2.dilate(is_dark.view(np.uint8), reach) & cv2.dilate(
-        is_bright.view(np.uint8), reach
+    near_dark, near_bright = (
+        cv2.dilate(side.view(np.uint8), reach) for side in (is_dark, is_bright)
     )
-    stray = mid & (on_edge == 0)
+    stray = mid & ((near_dark == 0) | (near_bright == 0))
 
     # Peaks, pits and flats, more than a pixel from either plateau.
     near = np.ones((3, 3), np.uint8)

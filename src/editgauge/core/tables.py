@@ -108,7 +108,8 @@ def _parse_delimited(name: str, text: str, expected: Collection[str]) -> Table:
         keys.pop()
 
     rows: list[Row] = []
-    faults, short, unnamed = [], [], False
+    faults: list[str] = []
+    short, unnamed = [], False
     for place, cells in records:
         _check_limits(place, len(rows) + len(faults) + 1, len(keys), cells)
         if any(cells[len(keys) :]):

@@ -19,7 +19,7 @@ _ENCODING_BY_MARK = {
     codecs.BOM_UTF8: "utf-8",
 }
 _BINARY_STARTS = (b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")
-_SPACE = " \t\n\u00a0\u2007\u202f\u3000\u200b\u200e\u200f\u2060\ufeff"
+_SPACE = "\0 \t\n\u00a0\u2007\u202f\u3000\u200b\u200e\u200f\u2060\ufeff"
 
 
 def read_text(path: Path) -> tuple[str, tuple[str, ...]]:

@@ -18,7 +18,7 @@ from editgauge.core.text import list_some
 from editgauge.suites.model import FILE_COLUMNS, Suite, Task
 from editgauge.suites.settings import SETTINGS_FILE
 
-NEARLY_EMPTY = 0.01
+NEARLY_EMPTY = 0.02
 """A mask that marks less of the frame than this draws a warning."""
 
 _MASK_COLUMNS = ("mask", "occluders")
@@ -59,9 +59,8 @@ def check_content(suite: Suite, *, memo: Memo | None = None) -> tuple[Suite, lis
     jobs = list({(_kind(column), path) for task in suite.tasks for column, path in _files(task)})
     pool = ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1))
     try:
-        known = dict(
-            zip(jobs, pool.map(lambda job: _inspect(*job, suite, memo), jobs), strict=True)
-        )
+        found = pool.map(lambda job: _inspect(job[0], job[1], suite, memo), jobs)
+        known = dict(zip(jobs, found, strict=True))
     finally:
         pool.shutdown(cancel_futures=True)  # So that Ctrl-C does not wait for the whole queue.
 
@@ -104,7 +103,7 @@ def _inspect(kind: str, path: Path, suite: Suite, memo: Memo | None) -> _Facts:
     except InputError as error:
         return _Facts(fault=f"{shown} {str(error).removeprefix(f'{path}: ')}")
     except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or error
+        cause = getattr(error, "strerror", None) or str(error)
         return _Facts(fault=f"{shown} cannot be read: {cause}. Check its path and permissions.")
 
 

@@ -144,7 +144,7 @@ def _protocol(settings: Settings, find: Callable[[str], Path]) -> str | None:
     """Return the protocol's name, or its file's path made independent of the working folder."""
     if settings.protocol and settings.protocol.lower().endswith((".toml", ".json")):
         return str(find(settings.protocol))
-    return settings.protocol
+    return settings.protocol and settings.protocol.lower()
 
 
 def _gap_warnings(tasks: Sequence[Task]) -> list[str]:

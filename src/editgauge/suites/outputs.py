@@ -108,7 +108,7 @@ def _named_folders(specs: SystemSpecs) -> list[tuple[str, Path]]:
     for spec in [specs] if isinstance(specs, str | os.PathLike) else specs:
         name, equals, rest = os.fspath(spec).partition("=")
         # Training runs are often named like `lr=0.1`, so a folder that exists wins.
-        if equals and rest and not os.path.isdir(absolute(spec)):  # noqa: PTH112 (never raises)
+        if equals and rest and not Path(spec).is_dir():
             named.append((clean(name), absolute(rest)))
         else:
             named.append((clean(absolute(spec).name), absolute(spec)))
