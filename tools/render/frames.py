@@ -24,7 +24,7 @@ class Quality:
     """A frame's (width, height), and the light paths traced per pixel."""
 
     size: tuple[int, int] = (448, 336)
-    paths: float = 2.0
+    paths: float = 1.5
 
     def scaled(self, factor: float) -> tuple[int, int]:
         """Return the size with `factor` times as many pixels a side."""

@@ -44,7 +44,7 @@ def sofa(rng: Generator, width: float, surface: str = "sofa") -> Iterator[Part]:
             pillow = box((0.38, 0.36, 0.14), radius=0.07)
             at = (side * (inner / 2 - 0.22), 0.45, 0.08)
             yield Part(rng.choice(ACCENTS), pillow.placed(at, yaw=-side * 20, pitch=-22))
-    yield Part(surface, box((width * 0.5, 0.85, 1.3), (width * 0.22, 0.13, 0.36), 0.25), True)
+    yield Part(surface, box((width * 0.5, 0.72, 1.3), (width * 0.24, 0.13, 0.36), 0.09), True)
 
 
 def cabinet(rng: Generator, width: float) -> Iterator[Part]:

@@ -56,8 +56,7 @@ class Room:
 
     parts: list[Part]
     finishes: dict[str, Finish]
-    lights: tuple[Light, ...]
-    other_lights: tuple[Light, ...]  # the same room, lit from the side away from the window
+    lights: tuple[Light, Light]  # the main light, then the fill
     camera: Camera
     reshaped: str | None = None  # the surface whose extra parts are present
 
@@ -90,12 +89,10 @@ def lay_out(rng: Generator, focus: str) -> Room:
     pane = Light((side * (half - 0.01), level, along), (0, level, along), (width, height), daylight)
     # Stands in for the rest of the house, and for the bounces that are not traced.
     fill = Light((side * 0.6, 1.7, _DEPTH - 0.2), (0, 1.7, 0), (3, 1.7), (2.6, 2.45, 2.2))
-    lamp = Light((-side * (half - 0.6), 2.3, 1.1), (0, 0, 0.9), (0.3, 0.3), (160, 145, 120))
     return Room(
         parts=[*_shell(half, side), *window, *pieces],
         finishes={},
         lights=(pane, fill),
-        other_lights=(lamp,),
         camera=_camera(rng, half, side, spots[focus], close=focus not in ("wall", "floor")),
     )
 

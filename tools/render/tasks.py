@@ -16,7 +16,7 @@ from tools.render.frames import Quality, albedo, exposure, illuminate, shrink
 from tools.render.materials import FAMILIES
 from tools.render.raster import look
 from tools.render.retexture import develop
-from tools.render.rooms import PLAUSIBLE, Room, decorate, lay_out
+from tools.render.rooms import PLAUSIBLE, Light, Room, decorate, lay_out
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +48,7 @@ _PLAN = (
 _UNMISTAKABLE = ("wood", "brick", "stone", "tile", "fabric")
 _COLUMNS = ("id", "source", "mask", "reference", "truth", "instruction", "label", "surface")
 _REFERENCE_SIDE = 256
+_JPEG_QUALITY = 78  # Keeps the demo suite under 4 MB.
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def write_suite(
         for role, image in render_task(task, quality).items():
             files[role] = f"{role}/{name}.{'png' if role == 'mask' else 'jpg'}"
             (folder / role).mkdir(parents=True, exist_ok=True)
-            Image.fromarray(image).save(folder / files[role], quality=85, optimize=True)
+            Image.fromarray(image).save(folder / files[role], quality=_JPEG_QUALITY, optimize=True)
         noun = "table top" if surface == "table" else surface
         words = {"instruction": f"Change the {noun} to {label}.", "label": label}
         rows.append({"id": name, **files, **words, "surface": surface})
@@ -126,7 +127,7 @@ def render_task(task: Task, quality: Quality) -> dict[str, np.ndarray]:
     shifted = _refinish(task.room, task.surface, replace(task.target, shift=(0.37, 0.41)))
     colour = albedo(view, edited.finishes)
     _, right = illuminate(edited, quality)
-    _, other = illuminate(replace(edited, lights=edited.other_lights), quality)
+    _, other = illuminate(_relight(edited, view.position[region]), quality)
     # Equal mean brightness leaves the light's direction as the only fault.
     other *= right[region].mean(0) / other[region].mean(0)
     swatch = (_REFERENCE_SIDE, _REFERENCE_SIDE)
@@ -145,6 +146,17 @@ def render_task(task: Task, quality: Quality) -> dict[str, np.ndarray]:
 
 def _refinish(room: Room, surface: str, finish: Finish) -> Room:
     return replace(room, finishes={**room.finishes, surface: finish})
+
+
+def _relight(room: Room, points: np.ndarray) -> Room:
+    """Swap the daylight for a lamp close to some points, on their side away from the window."""
+    window, fill = room.lights
+    centre = points.mean(0)
+    x = np.quantile(points[:, 0], 0.08 if window.centre[0] > 0 else 0.92)
+    at = (x, min(centre[1] + 0.6, 2.2), centre[2] + 0.6)
+    side = 0.04  # Small enough not to be seen.
+    radiance = 3 * np.sum((centre - at) ** 2) / side**2
+    return replace(room, lights=(Light(at, tuple(centre), (side, side), (radiance,) * 3), fill))
 
 
 def _other_family(rng: Generator, options: tuple[str, ...], *labels: str) -> str:

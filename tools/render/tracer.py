@@ -33,10 +33,9 @@ def trace_light(room: Room, view: View, grid: tuple[int, int]) -> np.ndarray:
     light = np.nan_to_num(channels[..., :3] / colours[surface])
     light = light.clip(0, 10 * light[surface >= 0].mean())  # Fireflies would spread into blotches.
     light = denoise(light, (surface, position, normal), (view.surface, view.position, view.normal))
-    # The window is far brighter than the room; cap it, as an interior photographer would.
-    ceiling = 2.5 * np.median(light[::4, ::4])
-    light[view.mask("sky")] = ceiling
-    return light.clip(max=ceiling)
+    # The pane's lamp hides the sky from the tracer, so the sky is simply drawn bright.
+    light[view.mask("sky")] = 2.5 * np.median(light[::4, ::4])
+    return light
 
 
 def _load(room: Room, grid: tuple[int, int]) -> "mi.Scene":
