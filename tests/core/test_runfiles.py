@@ -32,12 +32,12 @@ def awkward_run(tmp_path):
 
 @pytest.fixture
 def folder(tmp_path):
-    write_run(material_run(tasks=4, path=tmp_path))
+    write_run(material_run(tasks=4), tmp_path)
     return tmp_path
 
 
 def test_a_run_comes_back_exactly(awkward_run):
-    write_run(awkward_run)
+    write_run(awkward_run, awkward_run.path)
     loaded = load_run(str(awkward_run.path))
     assert loaded.info == awkward_run.info
     for name in ("scores", "slices", "notes", "set_scores"):
@@ -47,7 +47,7 @@ def test_a_run_comes_back_exactly(awkward_run):
 
 
 def test_no_cell_is_a_formula(awkward_run):
-    write_run(awkward_run)
+    write_run(awkward_run, awkward_run.path)
     for path in awkward_run.path.glob("*.csv"):
         with path.open(newline="", encoding="utf-8") as file:
             cells = [cell.lstrip() for row in csv.reader(file) for cell in row]
@@ -58,7 +58,7 @@ def test_no_cell_is_a_formula(awkward_run):
 
 def test_scores_have_the_documented_header_whatever_the_frame_holds(tmp_path):
     run = make_run({"a": {"gated": [0.1], "harmony": [np.nan]}}, path=tmp_path)
-    write_run(replace(run, scores=run.scores.assign(extra=1).iloc[:, ::-1]))
+    write_run(replace(run, scores=run.scores.assign(extra=1).iloc[:, ::-1]), run.path)
     expected = "task,system,seed,status,gated,harmony\n00000,a,0,ok,0.1,\n"
     assert (tmp_path / "scores.csv").read_text() == expected
     assert load_run(tmp_path).slices.shape == (1, 0)
@@ -70,7 +70,7 @@ def test_an_interrupted_rewrite_is_not_read_as_a_run(folder, monkeypatch):
 
     monkeypatch.setattr(runfiles, "write_atomically", full_disk)
     with pytest.raises(ResourceError):
-        write_run(material_run(path=folder))
+        write_run(material_run(), folder)
     with pytest.raises(InputError, match="did not finish"):
         load_run(folder)
 

@@ -7,13 +7,12 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from editgauge.backbones.frames import PATCH, frame_pixels  # noqa: F401
 from editgauge.backbones.hub import DINOV2_SMALL, Weights, load_strictly
-from editgauge.core.resize import resize_image, size_for_area
-from editgauge.core.types import Image
+from editgauge.core.types import Floats, Image
 
-PATCH = 14
-FRAME_PATCHES = 432
 TAPPED_LAYERS = (3, 6, 9, 12)
+APPEARANCE_LAYERS = (3,)
 _MEAN = (0.485, 0.456, 0.406)
 _STD = (0.229, 0.224, 0.225)
 
@@ -23,12 +22,6 @@ def load_model(device: str, weights: Weights = DINOV2_SMALL) -> Any:
     from transformers import Dinov2Model
 
     return load_strictly(Dinov2Model, weights, device)
-
-
-def frame_pixels(image: Image) -> Image:
-    """Resize a whole frame to the network's budget. Nothing is cropped, so edges are seen."""
-    height, width = image.shape[:2]
-    return resize_image(image, *size_for_area(height, width, FRAME_PATCHES * PATCH**2, PATCH))
 
 
 @torch.inference_mode()
@@ -53,4 +46,38 @@ def patch_tokens(
     height, width = frames[0].shape[:2]
     states = hidden_states(model, frames, layers)
     tokens = [functional.layer_norm(state[:, 1:], state.shape[-1:]) for state in states]
-    return torch.cat(tokens, dim=-1).unflatten(1, (height // PATCH, width // PATCH))
+    return torch.cat(tokens, dim=-1).view(len(frames), height // PATCH, width // PATCH, -1)
+
+
+class Dinov2:
+    """Features `depth`, `appearance`, `texture` and `embedding`."""
+
+    def __init__(self, weights: Weights, device: str) -> None:
+        self._model = load_model(device, weights)
+
+    def depth(self, frames: Sequence[Image]) -> Floats:
+        """Return relative inverse depth, up to scale and shift, of frames from `frame_pixels`."""
+        from editgauge.backbones.depth_head import predict_depth
+
+        with torch.inference_mode():
+            return predict_depth(patch_tokens(self._model, frames)).cpu().numpy()
+
+    def appearance(self, frames: Sequence[Image]) -> Floats:
+        """Return early patch tokens, which still describe local colour and texture."""
+        return patch_tokens(self._model, frames, APPEARANCE_LAYERS).half().cpu().numpy()
+
+    @torch.inference_mode()
+    def texture(self, images: Sequence[Image]) -> Floats:
+        """Return unit rows: the mean patch token of each tapped layer, then the class token."""
+        states = hidden_states(self._model, images, TAPPED_LAYERS)
+        states = [functional.layer_norm(state, state.shape[-1:]) for state in states[:-1]] + [
+            self._model.layernorm(states[-1])
+        ]
+        rows = [state[:, 1:].mean(dim=1) for state in states] + [states[-1][:, 0]]
+        return functional.normalize(torch.stack(rows, dim=1), dim=-1).cpu().numpy()
+
+    @torch.inference_mode()
+    def embedding(self, images: Sequence[Image]) -> Floats:
+        """Return the last class token, as Fréchet distances on DINOv2 use it."""
+        [state] = hidden_states(self._model, images, [len(self._model.encoder.layer)])
+        return np.asarray(self._model.layernorm(state[:, 0]).cpu().numpy())

@@ -1,5 +1,7 @@
 """Finding a model's weights and loading them strictly."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,18 +23,24 @@ SIGLIP2_BASE = Weights(
 )
 
 
-def fetch(weights: Weights) -> Path:
-    """Return the folder that holds the weights, downloading them with a progress bar if needed."""
+def fetch(weights: Weights, *also: str) -> Path:
+    """Return the folder with the weights and the files named in `also`.
+
+    It downloads, with a progress bar, only if one is absent, so a cached model needs no network.
+    """
     if Path(weights.model).is_dir():
         return Path(weights.model)
 
     from huggingface_hub import snapshot_download, try_to_load_from_cache
 
+    cached = [
+        try_to_load_from_cache(weights.model, name, revision=weights.revision)
+        for name in ("config.json", "model.safetensors", *also)
+    ]
+    if all(isinstance(path, str) for path in cached):
+        return Path(str(cached[0])).parent
     # Safetensors only: the other weight formats are pickles.
     patterns = ["*.json", "*.safetensors"]
-    cached = try_to_load_from_cache(weights.model, "model.safetensors", revision=weights.revision)
-    if isinstance(cached, str) and (Path(cached).parent / "config.json").exists():
-        return Path(cached).parent
     try:
         return Path(
             snapshot_download(weights.model, revision=weights.revision, allow_patterns=patterns)
@@ -46,19 +54,27 @@ def fetch(weights: Weights) -> Path:
 
 def load_strictly(architecture: Any, weights: Weights, device: str) -> Any:
     """Load a transformers model for inference. A tensor that the file lacks is an error."""
+    folder = fetch(weights)
+    with loading_from(folder, weights):
+        model, loading = architecture.from_pretrained(
+            folder, dtype="float32", use_safetensors=True, output_loading_info=True
+        )
+        if missing := loading["missing_keys"]:
+            raise ValueError(f"it lacks {len(missing)} tensors, such as {min(missing)}")
+    return model.to(device).eval().requires_grad_(False)
+
+
+@contextmanager
+def loading_from(folder: Path, weights: Weights) -> Iterator[None]:
+    """Keep transformers quiet while it loads, and explain a failure."""
     from transformers.utils import logging
 
-    folder = fetch(weights)
     # Loading one tower of a two-tower file is meant; transformers would list the other's tensors.
     verbosity, had_bar = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:
-        model, loading = architecture.from_pretrained(
-            folder, use_safetensors=True, output_loading_info=True
-        )
-        if missing := loading["missing_keys"]:
-            raise ValueError(f"it lacks {len(missing)} tensors, such as {min(missing)}")
+        yield
     except Exception as error:
         raise ResourceError(
             f"{weights.model}: cannot load the model in {folder} ({_first_line(error)}). "
@@ -68,7 +84,6 @@ def load_strictly(architecture: Any, weights: Weights, device: str) -> Any:
         logging.set_verbosity(verbosity)
         if had_bar:
             logging.enable_progress_bar()
-    return model.to(device).eval().requires_grad_(False)
 
 
 def _first_line(error: Exception) -> str:

@@ -1,11 +1,13 @@
 """The one resizer. A protocol records it by the name `RESIZE_FILTER`."""
 
+from typing import Final
+
 import numpy as np
 import PIL.Image
 
 from editgauge.core.types import Image, Mask
 
-RESIZE_FILTER = "pillow-bicubic"
+RESIZE_FILTER: Final = "pillow-bicubic"
 
 
 def resize_image(image: Image, height: int, width: int) -> Image:

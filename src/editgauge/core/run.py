@@ -100,7 +100,7 @@ class Run:
     """A scored run.
 
     Attributes:
-        path: The run's folder.
+        path: The run's folder; None for a run that was not written.
         info: Its protocol and provenance.
         scores: A row per task, system and seed: `task, system, seed, status`, then a column per
             metric. A score that could not be computed is NaN and has a note.
@@ -113,7 +113,7 @@ class Run:
             between real images, NaN where unknown.
     """
 
-    path: Path
+    path: Path | None
     info: RunInfo
     scores: pd.DataFrame
     slices: pd.DataFrame

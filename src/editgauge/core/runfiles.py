@@ -32,8 +32,8 @@ _FORMULA = re.compile(r"'*(?![+-]\d+(\.\d+)?\Z)(\s*[=+\-@]|[\t\r])")
 _SET_SCORE_NUMBERS = {"n": int, "value": float, "floor": float}
 
 
-def write_run(run: Run) -> None:
-    """Write a run's files into `run.path`, replacing those of an earlier run.
+def write_run(run: Run, folder: Path) -> None:
+    """Write a run's files into `folder`, replacing those of an earlier run.
 
     Raises:
         ResourceError: The folder cannot be written.
@@ -53,9 +53,9 @@ def write_run(run: Run) -> None:
     }
     # run.json goes first and comes back last, so a mix of two runs' files is never read as one.
     with suppress(OSError):
-        (run.path / "run.json").unlink()
+        (folder / "run.json").unlink()
     for name, content in files.items():
-        write_atomically(run.path / name, content)
+        write_atomically(folder / name, content)
 
 
 def load_run(path: str | os.PathLike[str]) -> Run:
@@ -151,7 +151,7 @@ def _read_info(folder: Path) -> RunInfo:
     if isinstance(version, int) and version > RUN_FORMAT:
         raise InputError(
             f"{path}: has format version {version}, but this editgauge reads up to {RUN_FORMAT}. "
-            "Upgrade it: pip install --upgrade editgauge"
+            "Upgrade editgauge."
         )
     try:
         info = RunInfo.model_validate(content)

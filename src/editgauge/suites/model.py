@@ -34,6 +34,21 @@ class Task:
     mask_share: float | None = None
     digests: Mapping[str, str] = field(default_factory=dict)
 
+    def has(self, *columns: str) -> bool:
+        """Tell whether the task has a value in every one of the columns."""
+        return all(getattr(self, column) is not None for column in columns)
+
+    @property
+    def frame_column(self) -> str:
+        """The image whose size outputs are given: the source, or with none the truth."""
+        return "source" if self.source else "truth"
+
+    @property
+    def frame(self) -> Path:
+        """That image's file."""
+        path: Path = getattr(self, self.frame_column)
+        return path
+
 
 @dataclass(frozen=True)
 class Suite:

@@ -1,0 +1,14 @@
+from . import metrics as metrics
+from . import stats as stats
+from .api.checking import check as check
+from .api.scoring import run_demo as run_demo
+from .api.scoring import score as score
+from .core.errors import EditgaugeError as EditgaugeError
+from .core.errors import InputError as InputError
+from .core.images import read_image as read_image
+from .core.masks import read_mask as read_mask
+from .core.run import Run as Run
+from .core.runfiles import load_run as load_run
+from .core.version import __version__ as __version__
+from .report import render as render
+from .scoring.protocol_files import format_protocol as format_protocol

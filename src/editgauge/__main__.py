@@ -1,0 +1,5 @@
+"""`python -m editgauge`."""
+
+from editgauge.cli import main
+
+main()

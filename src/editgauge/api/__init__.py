@@ -1,0 +1,1 @@
+"""The public functions that join stages: each command is a thin call of one."""

@@ -1,0 +1,133 @@
+"""Scoring a suite's outputs into a run."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from editgauge.api.inputs import PathLike, load_inputs
+from editgauge.api.progress import tracked
+from editgauge.backbones.devices import check_device_name
+from editgauge.core.atomic import write_atomically
+from editgauge.core.cache import Cache
+from editgauge.core.errors import InputError, ResourceError
+from editgauge.core.run import Run
+from editgauge.core.runfiles import write_run
+from editgauge.report import render
+from editgauge.scoring.assemble import RunBuilder
+from editgauge.scoring.earlier import extend, run_to_extend
+from editgauge.scoring.jobs import list_jobs
+from editgauge.scoring.loop import Scorer
+from editgauge.scoring.plan import Plan, choose_protocol, make_plan
+from editgauge.suites.outputs import SystemSpecs
+
+DEMO_SUITE = Path(__file__).parents[1] / "demo"
+
+
+def score(
+    suite: PathLike,
+    outputs: SystemSpecs,
+    *,
+    out: PathLike | None = None,
+    protocol: PathLike | None = None,
+    by: Sequence[str] = (),
+    balance: str | None = None,
+    allow_unbalanced: bool = False,
+    device: str = "auto",
+    batch_size: int = 8,
+    overwrite: bool = False,
+    progress: bool = False,
+) -> Run:
+    """Score every system's outputs, and the anchors, on a suite.
+
+    Results are cached by content, so a repeated or interrupted call redoes nothing.
+
+    Args:
+        suite: A manifest, or a folder that holds one.
+        outputs: One folder per system, as `DIR` or `NAME=DIR`, or a mapping of names to folders.
+        out: The run's folder. Systems already scored there on the same suite and protocol stay
+            in the run. Without it, the run is returned and not written.
+        protocol: A built-in protocol's name or a TOML file. By default, what the suite implies.
+        by: The axes that reports show. By default, all.
+        balance: An axis whose slices must be of equal size, and weigh equally.
+        allow_unbalanced: Score the suite even if they are not.
+        device: `auto`, `cpu`, `mps`, `cuda` or `cuda:N`.
+        batch_size: The most images in one pass of a network.
+        overwrite: Replace whatever run `out` holds.
+        progress: Show a bar on stderr.
+
+    Raises:
+        InputError: With every fault in the input, before any model loads.
+        EditgaugeError: A model or the disk failed.
+    """
+    check_device_name(device)
+    if batch_size < 1:
+        raise InputError(f"--batch-size: got {batch_size}, but it must be at least 1.")
+    if not outputs:
+        raise InputError("There is nothing to score. Give at least one folder of outputs.")
+    cache = Cache()
+    tasks, systems = load_inputs(suite, outputs, cache)
+    plan = make_plan(
+        tasks,
+        systems,
+        choose_protocol(tasks, protocol),
+        by=[by] if isinstance(by, str) else by,
+        balance=balance,
+        allow_unbalanced=allow_unbalanced,
+    )
+    scorer = Scorer(plan.suite, plan.protocol, cache, device=device, batch_size=batch_size)
+    if out is None:
+        return _carry_out(plan, scorer, cache, None, progress)
+    with _claimed(Path(out)) as folder:
+        earlier = None if overwrite else run_to_extend(folder, plan)
+        run = _carry_out(plan, scorer, cache, folder, progress)
+        if earlier:
+            run = extend(earlier, run)
+        write_run(run, folder)
+        write_atomically(folder / "summary.json", render(run, "json"))
+    return run
+
+
+def run_demo(*, out: PathLike | None = None, device: str = "auto", progress: bool = False) -> Run:
+    """Score the packaged suite of rendered rooms. The arguments are those of `score`."""
+    outputs = {folder.name: folder for folder in sorted((DEMO_SUITE / "outputs").iterdir())}
+    return score(DEMO_SUITE, outputs, out=out, by=["surface"], device=device, progress=progress)
+
+
+def _carry_out(plan: Plan, scorer: Scorer, cache: Cache, folder: Path | None, show: bool) -> Run:
+    jobs = list(list_jobs(plan.suite, plan.systems, plan.protocol.rules.anchors))
+    builder = RunBuilder(plan)
+    with closing(tracked(scorer.score(jobs), "Scoring", len(jobs), show=show)) as outcomes:
+        for outcome in outcomes:
+            builder.add(outcome)
+    warnings = []
+    if cache.write_error:
+        warnings.append(
+            f"The cache in {cache.folder} cannot be written ({cache.write_error}), so the next "
+            "run will redo this one's work. Set EDITGAUGE_CACHE to a writable folder."
+        )
+    return builder.build(folder, device=scorer.device, warnings=warnings)
+
+
+@contextmanager
+def _claimed(folder: Path) -> Iterator[Path]:
+    """Hold a run's folder, so that two commands cannot mix their files in it."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder}: is a file, but --out names a folder for the run's files.")
+    lock = FileLock(folder / ".lock", timeout=0)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise ResourceError(
+            f"{folder}: another editgauge is scoring into it. Wait, or choose another --out."
+        ) from None
+    except OSError as error:
+        raise ResourceError(
+            f"{folder}: cannot write there: {error.strerror}. Choose another --out."
+        ) from error
+    try:
+        yield folder
+    finally:
+        lock.release()

@@ -1,0 +1,30 @@
+"""Choosing where the networks run."""
+
+import re
+
+from editgauge.core.errors import InputError, ResourceError
+
+
+def check_device_name(name: str) -> None:
+    """Refuse a name that is no device, without loading torch."""
+    if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", name):
+        raise InputError(f"--device: '{name}' is no device. Use auto, cpu, mps, cuda or cuda:N.")
+
+
+def resolve_device(name: str) -> str:
+    """Return the device to use. `auto` is CUDA, else MPS, else the CPU; others must be present."""
+    import torch
+
+    present = ["cpu"]
+    if torch.backends.mps.is_available():
+        present.insert(0, "mps")
+    if torch.cuda.is_available():
+        present[:0] = ["cuda", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
+    if name == "auto":
+        return present[0]
+    if name not in present:
+        raise ResourceError(
+            f"--device: PyTorch finds no {name} here, only {', '.join(present)}. "
+            "Use one of those, or --device auto."
+        )
+    return name

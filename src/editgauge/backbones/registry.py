@@ -1,0 +1,58 @@
+"""The backbones that metrics can ask for, and what identifies their features in the cache."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+
+from editgauge.backbones.hub import DINOV2_SMALL, SIGLIP2_BASE, Weights
+from editgauge.core.digests import digest_data, digest_file
+from editgauge.core.errors import InputError
+
+Loader = Callable[[Weights, str], object]
+
+
+@dataclass(frozen=True)
+class Backbone:
+    """A network. Each of its features is a method from a batch of inputs to a batch of arrays.
+
+    Attributes:
+        load: Builds it from weights and a device's name.
+        weights: Its default weights.
+        version: Raised whenever the code changes a feature.
+        files: Weights that ship in the package and shape a feature.
+    """
+
+    load: Loader
+    weights: Weights
+    version: int = 1
+    files: tuple[Path, ...] = ()
+
+    def fingerprint(self, weights: Weights) -> str:
+        """Return a digest of everything but the input that decides its features."""
+        return digest_data(self.version, weights.revision, [digest_file(f) for f in self.files])
+
+
+def _lazily(module: str, name: str) -> Loader:
+    def load(weights: Weights, device: str) -> object:
+        return getattr(import_module(f"{__package__}.{module}"), name)(weights, device)
+
+    return load
+
+
+BACKBONES = {
+    "dinov2": Backbone(
+        _lazily("dinov2", "Dinov2"),
+        DINOV2_SMALL,
+        files=(Path(__file__).with_name("depth_head.safetensors"),),
+    ),
+    "siglip": Backbone(_lazily("siglip", "Siglip"), SIGLIP2_BASE),
+}
+
+
+def folder_weights(folder: Path) -> Weights:
+    """Describe a local model. Its revision is a digest of its content, not of its place."""
+    files = sorted([*folder.glob("*.safetensors"), *folder.glob("*.json")])
+    if not any(file.suffix == ".safetensors" for file in files):
+        raise InputError(f"{folder}: holds no .safetensors file. Name a folder with a saved model.")
+    return Weights(str(folder), digest_data([digest_file(file) for file in files]))

@@ -1,0 +1,72 @@
+"""SigLIP2: images and text in one space. Each tower loads only when it is first asked for."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from editgauge.backbones.hub import Weights, fetch, load_strictly, loading_from
+from editgauge.core.types import Floats, Image
+
+# Pooling reads the last position, so every text is padded to the length used in training.
+_TEXT_LENGTH = 64
+_LEAST_COVERAGE = 0.6
+
+
+class Siglip:
+    """Features `region` and `text`: unit-length embeddings."""
+
+    def __init__(self, weights: Weights, device: str) -> None:
+        self._weights = weights
+        self._device = device
+
+    @torch.inference_mode()
+    def region(self, images: Sequence[Image]) -> Floats:
+        """Embed the part of each RGBA image that its alpha marks.
+
+        The network sees the whole picture, but its pooling attends to that part's patches alone.
+        """
+        config = self._vision.config
+        pixels = torch.from_numpy(np.stack(images)).to(self._device).permute(0, 3, 1, 2) / 255
+        pixels = functional.interpolate(pixels, config.image_size, mode="bilinear")
+        tokens = self._vision(2 * pixels[:, :3] - 1).last_hidden_state
+        coverage = functional.avg_pool2d(pixels[:, 3:], config.patch_size).flatten(1)
+        chosen = coverage >= _LEAST_COVERAGE * coverage.amax(dim=1, keepdim=True)
+        pooled = [self._vision.head(t[None, c]) for t, c in zip(tokens, chosen, strict=True)]
+        return functional.normalize(torch.cat(pooled)).cpu().numpy()
+
+    @torch.inference_mode()
+    def text(self, texts: Sequence[str]) -> Floats:
+        """Embed sentences, lower-cased as in training."""
+        tokens = self._tokenizer(
+            [text.lower() for text in texts],
+            padding="max_length",
+            max_length=_TEXT_LENGTH,
+            truncation=True,
+            return_tensors="pt",
+        )
+        pooled = self._language(tokens["input_ids"].to(self._device)).pooler_output
+        return functional.normalize(pooled).cpu().numpy()
+
+    @cached_property
+    def _vision(self) -> Any:
+        from transformers import SiglipVisionModel
+
+        return load_strictly(SiglipVisionModel, self._weights, self._device)
+
+    @cached_property
+    def _language(self) -> Any:
+        from transformers import SiglipTextModel
+
+        return load_strictly(SiglipTextModel, self._weights, self._device)
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        from transformers import AutoTokenizer
+
+        folder = fetch(self._weights, "tokenizer.json", "tokenizer_config.json")
+        with loading_from(folder, self._weights):
+            return AutoTokenizer.from_pretrained(folder)

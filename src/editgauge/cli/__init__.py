@@ -1,0 +1,55 @@
+"""The `editgauge` command. Modules here import the library late, so that `--help` is quick."""
+
+import logging
+import sys
+
+import typer
+
+from editgauge.cli import check, demo, protocol, report, score
+from editgauge.core.errors import EditgaugeError, InputError, ResourceError
+from editgauge.core.version import __version__
+
+app = typer.Typer(
+    help="Judge localized generative image edits, slice by slice, without a stored answer.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (demo.demo, check.check, score.score, report.report, protocol.protocol):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"editgauge {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: bool = typer.Option(
+        False, "--version", callback=_print_version, is_eager=True, help="Print the version."
+    ),
+) -> None:
+    pass
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command, and turn the errors that are meant for users into messages and statuses."""
+    log, handler = logging.getLogger("editgauge"), logging.StreamHandler(sys.stderr)
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        app(arguments, prog_name="editgauge")
+    except EditgaugeError as error:
+        faults = error.faults if isinstance(error, InputError) else (str(error),)
+        for fault in faults:
+            print(f"Error: {fault}", file=sys.stderr)
+        sys.exit(error.exit_status)
+    except OSError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(ResourceError.exit_status)
+    finally:
+        log.removeHandler(handler)

@@ -1,0 +1,45 @@
+"""`editgauge check`."""
+
+from typing import Annotated
+
+from typer import Argument
+
+import editgauge
+from editgauge.cli import options
+from editgauge.cli.output import print_warnings
+
+_MOST_NAMED = 10
+
+
+def check(
+    suite: options.Suite,
+    outputs: Annotated[list[str] | None, Argument(help=options.OUTPUTS_HELP)] = None,
+    protocol: options.Protocol = None,
+    balance: options.Balance = None,
+    allow_unbalanced: options.AllowUnbalanced = False,
+    json: options.Json = False,
+) -> None:
+    """Check pairing, masks and balance, without loading a model."""
+    findings = editgauge.check(
+        suite, outputs or (), protocol=protocol, balance=balance, allow_unbalanced=allow_unbalanced
+    )
+    if json:
+        print(findings.model_dump_json(indent=2))
+    else:
+        print(f"{findings.suite}: {findings.tasks} tasks")
+        print(f"Protocol: {' or '.join(findings.protocols)}")
+        for axis, counts in findings.slices.items():
+            sizes = [f"{name or '(none)'} {count}" for name, count in counts.items()]
+            print(f"Axis {axis}: {_some(sizes, ', ')}")
+        for pairing in findings.systems:
+            print(f"System {pairing.system}: {pairing.readable} of {pairing.expected} outputs")
+            if pairing.missing:
+                print(f"  missing: {_some(list(dict.fromkeys(pairing.missing)), ', ')}")
+            if pairing.unreadable:
+                print("  unreadable: " + _some(list(pairing.unreadable), "\n  unreadable: "))
+    print_warnings(findings.warnings)
+
+
+def _some(items: list[str], separator: str) -> str:
+    rest = len(items) - _MOST_NAMED
+    return separator.join(items[:_MOST_NAMED]) + (f" and {rest} more" if rest > 0 else "")

@@ -1,0 +1,25 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+OUTPUTS_HELP = "One folder per system, as DIR or NAME=DIR, holding <id>.<image extension>."
+
+Suite = Annotated[Path, Argument(help="A manifest, or a folder that holds one named tasks.*.")]
+RunFolder = Annotated[Path, Argument(help="A folder that `score` wrote.")]
+Out = Annotated[Path, Option("--out", metavar="RUN", help="The folder for the run's files.")]
+Protocol = Annotated[
+    str | None,
+    Option(metavar="NAME|FILE", help="The protocol to follow. By default, what the suite implies."),
+]
+Balance = Annotated[
+    str | None,
+    Option(metavar="AXIS", help="Require slices of equal size on this axis, and weigh by it."),
+]
+AllowUnbalanced = Annotated[
+    bool, Option("--allow-unbalanced", help="Accept unequal slices, and show each one's weight.")
+]
+Device = Annotated[str, Option(metavar="D", help="auto, cpu, mps, cuda or cuda:N.")]
+Json = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]

@@ -1,0 +1,50 @@
+"""`editgauge score`."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+import editgauge
+from editgauge.cli import options
+from editgauge.cli.output import print_run
+
+
+def score(
+    suite: options.Suite,
+    outputs: Annotated[list[str], Argument(help=options.OUTPUTS_HELP)],
+    out: options.Out,
+    protocol: options.Protocol = None,
+    by: Annotated[
+        list[str] | None, Option(metavar="AXIS", help="Show this axis; repeatable. Default: all.")
+    ] = None,
+    balance: options.Balance = None,
+    allow_unbalanced: options.AllowUnbalanced = False,
+    device: options.Device = "auto",
+    batch_size: Annotated[int, Option(metavar="N", help="Images per pass of a network.")] = 8,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace whatever run the folder holds.")
+    ] = False,
+    json: options.Json = False,
+) -> None:
+    """Score systems' outputs on a suite, and rank them by slice.
+
+    The same command again resumes; with one more system, it scores only that one.
+
+    \b
+    Example:
+      editgauge score tasks.csv outputs/v1 candidate=outputs/v2 --out runs/today
+    """
+    run = editgauge.score(
+        suite,
+        outputs,
+        out=out,
+        protocol=protocol,
+        by=by or (),
+        balance=balance,
+        allow_unbalanced=allow_unbalanced,
+        device=device,
+        batch_size=batch_size,
+        overwrite=overwrite,
+        progress=True,
+    )
+    print_run(run, as_json=json)

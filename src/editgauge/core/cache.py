@@ -1,0 +1,74 @@
+"""A folder of values keyed by content digests. Losing any of it costs only time."""
+
+import json
+import os
+import zlib
+from pathlib import Path
+from typing import Any
+
+import safetensors.numpy
+from platformdirs import user_cache_path
+
+from editgauge.core.atomic import write_atomically
+from editgauge.core.errors import ResourceError
+from editgauge.core.types import Floats
+
+_CHECKSUM_BYTES = 4
+
+
+def cache_folder() -> Path:
+    """Return `EDITGAUGE_CACHE`, or else the platform's cache folder."""
+    return Path(os.environ.get("EDITGAUGE_CACHE") or user_cache_path("editgauge")).expanduser()
+
+
+class Cache:
+    """One file per entry, so that several runs can share it without locks.
+
+    A damaged entry reads as absent. A failed write is remembered in `write_error` and does not
+    stop the run.
+    """
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = folder or cache_folder()
+        self.write_error: str | None = None
+
+    def get_json(self, key: str) -> Any | None:
+        """Return the value stored under `key`, or None."""
+        payload = self._read(key)
+        return None if payload is None else json.loads(payload)
+
+    def put_json(self, key: str, value: Any) -> None:
+        """Store a JSON-like value."""
+        self._write(key, json.dumps(value).encode())
+
+    def get_array(self, key: str) -> Floats | None:
+        """Return the array stored under `key`, or None."""
+        payload = self._read(key)
+        return None if payload is None else safetensors.numpy.load(payload)["array"]
+
+    def put_array(self, key: str, array: Floats) -> None:
+        """Store an array."""
+        self._write(key, safetensors.numpy.save({"array": array.copy(order="C")}))
+
+    def _path(self, key: str) -> Path:
+        return self.folder / "entries" / key[:2] / key[2:]
+
+    def _read(self, key: str) -> bytes | None:
+        try:
+            entry = self._path(key).read_bytes()
+        except OSError:
+            return None
+        payload = entry[_CHECKSUM_BYTES:]
+        return payload if entry[:_CHECKSUM_BYTES] == _checksum(key, payload) else None
+
+    def _write(self, key: str, payload: bytes) -> None:
+        if self.write_error:
+            return
+        try:
+            write_atomically(self._path(key), _checksum(key, payload) + payload)
+        except ResourceError as error:
+            self.write_error = getattr(error.__cause__, "strerror", None) or str(error)
+
+
+def _checksum(key: str, payload: bytes) -> bytes:
+    return zlib.crc32(payload, zlib.crc32(key.encode())).to_bytes(_CHECKSUM_BYTES)

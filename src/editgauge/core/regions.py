@@ -1,0 +1,44 @@
+"""Geometry on masks, and filters that stay inside one."""
+
+import cv2
+import numpy as np
+
+from editgauge.core.types import Floats, Mask
+
+
+def grow(mask: Mask, radius: float) -> Mask:
+    """Add every pixel within `radius` of the mask."""
+    if radius < 1 or not mask.any():
+        return mask
+    return distance_to(mask) <= radius
+
+
+def shrink(mask: Mask, radius: float) -> Mask:
+    """Remove every pixel within `radius` of the mask's outside. The frame's edge is no outside."""
+    return ~grow(~mask, radius)
+
+
+def distance_to(mask: Mask) -> Floats:
+    """Return each pixel's Euclidean distance to the mask, 0 inside it."""
+    distance = cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    return np.asarray(distance, np.float32)
+
+
+def bounds(mask: Mask) -> tuple[slice, slice]:
+    """Return the rows and columns of the smallest box around the mask."""
+    left, top, width, height = cv2.boundingRect(np.ascontiguousarray(mask).view(np.uint8))
+    return slice(top, top + height), slice(left, left + width)
+
+
+def blur(values: Floats, sigma: float) -> Floats:
+    """Apply a Gaussian blur."""
+    return np.asarray(cv2.GaussianBlur(values, (0, 0), sigma), np.float32)
+
+
+def blur_within(values: Floats, weights: Floats | Mask, sigma: float) -> Floats:
+    """Blur by normalised convolution, so that nothing of weight 0 leaks in."""
+    weights = weights.astype(np.float32)
+    total = np.maximum(blur(weights, sigma), 1e-12)
+    if values.ndim == 3:
+        weights, total = weights[..., None], total[..., None]
+    return blur(values * weights, sigma) / total

@@ -1,0 +1,121 @@
+"""What a metric is: the features that it needs, and a pure function of them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from editgauge.core.run import Column
+from editgauge.core.types import Floats, Image
+from editgauge.metrics.scene import Scene
+from editgauge.suites.model import Suite, Task
+
+Role = Literal["output", "source", "reference", "truth"]
+View = Callable[[Scene, Image], Image]
+Features = Mapping[str, Floats]
+
+LEAST_PIXELS = 64
+"""A region with fewer pixels gives an empty score."""
+
+
+@dataclass(frozen=True)
+class Need:
+    """One feature of one backbone, on a view of one image. Equal needs are computed once.
+
+    Attributes:
+        view: Turns the image into the network's input. Equal views must compare equal.
+    """
+
+    backbone: str
+    feature: str
+    of: Role
+    view: View
+
+
+@dataclass(frozen=True)
+class TextNeed:
+    """A backbone's embeddings of some sentences, a row each."""
+
+    backbone: str
+    texts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Case:
+    """One output, at the frame's size, with its task's inputs."""
+
+    scene: Scene
+    output: Image
+    native_size: tuple[int, int]
+
+
+@dataclass
+class Reading:
+    """What was measured on one output.
+
+    Attributes:
+        scores: Values by column.
+        notes: For a column without a value, why; for `flag:<kind>`, what is odd about the output.
+        vectors: The output's share of a set-level metric.
+    """
+
+    scores: dict[str, float] = field(default_factory=dict)
+    notes: dict[str, str] = field(default_factory=dict)
+    vectors: dict[str, list[float]] = field(default_factory=dict)
+
+    def update(self, other: "Reading") -> None:
+        """Take in another metric's reading of the same output."""
+        self.scores |= other.scores
+        self.notes |= other.notes
+        self.vectors |= other.vectors
+
+
+class NotMeasurable(Exception):
+    """Raised with the reason why a metric's columns stay empty for this output."""
+
+
+class Metric(BaseModel):
+    """A way to score one output. Its fields are its parameters, which a protocol records.
+
+    Attributes:
+        version: Raised by any change that can move a score.
+        columns: The scores that it gives.
+        requires: The task's columns without which it cannot be computed.
+        optional: Leave it out of a run in which no task has what it requires.
+        backbones: The networks that it may ask for.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    version: ClassVar[int] = 1
+    columns: ClassVar[tuple[Column, ...]] = ()
+    requires: ClassVar[tuple[str, ...]] = ("source", "mask")
+    optional: ClassVar[bool] = False
+    backbones: ClassVar[tuple[str, ...]] = ()
+
+    def for_suite(self, suite: Suite) -> Self:
+        """Return this metric with any parameters that the suite brings."""
+        return self
+
+    def fault_in(self, task: Task) -> str | None:
+        """Say what is wrong with a task, and the fix, if that must stop the run."""
+        return None
+
+    def shipped_digests(self) -> list[str]:
+        """Return the digests of packaged files that shape its scores."""
+        return []
+
+    def needs(self, scene: Scene) -> Mapping[str, Need | TextNeed]:
+        """Name the features that `measure` is to be given. A metric never runs a model."""
+        return {}
+
+    def measure(self, case: Case, features: Features) -> Reading:
+        """Score one output."""
+        raise NotImplementedError
+
+
+def require_region(pixels: float, where: str) -> None:
+    """Give up on a region that is too small to say anything about."""
+    if pixels < LEAST_PIXELS:
+        raise NotMeasurable(f"fewer than {LEAST_PIXELS} pixels lie {where}")

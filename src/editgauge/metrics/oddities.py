@@ -1,0 +1,50 @@
+"""Outputs that would be scored without complaint, but that a person should hear about."""
+
+import math
+
+import cv2
+import numpy as np
+
+from editgauge.metrics.base import Case, Features, Metric, Reading
+from editgauge.metrics.scene import Scene
+from editgauge.suites.model import Task
+
+_ASPECT_TOLERANCE = 0.02
+_BAND = 7
+
+
+class Oddities(Metric):
+    """Flags odd outputs. It gives no score."""
+
+    requires = ()
+
+    def measure(self, case: Case, features: Features) -> Reading:
+        scene = case.scene
+        notes = shape_flags(scene.task, case.native_size, scene.size)
+        if np.ptp(case.output[::4, ::4].reshape(-1, 3), axis=0).max() <= 2:
+            notes["flag:blank"] = "are one flat colour, as a safety filter's frames are"
+        elif scene.task.source and scene.task.mask:
+            notes |= _misplaced_change(scene, case)
+        return Reading(notes=notes)
+
+
+def shape_flags(task: Task, size: tuple[int, int], frame: tuple[int, int]) -> dict[str, str]:
+    """Flag what an output's height and width alone give away."""
+    stretch = (size[1] / size[0]) / (frame[1] / frame[0])
+    if abs(math.log(stretch)) <= _ASPECT_TOLERANCE:
+        return {}
+    text = f"have another aspect ratio than the {task.frame_column}, and are stretched to fit"
+    return {"flag:aspect": text}
+
+
+def _misplaced_change(scene: Scene, case: Case) -> dict[str, str]:
+    inside, outside = scene.mask, scene.outside(_BAND)
+    if not (inside.any() and outside.any()):
+        return {}
+    change = cv2.absdiff(scene.source, case.output)
+    within, beyond = (
+        np.mean(cv2.mean(change, region.view(np.uint8))[:3]) for region in (inside, outside)
+    )
+    if beyond > max(3 * within, 6):
+        return {"flag:outside": "change mostly what lies outside the mask (is the mask inverted?)"}
+    return {}

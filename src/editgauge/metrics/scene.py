@@ -1,0 +1,85 @@
+"""A task's inputs in memory, shared by every output of that task."""
+
+from collections.abc import Callable, Hashable
+from threading import RLock
+from typing import Any, TypeVar, TypeVarTuple
+
+from editgauge.core.images import read_image
+from editgauge.core.regions import grow
+from editgauge.core.resize import resize_image
+from editgauge.core.types import Image, Mask
+from editgauge.suites.model import Suite, Task
+from editgauge.suites.pixels import task_mask
+
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
+
+
+class Scene:
+    """Decodes each input when it is first used, and remembers source-side work.
+
+    A metric may use only the inputs that it lists as required, or that it finds in `task`.
+    """
+
+    def __init__(self, suite: Suite, task: Task) -> None:
+        self.suite = suite
+        self.task = task
+        self._results: dict[Hashable, Any] = {}
+        self._lock = RLock()
+
+    def once(self, work: Callable[["Scene", *Arguments], T], *arguments: *Arguments) -> T:
+        """Return `work(self, *arguments)`, computed once however many outputs ask for it."""
+        key = (work, arguments)
+        with self._lock:
+            if key not in self._results:
+                self._results[key] = work(self, *arguments)
+            result: T = self._results[key]
+        return result
+
+    @property
+    def source(self) -> Image:
+        """The image to edit."""
+        return self.once(_read, "source")
+
+    @property
+    def reference(self) -> Image:
+        """The swatch or garment, at its own size."""
+        return self.once(_read, "reference")
+
+    @property
+    def truth(self) -> Image:
+        """The known-good output, at the frame's size."""
+        return self.once(_truth)
+
+    @property
+    def mask(self) -> Mask:
+        """Where the edit belongs, at the frame's size."""
+        return self.once(_mask)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The frame's height and width: the source's, or with no source the truth's."""
+        height, width = self.once(_read, self.task.frame_column).shape[:2]
+        return height, width
+
+    def outside(self, band: int) -> Mask:
+        """Return the pixels further than `band` from the mask."""
+        return self.once(_outside, band)
+
+
+def _read(scene: Scene, column: str) -> Image:
+    return read_image(getattr(scene.task, column))
+
+
+def _truth(scene: Scene) -> Image:
+    return resize_image(scene.once(_read, "truth"), *scene.size)
+
+
+def _mask(scene: Scene) -> Mask:
+    mask = task_mask(scene.suite, scene.task, *scene.size)
+    assert mask is not None, "a metric used a mask without requiring one"
+    return mask
+
+
+def _outside(scene: Scene, band: int) -> Mask:
+    return ~grow(scene.mask, band)

@@ -1,0 +1,54 @@
+"""Structure: does the surface keep its shape?"""
+
+from collections.abc import Mapping
+
+import numpy as np
+from pydantic import Field
+
+from editgauge.core.resize import mask_coverage
+from editgauge.core.run import Column
+from editgauge.core.types import Floats
+from editgauge.metrics import views
+from editgauge.metrics.base import Case, Features, Metric, Need, Reading, require_region
+from editgauge.metrics.scene import Scene
+
+
+class Structure(Metric):
+    """exp(−e / scale), from 0 to 1; higher is better.
+
+    e is the root mean square difference, inside the mask, between the depth estimated for the
+    source and for the output, in units of the source's spread of depth. Scale and shift are
+    fitted on the whole frame: fitted inside the mask, they would explain the fault away. It
+    cannot see relief finer than a patch (1/24 of the frame's width), and bold patterns move
+    estimated depth a little.
+
+    Attributes:
+        scale: The error at which the score is 1/e.
+    """
+
+    columns = (Column(name="structure", description="The region keeps its shape"),)
+    backbones = ("dinov2",)
+
+    scale: float = Field(0.6, gt=0)
+
+    def needs(self, scene: Scene) -> Mapping[str, Need]:
+        require_region(scene.mask.sum(), "inside the mask")
+        return {role: Need("dinov2", "depth", role, views.frame) for role in ("source", "output")}
+
+    def measure(self, case: Case, features: Features) -> Reading:
+        error = depth_error(features["source"], features["output"])
+        area = mask_coverage(case.scene.mask, *error.shape)
+        typical = np.sqrt(np.average(error**2, weights=area))
+        return Reading({"structure": float(np.exp(-typical / self.scale))})
+
+
+def depth_error(source: Floats, output: Floats) -> Floats:
+    """Return the map of what is left after the best positive scale and shift of `output`."""
+    target, estimate = _standardised(source), _standardised(output)
+    gain = max(0.0, float(np.sum(target * estimate)) / max(float(np.sum(estimate**2)), 1e-12))
+    return gain * estimate - target
+
+
+def _standardised(depth: Floats) -> Floats:
+    depth = depth.astype(np.float64)
+    return np.asarray((depth - depth.mean()) / max(float(depth.std()), 1e-12))

@@ -1,0 +1,1 @@
+"""The loop over tasks and systems, and the protocols that it follows."""

@@ -1,0 +1,39 @@
+"""Systems that editgauge makes itself, to give the scale its fixed points."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import PIL.Image
+import PIL.ImageOps
+
+from editgauge.core.regions import bounds
+from editgauge.core.types import Image
+from editgauge.metrics.scene import Scene
+
+
+@dataclass(frozen=True)
+class AnchorRecipe:
+    """How to make an anchor's output, for a task that has every column in `requires`."""
+
+    requires: tuple[str, ...]
+    make: Callable[[Scene], Image]
+    version: int = 1
+
+
+def paste_reference(scene: Scene) -> Image:
+    """Fill the mask with the reference: flat, unlit, and scaled to cover the mask's box."""
+    pasted = scene.source.copy()
+    if scene.mask.any():
+        box = bounds(scene.mask)
+        region = scene.mask[box]
+        swatch = PIL.ImageOps.fit(PIL.Image.fromarray(scene.reference), region.shape[::-1])
+        pasted[box][region] = np.asarray(swatch)[region]
+    return pasted
+
+
+ANCHORS = {
+    "identity": AnchorRecipe(("source",), lambda scene: scene.source),
+    "paste": AnchorRecipe(("source", "mask", "reference"), paste_reference),
+    "exemplar": AnchorRecipe(("truth",), lambda scene: scene.truth),
+}

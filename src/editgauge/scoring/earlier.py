@@ -1,0 +1,64 @@
+"""Scoring into a folder that already holds a run, without losing any of it."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from editgauge.core.errors import InputError
+from editgauge.core.run import ROW_KEYS, Run
+from editgauge.core.runfiles import load_run
+from editgauge.scoring.jobs import digest_suite
+from editgauge.scoring.plan import Plan
+
+
+def run_to_extend(folder: Path, plan: Plan) -> Run | None:
+    """Return the run in `folder` if its other systems can stay beside the plan's.
+
+    Raises:
+        InputError: Scoring here would replace results that this command does not redo.
+    """
+    if not (folder / "run.json").exists():
+        return None
+    try:
+        earlier = load_run(folder)
+    except InputError as error:
+        raise InputError(*error.faults, "Pass --overwrite to replace that run.") from None
+    info = earlier.info
+    same_tasks = info.suite.digest == digest_suite(plan.suite)
+    same_protocol = info.protocol_digest == plan.protocol.digest
+    if same_tasks and same_protocol:
+        return earlier
+    redone = {system.name for system in plan.systems}
+    dropped = [s.name for s in info.systems if not s.anchor and s.name not in redone]
+    if not same_protocol:
+        clash = f"under another protocol ({info.protocol['name']} v{info.protocol['version']})"
+    elif info.suite.path != str(plan.suite.path):
+        clash = f"of another suite ({info.suite.path})"
+    elif dropped:
+        clash = f"of {', '.join(dropped)} from before the suite changed"
+    else:
+        return None
+    raise InputError(
+        f"{folder}: holds scores {clash}. Choose another --out, or replace them with --overwrite."
+    )
+
+
+def extend(earlier: Run, run: Run) -> Run:
+    """Add to `run` the systems that only the earlier run has."""
+    redone = {system.name for system in run.info.systems}
+    kept = [s for s in earlier.info.systems if s.name not in redone and not s.anchor]
+    if not kept:
+        return run
+
+    def joined(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+        old = old[old["system"].isin([system.name for system in kept])]
+        return pd.concat([part for part in (old, new) if len(part)] or [new], ignore_index=True)
+
+    return replace(
+        run,
+        info=run.info.model_copy(update={"systems": (*kept, *run.info.systems)}),
+        scores=joined(earlier.scores, run.scores).sort_values(list(ROW_KEYS), ignore_index=True),
+        notes=joined(earlier.notes, run.notes),
+        set_scores=joined(earlier.set_scores, run.set_scores),
+    )

@@ -1,0 +1,42 @@
+"""The list of outputs to score, and what identifies each one's result in the cache."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from editgauge.core.digests import digest_data
+from editgauge.scoring.anchors import ANCHORS
+from editgauge.suites.model import Suite, System, Task
+
+
+@dataclass(frozen=True)
+class Job:
+    """One row of `scores.csv` to fill. An anchor has no file, and nor has a missing output."""
+
+    task: Task
+    system: str
+    seed: int = 0
+    file: Path | None = None
+    anchor: bool = False
+
+
+def list_jobs(suite: Suite, systems: Sequence[System], anchors: Sequence[str]) -> Iterator[Job]:
+    """Yield jobs with tasks as the outer loop, so that source-side work is done once."""
+    for task in suite.tasks:
+        for name in anchors:
+            if task.has(*ANCHORS[name].requires):
+                yield Job(task, name, anchor=True)
+        for system in systems:
+            for seed in system.seeds:
+                yield Job(task, system.name, seed, system.files.get((task.id, seed)))
+
+
+def digest_task(suite: Suite, task: Task) -> str:
+    """Return a digest of all that a metric can see of a task: never its id, paths or tags."""
+    mask_rule = suite.invert_masks, suite.mask_labels
+    return digest_data(dict(task.digests), task.label, task.instruction, mask_rule)
+
+
+def digest_suite(suite: Suite) -> str:
+    """Return a digest of the tasks' ids and content."""
+    return digest_data({task.id: digest_task(suite, task) for task in suite.tasks})

@@ -1,0 +1,156 @@
+"""The scoring loop: jobs in, readings out, a bounded chunk of decoded images at a time."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass, field
+from functools import partial
+
+from editgauge.core.cache import Cache
+from editgauge.core.digests import digest_data, digest_file
+from editgauge.core.errors import InputError
+from editgauge.core.images import image_size, read_image
+from editgauge.core.resize import resize_image
+from editgauge.core.run import Status
+from editgauge.core.types import Floats
+from editgauge.metrics.base import Case, Metric, Need, NotMeasurable, Reading, TextNeed
+from editgauge.metrics.oddities import Oddities
+from editgauge.metrics.scene import Scene
+from editgauge.scoring.anchors import ANCHORS
+from editgauge.scoring.features import FeatureStore, Request
+from editgauge.scoring.jobs import Job, digest_task
+from editgauge.scoring.protocol import Protocol
+from editgauge.suites.model import Suite
+
+_CHUNK_PIXELS = 24_000_000
+_MOST_THREADS = 8
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of a job. Where the status is not ok, the note `status` says why."""
+
+    job: Job
+    status: Status
+    reading: Reading
+
+
+@dataclass
+class _Work:
+    """A job on its way through a chunk."""
+
+    job: Job
+    key: str
+    scene: Scene
+    status: Status = "ok"
+    reading: Reading = field(default_factory=Reading)
+    case: Case | None = None
+    waiting: list[tuple[Metric, Mapping[str, Request]]] = field(default_factory=list)
+
+
+class Scorer:
+    """Scores the outputs of one suite under one protocol."""
+
+    def __init__(
+        self, suite: Suite, protocol: Protocol, cache: Cache, *, device: str, batch_size: int
+    ) -> None:
+        self._features = FeatureStore(protocol, cache, device, batch_size)
+        self._suite = suite
+        self._protocol = protocol
+        self._metrics = (*protocol.metrics.values(), Oddities())
+        self._cache = cache
+        self._chunk_size = max(16, 2 * batch_size)
+
+    @property
+    def device(self) -> str:
+        """Where the networks ran; `none` if none had to."""
+        return self._features.device or "none"
+
+    def score(self, jobs: Iterable[Job]) -> Iterator[Outcome]:
+        """Yield an outcome for each job, in no set order. Each is cached as its chunk ends."""
+        chunk: list[_Work] = []
+        pixels = 0
+        scene = None
+        with ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1)) as pool:
+            for job in jobs:
+                key = self._key_or_outcome(job)
+                if isinstance(key, Outcome):
+                    yield key
+                    continue
+                if scene is None or scene.task is not job.task:
+                    scene = Scene(self._suite, job.task)
+                chunk.append(_Work(job, key, scene))
+                height, width = image_size(job.task.frame)
+                pixels += height * width
+                if len(chunk) >= self._chunk_size or pixels >= _CHUNK_PIXELS:
+                    yield from self._score_chunk(chunk, pool)
+                    chunk, pixels = [], 0
+            yield from self._score_chunk(chunk, pool)
+
+    def _key_or_outcome(self, job: Job) -> str | Outcome:
+        """Settle a job without decoding anything, or else return its cache key."""
+        if job.anchor:
+            output = f"{job.system} {ANCHORS[job.system].version}"
+        elif job.file is None:
+            return Outcome(job, "missing", Reading(notes={"status": "no file has the task's id"}))
+        else:
+            try:
+                output = digest_file(job.file)
+            except OSError as error:
+                reason = f"{job.file}: {error.strerror}"
+                return Outcome(job, "unreadable", Reading(notes={"status": reason}))
+        task = digest_task(self._suite, job.task)
+        key = digest_data(self._protocol.digest, Oddities.version, task, output)
+        cached = self._cache.get_json(key)
+        return key if cached is None else Outcome(job, "ok", Reading(**cached))
+
+    def _score_chunk(self, chunk: list[_Work], pool: ThreadPoolExecutor) -> Iterator[Outcome]:
+        list(pool.map(self._prepare, chunk))
+        answers = self._features.fetch(
+            request for work in chunk for _, named in work.waiting for request in named.values()
+        )
+        yield from pool.map(partial(self._finish, answers), chunk)
+
+    def _prepare(self, work: _Work) -> None:
+        """Decode the output, and turn each metric's needs into requests."""
+        job, scene = work.job, work.scene
+        try:
+            output = read_image(job.file) if job.file else None
+        except InputError as error:
+            work.status, work.reading.notes["status"] = "unreadable", str(error)
+            return
+        if output is None:
+            output = ANCHORS[job.system].make(scene)
+        case = Case(scene, resize_image(output, *scene.size), (output.shape[0], output.shape[1]))
+        work.case = case
+        for metric in self._metrics:
+            try:
+                if absent := [column for column in metric.requires if not job.task.has(column)]:
+                    raise NotMeasurable(f"the task has no {absent[0]}")
+                needs = metric.needs(scene)
+                work.waiting.append((metric, {k: self._ask(case, n) for k, n in needs.items()}))
+            except NotMeasurable as reason:
+                work.reading.notes |= {column.name: str(reason) for column in metric.columns}
+
+    def _ask(self, case: Case, need: Need | TextNeed) -> Request:
+        if isinstance(need, Need) and need.of == "output":
+            view = need.view(case.scene, case.output)
+            return self._features.request(need.backbone, need.feature, view, shared=False)
+        return case.scene.once(self._ask_of_task, need)
+
+    def _ask_of_task(self, scene: Scene, need: Need | TextNeed) -> Request:
+        if isinstance(need, TextNeed):
+            return self._features.request(need.backbone, "text", need.texts, shared=True)
+        view = need.view(scene, getattr(scene, need.of))
+        return self._features.request(need.backbone, need.feature, view, shared=True)
+
+    def _finish(self, answers: Mapping[str, Floats], work: _Work) -> Outcome:
+        if work.case is not None:
+            for metric, requests in work.waiting:
+                features = {name: answers[request.key] for name, request in requests.items()}
+                try:
+                    work.reading.update(metric.measure(work.case, features))
+                except NotMeasurable as reason:
+                    work.reading.notes |= {column.name: str(reason) for column in metric.columns}
+            self._cache.put_json(work.key, asdict(work.reading))
+        return Outcome(work.job, work.status, work.reading)

@@ -1,0 +1,153 @@
+"""Everything that is decided, and every fault that is found, before a model loads."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+
+from editgauge.core.errors import InputError, suggest
+from editgauge.core.tables import column_key
+from editgauge.metrics.naming import DEFAULT_FAMILIES
+from editgauge.scoring.protocol import Protocol
+from editgauge.scoring.protocol_files import BUILT_IN, load_protocol
+from editgauge.suites.balance import imbalance
+from editgauge.suites.model import Suite, System
+
+log = logging.getLogger(__name__)
+
+# A column of free text would give a table with a row per task.
+_MOST_SLICES_SHOWN = 40
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What to score and how to slice it.
+
+    Attributes:
+        by: The axes that reports show.
+        balance: The axis whose slices weigh equally in the slice-weighted mean.
+    """
+
+    suite: Suite
+    systems: tuple[System, ...]
+    protocol: Protocol
+    by: tuple[str, ...]
+    balance: str | None
+    warnings: tuple[str, ...]
+
+
+def implied_protocol(suite: Suite) -> tuple[str, str] | None:
+    """Return the protocol that a suite calls for and the reason, or None if it would be a guess."""
+    if suite.protocol:
+        return suite.protocol, "the suite names it"
+    if not any(task.source for task in suite.tasks):
+        return "paired", "no task has a source"
+    known = {label for labels in (suite.families or DEFAULT_FAMILIES).values() for label in labels}
+    if all(task.label in known for task in suite.tasks):
+        return "material", "every label is a known material"
+    return None
+
+
+def fitting_protocols(suite: Suite) -> list[str]:
+    """Return the built-in protocols that could score the suite."""
+    fitted = {name: _fit(load_protocol(name), suite) for name in BUILT_IN}
+    return [
+        name
+        for name, protocol in fitted.items()
+        if not any(_task_faults(suite, protocol)) and protocol.rules.balance in (None, *suite.axes)
+    ]
+
+
+def choose_protocol(suite: Suite, name: str | PathLike[str] | None) -> Protocol:
+    """Load the protocol that was asked for or that the suite implies, with the suite's labels."""
+    if name is None:
+        if (implied := implied_protocol(suite)) is None:
+            raise InputError(
+                f"{suite.path}: the suite does not say what kind of edit it holds. Pass --protocol "
+                f"or name one in suite.toml. These fit it: {', '.join(fitting_protocols(suite))}."
+            )
+        name, reason = implied
+        log.info("Protocol: %s, because %s.", name, reason)
+    return _fit(load_protocol(name), suite)
+
+
+def make_plan(
+    suite: Suite,
+    systems: Sequence[System],
+    protocol: Protocol,
+    *,
+    by: Sequence[str] = (),
+    balance: str | None = None,
+    allow_unbalanced: bool = False,
+) -> Plan:
+    """Check that suite, systems, protocol and options go together, and report every fault."""
+    faults = list(_task_faults(suite, protocol))
+    faults += [
+        f"{system.path}: '{system.name}' is the name of an anchor. Give the system another, "
+        f"as in my-{system.name}={system.path}."
+        for system in systems
+        if system.name in protocol.rules.anchors
+    ]
+    shown = [_find_axis(suite, name, "--by", faults) for name in by]
+    if balance:
+        balanced = [_find_axis(suite, balance, "--balance", faults), *suite.balance]
+    elif protocol.rules.balance and not suite.balance:
+        asker = f"{suite.path}: the {protocol.rules.name} protocol balances by a column"
+        balanced = [_find_axis(suite, protocol.rules.balance, asker, faults)]
+    else:
+        balanced = list(suite.balance)
+    uneven = [
+        counts
+        for axis in dict.fromkeys(balanced)
+        if axis in suite.axes and (counts := imbalance(suite, axis))
+    ]
+    if not allow_unbalanced:
+        faults += [
+            f"{suite.path}: {counts} The largest slice would decide the total. Even them out, or "
+            "pass --allow-unbalanced to score the set and see each slice's weight."
+            for counts in uneven
+        ]
+    if faults:
+        raise InputError(*faults)
+    shown = shown or [
+        axis
+        for axis in suite.axes
+        if len({task.tags[axis] for task in suite.tasks}) <= _MOST_SLICES_SHOWN
+    ]
+    shown += [axis for axis in suite.axes if axis == "mask_size"]
+    warnings = [*suite.warnings, *(w for system in systems for w in system.warnings), *uneven]
+    return Plan(
+        suite,
+        tuple(systems),
+        protocol,
+        by=tuple(dict.fromkeys([*balanced, *shown])),
+        balance=balanced[0] if balanced else None,
+        warnings=tuple(warnings),
+    )
+
+
+def _fit(protocol: Protocol, suite: Suite) -> Protocol:
+    metrics = {name: metric.for_suite(suite) for name, metric in protocol.metrics.items()}
+    return replace(protocol, metrics=metrics)
+
+
+def _task_faults(suite: Suite, protocol: Protocol) -> Iterator[str]:
+    rules = protocol.rules
+    for column in rules.requires:
+        lacking = [task for task in suite.tasks if not task.has(column)]
+        places = [suite.path] if len(lacking) == len(suite.tasks) else [t.place for t in lacking]
+        for place in places:
+            yield (
+                f"{place}: has no {column}, which the {rules.name} protocol needs. "
+                "Add it, or choose another protocol."
+            )
+    for task in suite.tasks:
+        for metric in protocol.metrics.values():
+            if fault := metric.fault_in(task):
+                yield f"{task.place}: {fault}"
+
+
+def _find_axis(suite: Suite, name: str, asker: str, faults: list[str]) -> str:
+    if (axis := column_key(name)) not in suite.axes:
+        faults.append(f"{asker}: the suite has no axis '{name}'. {suggest(axis, suite.axes)}")
+    return axis

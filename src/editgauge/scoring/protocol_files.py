@@ -1,0 +1,127 @@
+"""Reading and printing protocols. The built-in ones are files like a user's."""
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from editgauge.backbones.hub import Weights
+from editgauge.backbones.registry import BACKBONES, folder_weights
+from editgauge.core.errors import InputError, suggest
+from editgauge.core.text import read_text
+from editgauge.metrics.base import Metric
+from editgauge.metrics.registry import METRICS
+from editgauge.scoring.protocol import Protocol, Rules
+
+BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("builtin").glob("*.toml"))}
+
+
+class _Model(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    model: str
+    revision: str | None = None
+
+
+class _File(Rules):
+    metrics: dict[str, dict[str, Any]]
+    backbones: dict[str, _Model] = Field(default_factory=dict)
+
+
+def load_protocol(name: str | PathLike[str]) -> Protocol:
+    """Return the built-in protocol of that name, or else the one in that TOML file."""
+    path = BUILT_IN.get(str(name), Path(name))
+    if not path.is_file():
+        raise InputError(
+            f"'{name}' is neither a built-in protocol nor a file. {suggest(str(name), BUILT_IN)}"
+        )
+    try:
+        file = _File.model_validate(tomllib.loads(read_text(path)[0]))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: not valid TOML: {error}.") from None
+    except ValidationError as error:
+        raise InputError(*_faults(error, f"{path}: ", _File)) from None
+    rules = Rules(**file.model_dump(exclude={"metrics", "backbones"}))
+    metrics = _build_metrics(file.metrics, path)
+    _check_columns(rules, metrics, path)
+    return Protocol(rules, metrics, _resolve_weights(file.backbones, metrics, path))
+
+
+def format_protocol(name: str | PathLike[str]) -> str:
+    """Return a protocol as TOML with every parameter spelled out, ready to copy and change."""
+    return tomli_w.dumps(load_protocol(name).as_data())
+
+
+def _build_metrics(tables: Mapping[str, dict[str, Any]], path: Path) -> dict[str, Metric]:
+    metrics, faults = {}, []
+    for name, parameters in tables.items():
+        place = f"{path}: metrics.{name}"
+        if (kind := METRICS.get(name)) is None:
+            faults.append(f"{place}: no such metric. {suggest(name, METRICS)}")
+        elif (version := parameters.pop("version", kind.version)) != kind.version:
+            faults.append(
+                f"{place}: asks for version {version}, but this editgauge computes version "
+                f"{kind.version}. Install the release that printed the file."
+            )
+        else:
+            try:
+                metrics[name] = kind(**parameters)
+            except ValidationError as error:
+                faults += _faults(error, f"{place}.", kind)
+    if faults:
+        raise InputError(*faults)
+    return metrics
+
+
+def _check_columns(rules: Rules, metrics: Mapping[str, Metric], path: Path) -> None:
+    measured = [column.name for metric in metrics.values() for column in metric.columns]
+    faults = [
+        f"{path}: metrics: more than one gives '{name}'. Keep one of them."
+        for name in sorted(set(measured))
+        if measured.count(name) > 1
+    ]
+    derived = ["overall", *(["gated"] if "gate" in measured else [])] if rules.overall else []
+    for key, known in (("overall", measured), ("primary", measured + derived)):
+        faults += [
+            f"{path}: {key}: no metric here gives '{name}'. {suggest(name, known)}"
+            for name in getattr(rules, key)
+            if name not in known
+        ]
+    if faults:
+        raise InputError(*faults)
+
+
+def _resolve_weights(
+    given: Mapping[str, _Model], metrics: Mapping[str, Metric], path: Path
+) -> dict[str, Weights]:
+    used = sorted({name for metric in metrics.values() for name in metric.backbones})
+    weights = {name: BACKBONES[name].weights for name in used}
+    for name, entry in given.items():
+        folder = path.parent / Path(entry.model).expanduser()
+        if name not in BACKBONES:
+            raise InputError(f"{path}: backbones.{name}: unknown. {suggest(name, BACKBONES)}")
+        if name not in weights:
+            continue
+        if folder.exists():
+            weights[name] = folder_weights(folder.resolve())
+        elif entry.revision:
+            weights[name] = Weights(entry.model, entry.revision)
+        elif entry.model != weights[name].model:
+            raise InputError(
+                f"{path}: backbones.{name}: '{entry.model}' is not a folder, and has no revision. "
+                "Name a local folder, or pin the hub's model to a commit with `revision`."
+            )
+    return weights
+
+
+def _faults(error: ValidationError, place: str, model: type[BaseModel]) -> Iterator[str]:
+    for fault in error.errors():
+        key = ".".join(map(str, fault["loc"]))
+        if fault["type"] == "extra_forbidden":
+            yield f"{place}{key}: unknown key. {suggest(key, model.model_fields)}"
+        else:
+            yield f"{place}{key}: {fault['msg']}. `editgauge protocol NAME` prints an example."

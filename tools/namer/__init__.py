@@ -1,0 +1,1 @@
+"""Fits the head that names a region's material. Run `python -m tools.namer --help`."""
