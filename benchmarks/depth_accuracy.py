@@ -16,7 +16,8 @@ from PIL import Image
 from scipy.stats import spearmanr
 
 from editgauge.backbones.depth_head import predict_depth
-from editgauge.backbones.dinov2 import frame_pixels, load_model, patch_tokens
+from editgauge.backbones.dinov2 import load_model, patch_tokens
+from editgauge.backbones.frames import frame_pixels
 from tools.fit_depth_head import teacher_depth
 
 # Each data set's name, its folders of photos and of depth, and its depth units per metre.

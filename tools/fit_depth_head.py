@@ -20,7 +20,8 @@ from safetensors.torch import save_file
 from transformers import DPTForDepthEstimation
 
 from editgauge.backbones.depth_head import CHANNELS, WEIGHTS_FILE
-from editgauge.backbones.dinov2 import frame_pixels, load_model, patch_tokens
+from editgauge.backbones.dinov2 import load_model, patch_tokens
+from editgauge.backbones.frames import frame_pixels
 from editgauge.backbones.hub import Weights, fetch
 from editgauge.core.resize import resize_image
 from tools.render.depth_samples import depth_samples

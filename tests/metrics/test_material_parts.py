@@ -7,7 +7,7 @@ from editgauge.core.regions import distance_to
 from editgauge.metrics.mosaic import build_mosaic, place_tiles
 from editgauge.metrics.naming import (
     DEFAULT_FAMILIES,
-    DEFAULT_LABELS,
+    FAMILY_INDEX,
     complete_families,
     family_probabilities,
 )
@@ -92,8 +92,8 @@ def test_left_out_labels_join_a_look_alike_or_compete():
 
 def test_the_head_has_no_say_on_a_family_that_it_never_saw():
     families = complete_families({"glass": ("glass",)})
-    words = np.zeros(len(DEFAULT_LABELS) + 1)
+    words = np.zeros(len(FAMILY_INDEX) + 1)
     words[0] = np.log(5)
-    sure_of_wood = np.where(np.array(DEFAULT_LABELS) == "wood", 30.0, 0)
+    sure_of_wood = np.array([30.0, 0, 0, 0, 0])
     probabilities = family_probabilities(families, words, sure_of_wood)
     assert (probabilities["glass"], probabilities["wood"]) == pytest.approx((0.5, 0.5))

@@ -10,7 +10,7 @@ from rich.progress import track
 from editgauge.backbones.dinov2 import Dinov2
 from editgauge.backbones.hub import DINOV2_SMALL
 from editgauge.metrics.mosaic import build_mosaic, place_tiles
-from editgauge.metrics.naming import DEFAULT_LABELS, HEAD_FILE
+from editgauge.metrics.naming import FAMILY_INDEX, HEAD_FILE
 from tools.namer.fit import fit_head, held_out_accuracy
 from tools.namer.samples import draw_sample, find_swatches
 from tools.render.retexture import GBuffer
@@ -26,18 +26,18 @@ def main() -> None:
     files = sorted(arguments.gbuffers.glob("*.npz"), key=lambda file: int(file.stem))
     rooms, swatches = [GBuffer.load(file) for file in files], find_swatches(arguments.swatches)
     network = Dinov2(DINOV2_SMALL, "cpu")
-    features, labels, shown = [], [], []
+    features, families, shown = [], [], []
     for seed in track(range(arguments.samples), "Drawing samples"):
         sample = draw_sample(seed, rooms, swatches)
         features += [*network.texture([build_mosaic(sample.output, place_tiles(sample.mask))])]
-        labels.append(DEFAULT_LABELS.index(sample.label))
+        families.append(FAMILY_INDEX[sample.label])
         shown.append(sample.swatch)
 
-    features, labels = np.stack(features), np.array(labels)
+    features, families = np.stack(features), np.array(families)
     print(
-        f"Family named right on unseen swatches: {held_out_accuracy(features, labels, shown):.1%}"
+        f"Family named right on unseen swatches: {held_out_accuracy(features, families, shown):.1%}"
     )
-    safetensors.numpy.save_file(fit_head(features, labels), HEAD_FILE)
+    safetensors.numpy.save_file(fit_head(features, families), HEAD_FILE)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from editgauge.backbones.frames import PATCH, frame_pixels  # noqa: F401
+from editgauge.backbones.depth_head import predict_depth
+from editgauge.backbones.frames import PATCH
 from editgauge.backbones.hub import DINOV2_SMALL, Weights, load_strictly
 from editgauge.core.types import Floats, Image
 
@@ -55,12 +56,10 @@ class Dinov2:
     def __init__(self, weights: Weights, device: str) -> None:
         self._model = load_model(device, weights)
 
+    @torch.inference_mode()
     def depth(self, frames: Sequence[Image]) -> Floats:
         """Return relative inverse depth, up to scale and shift, of frames from `frame_pixels`."""
-        from editgauge.backbones.depth_head import predict_depth
-
-        with torch.inference_mode():
-            return predict_depth(patch_tokens(self._model, frames)).cpu().numpy()
+        return predict_depth(patch_tokens(self._model, frames)).cpu().numpy()
 
     def appearance(self, frames: Sequence[Image]) -> Floats:
         """Return early patch tokens, which still describe local colour and texture."""

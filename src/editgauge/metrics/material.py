@@ -42,7 +42,7 @@ class Material(Metric):
         families: The labels of each family. A suite's own replace them.
         prompts: Sentences for SigLIP, with `{}` for the label. Their embeddings are averaged.
         word_weight: The factor on SigLIP's cosines.
-        texture_weight: The factor on the texture head's logits.
+        texture_weight: The factor on the texture head's votes.
         source_discount: How much of SigLIP's view of the source's region is taken away.
         least_gain: A region has changed if the log-odds of p rose this much over the source's,
         least_difference: or else if its mean CIELAB distance from the source's is this large.
@@ -61,10 +61,10 @@ class Material(Metric):
         ("this is a photo of {}.", "a close-up photo of a surface made of {}.", "a {} texture."),
         min_length=1,
     )
-    word_weight: float = Field(60.0, ge=0)
-    texture_weight: float = Field(1.0, ge=0)
+    word_weight: float = Field(100.0, ge=0)
+    texture_weight: float = Field(3.5, ge=0)
     source_discount: float = Field(0.5, ge=0, le=1)
-    threshold: float = Field(0.3, gt=0, lt=1)
+    threshold: float = Field(0.4, gt=0, lt=1)
     least_gain: float = Field(2.0, gt=0)
     least_difference: float = Field(8.0, gt=0)
 
@@ -132,7 +132,7 @@ class Material(Metric):
         probabilities = naming.family_probabilities(
             families,
             self.word_weight * labels @ region,
-            self.texture_weight * naming.texture_logits(features[f"{role} tiles"]),
+            self.texture_weight * naming.texture_votes(features[f"{role} tiles"]),
         )
         return next(probabilities[name] for name in families if label in families[name])
 

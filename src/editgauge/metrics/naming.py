@@ -1,6 +1,6 @@
 """Naming the material family that a region shows.
 
-Two witnesses are heard. A linear head reads the DINOv2 features of tiles from inside the mask:
+Two witnesses are heard. A small head reads the DINOv2 features of tiles from inside the mask:
 it knows textures and nothing of objects. SigLIP reads the region in its surroundings and compares
 it with words: it knows real photos, but hears "sofa" as fabric, so part of what it says of the
 source's own region is taken away.
@@ -25,10 +25,15 @@ DEFAULT_FAMILIES: dict[str, tuple[str, ...]] = {
     "textile": ("fabric", "leather"),
     "paint": ("paint",),
 }
-DEFAULT_LABELS = tuple(label for labels in DEFAULT_FAMILIES.values() for label in labels)
+FAMILY_INDEX = {
+    label: index for index, labels in enumerate(DEFAULT_FAMILIES.values()) for label in labels
+}
+"""Each default label's family, as the head numbers them."""
 
 HEAD_FILE = Path(__file__).with_name("texture_head.safetensors")
-"""A row of weights per default label. `tools/namer` fits it."""
+"""Fitted by `tools/namer`."""
+
+_KERNEL_SHARPNESS = 3.0
 
 
 def complete_families(families: Families) -> dict[str, tuple[str, ...]]:
@@ -46,10 +51,21 @@ def complete_families(families: Families) -> dict[str, tuple[str, ...]]:
     return complete
 
 
-def texture_logits(texture: Floats) -> Floats:
-    """Return the head's logit for each default label, from the `texture` feature of a mosaic."""
+def head_points(head: Mapping[str, Floats], textures: Floats) -> Floats:
+    """Project a batch of `texture` features to the unit vectors that the head compares."""
+    points = (textures.reshape(len(textures), -1).astype(float) - head["mean"]) @ head["projection"]
+    return np.asarray(points / np.linalg.norm(points, axis=1, keepdims=True))
+
+
+def head_kernel(head: Mapping[str, Floats], textures: Floats) -> Floats:
+    """Return how alike each of a batch is to each sample that the head was fitted on."""
+    return np.exp(_KERNEL_SHARPNESS * (head_points(head, textures) @ head["centres"].T - 1))
+
+
+def texture_votes(texture: Floats) -> Floats:
+    """Return the head's vote for each default family: about 0.8 for yes and −0.2 for no."""
     head = _load_head()
-    return np.asarray(head["weight"] @ texture.astype(np.float64).ravel() + head["bias"])
+    return np.asarray((head_kernel(head, texture[None]) @ head["votes"])[0])
 
 
 def family_probabilities(families: Families, words: Floats, texture: Floats) -> dict[str, float]:
@@ -58,20 +74,21 @@ def family_probabilities(families: Families, words: Floats, texture: Floats) -> 
     Args:
         families: From `complete_families`.
         words: SigLIP's weighted logit for each label, in the order of `families`.
-        texture: The head's weighted logit for each default label.
+        texture: The head's weighted vote for each default family.
 
     Returns:
         Each family's probability. The head has no say on a family without a default label: such
         a family keeps what the words alone give it, and the others share the rest.
     """
     ends = np.cumsum([len(labels) for labels in families.values()])
-    by_words = np.array([part.max() for part in np.split(words, ends[:-1])])
+    # A mean, so that a family gains nothing from having many labels.
+    by_words = np.array([logsumexp(part, b=1 / len(part)) for part in np.split(words, ends[:-1])])
     seen = [
-        [DEFAULT_LABELS.index(label) for label in labels if label in DEFAULT_LABELS]
+        [FAMILY_INDEX[label] for label in labels if label in FAMILY_INDEX]
         for labels in families.values()
     ]
     known = np.array([bool(indices) for indices in seen])
-    by_texture = np.array([logsumexp(texture[indices]) for indices in seen if indices])
+    by_texture = np.array([texture[indices].max() for indices in seen if indices])
     probabilities = softmax(by_words)
     probabilities[known] = probabilities[known].sum() * softmax(by_words[known] + by_texture)
     return dict(zip(families, probabilities.tolist(), strict=True))
@@ -79,4 +96,4 @@ def family_probabilities(families: Families, words: Floats, texture: Floats) -> 
 
 @cache
 def _load_head() -> dict[str, Floats]:
-    return safetensors.numpy.load_file(HEAD_FILE)
+    return {name: t.astype(float) for name, t in safetensors.numpy.load_file(HEAD_FILE).items()}

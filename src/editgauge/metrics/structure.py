@@ -14,13 +14,13 @@ from editgauge.metrics.scene import Scene
 
 
 class Structure(Metric):
-    """exp(−e / scale), from 0 to 1; higher is better.
+    """exp(−(e / scale)²), from 0 to 1; higher is better.
 
     e is the root mean square difference, inside the mask, between the depth estimated for the
     source and for the output, in units of the source's spread of depth. Scale and shift are
     fitted on the whole frame: fitted inside the mask, they would explain the fault away. It
-    cannot see relief finer than a patch (1/24 of the frame's width), and bold patterns move
-    estimated depth a little.
+    cannot see relief finer than a patch (1/24 of the frame's width), and a new material moves
+    estimated depth a little, which the square forgives.
 
     Attributes:
         scale: The error at which the score is 1/e.
@@ -39,7 +39,7 @@ class Structure(Metric):
         error = depth_error(features["source"], features["output"])
         area = mask_coverage(case.scene.mask, *error.shape)
         typical = np.sqrt(np.average(error**2, weights=area))
-        return Reading({"structure": float(np.exp(-typical / self.scale))})
+        return Reading({"structure": float(np.exp(-((typical / self.scale) ** 2)))})
 
 
 def depth_error(source: Floats, output: Floats) -> Floats:
