@@ -24,6 +24,24 @@ def distance_to(mask: Mask) -> Floats:
     return np.asarray(distance, np.float32)
 
 
+def fill_holes(mask: Mask) -> Mask:
+    """Add whatever the mask encloses."""
+    filled = np.zeros(mask.shape, np.uint8)
+    outlines, _ = cv2.findContours(
+        mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    )
+    cv2.drawContours(filled, outlines, -1, (1,), cv2.FILLED)
+    return filled > 0
+
+
+def large_parts(mask: Mask, share: float = 0.2) -> Mask:
+    """Keep the connected parts that have at least `share` of the largest one's area."""
+    _, labels, statistics, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    areas = statistics[:, cv2.CC_STAT_AREA]
+    areas[0] = 0
+    return np.asarray((areas > 0) & (areas >= share * areas.max()))[labels.astype(np.intp)]
+
+
 def bounds(mask: Mask) -> tuple[slice, slice]:
     """Return the rows and columns of the smallest box around the mask."""
     left, top, width, height = cv2.boundingRect(np.ascontiguousarray(mask).view(np.uint8))

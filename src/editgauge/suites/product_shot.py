@@ -1,0 +1,36 @@
+"""Finding the garment in a product photo, without a model."""
+
+import cv2
+import numpy as np
+
+from editgauge.core.regions import fill_holes, grow, large_parts, shrink
+from editgauge.core.resize import resize_image, resize_mask, size_for_area
+from editgauge.core.types import Image, Mask
+
+_WORKING_AREA = 384 * 512
+_LEAST_CONTRAST = 2.5  # Of 255. A white shirt differs from a white backdrop by little more.
+_PLAIN_BACKDROP = 12
+
+
+def garment_mask(image: Image) -> Mask:
+    """Return what stands out from the photo's plain backdrop, with its holes filled.
+
+    With no plain backdrop, as in a swatch or a photo of the garment being worn outdoors, the
+    middle of the picture is taken.
+    """
+    height, width = image.shape[:2]
+    small = resize_image(image, *size_for_area(height, width, min(_WORKING_AREA, height * width)))
+    smooth = cv2.blur(small.astype(np.float32), (3, 3))
+    border = np.concatenate([smooth[0], smooth[-1], smooth[:, 0], smooth[:, -1]])
+    backdrop = np.median(border, axis=0)
+    # The garment may touch the border, so the backdrop's noise is read from its calmer part.
+    noise = float(np.percentile(np.abs(border - backdrop).max(axis=1), 60))
+    differs = np.abs(smooth - backdrop).max(axis=2) > _LEAST_CONTRAST + 2 * noise
+    reach = 0.012 * differs.size**0.5
+    outline = fill_holes(shrink(grow(differs, reach), reach))
+    garment = large_parts(shrink(outline, reach / 2))
+    if noise > _PLAIN_BACKDROP or garment.mean() < 0.02:
+        rows, columns = garment.shape
+        garment = np.zeros_like(garment)
+        garment[rows // 4 : rows - rows // 4, columns // 4 : columns - columns // 4] = True
+    return resize_mask(garment, height, width)
