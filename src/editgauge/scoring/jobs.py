@@ -34,7 +34,7 @@ def list_jobs(suite: Suite, systems: Sequence[System], anchors: Sequence[str]) -
 def digest_task(suite: Suite, task: Task) -> str:
     """Return a digest of all that a metric can see of a task: never its id, paths or tags."""
     mask_rule = suite.invert_masks, suite.mask_labels
-    return digest_data(dict(task.digests), task.label, task.instruction, mask_rule)
+    return digest_data(dict(task.digests), task.label, task.instruction, task.sheer, mask_rule)
 
 
 def digest_suite(suite: Suite) -> str:

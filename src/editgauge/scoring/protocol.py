@@ -15,6 +15,7 @@ from editgauge.core.resize import RESIZE_FILTER
 from editgauge.metrics.base import Metric
 
 Anchor = Literal["identity", "paste", "exemplar"]
+DerivedAxis = Literal["pose", "hand_over_garment", "garment_lightness", "pattern_density"]
 
 
 class Rules(BaseModel):
@@ -25,6 +26,7 @@ class Rules(BaseModel):
         primary: The first of these columns that every task can have ranks the systems.
         overall: The columns whose mean is `overall`. With a `gate` column, `gated` follows.
         balance: An axis that the suite must have, with slices of equal size.
+        axes: Slice axes to derive from each task's inputs.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -36,6 +38,7 @@ class Rules(BaseModel):
     primary: tuple[str, ...] = Field(min_length=1)
     overall: tuple[str, ...] = ()
     balance: str | None = None
+    axes: tuple[DerivedAxis, ...] = ()
     anchors: tuple[Anchor, ...] = ("identity", "paste", "exemplar")
     resize: Literal["pillow-bicubic"] = RESIZE_FILTER
 

@@ -91,6 +91,7 @@ def _task(
         occluders=files.get("occluders"),
         keypoints=files.get("keypoints"),
         parse=files.get("parse"),
+        sheer=fold(tags.get("sheer", "")) in ("yes", "true", "1", "x", "sheer"),
         tags={"label": label, **tags} if labelled else tags,
     )
 

@@ -14,6 +14,7 @@ class Task:
 
     Attributes:
         place: Where it was declared, for messages, such as `tasks.csv:41`.
+        sheer: What lies beneath the garment should show through it.
         tags: Its slice on each declared axis; "" where the cell is empty.
         mask_share: The share of the frame that its mask marks, from 0 to 1.
         digests: The SHA-256 of each of its files, by column.
@@ -30,13 +31,14 @@ class Task:
     occluders: Path | None = None
     keypoints: Path | None = None
     parse: Path | None = None
+    sheer: bool = False
     tags: Mapping[str, str] = field(default_factory=dict)
     mask_share: float | None = None
     digests: Mapping[str, str] = field(default_factory=dict)
 
     def has(self, *columns: str) -> bool:
-        """Tell whether the task has a value in every one of the columns."""
-        return all(getattr(self, column) is not None for column in columns)
+        """Tell whether the task has a value in every one of the columns. A "no" is no value."""
+        return all(getattr(self, column) not in (None, False) for column in columns)
 
     @property
     def frame_column(self) -> str:

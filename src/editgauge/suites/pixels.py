@@ -12,3 +12,10 @@ def task_mask(suite: Suite, task: Task, height: int, width: int) -> Mask | None:
         return None
     mask = read_mask(task.mask, invert=suite.invert_masks, labels=suite.mask_labels)
     return resize_mask(mask, height, width)
+
+
+def task_occluders(task: Task, height: int, width: int) -> Mask | None:
+    """Return what must stay in front, at the given size; None if the task does not say."""
+    if task.occluders is None:
+        return None
+    return resize_mask(read_mask(task.occluders), height, width)
