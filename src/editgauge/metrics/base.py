@@ -6,6 +6,7 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
+from editgauge.core.once import Remembering
 from editgauge.core.run import Column
 from editgauge.core.types import Floats, Image
 from editgauge.metrics.scene import Scene
@@ -41,13 +42,14 @@ class TextNeed:
     texts: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Case:
-    """One output, at the frame's size, with its task's inputs."""
+class Case(Remembering):
+    """One output, at the frame's size, with its task's inputs and the size that it came in."""
 
-    scene: Scene
-    output: Image
-    native_size: tuple[int, int]
+    def __init__(self, scene: Scene, output: Image, native_size: tuple[int, int]) -> None:
+        super().__init__()
+        self.scene = scene
+        self.output = output
+        self.native_size = native_size
 
 
 @dataclass

@@ -1,40 +1,24 @@
 """A task's inputs in memory, shared by every output of that task."""
 
-from collections.abc import Callable, Hashable
-from threading import RLock
-from typing import Any, TypeVar, TypeVarTuple
-
 from editgauge.core.images import read_image
+from editgauge.core.once import Remembering
 from editgauge.core.regions import grow
 from editgauge.core.resize import resize_image
 from editgauge.core.types import Image, Mask
 from editgauge.suites.model import Suite, Task
 from editgauge.suites.pixels import task_mask
 
-T = TypeVar("T")
-Arguments = TypeVarTuple("Arguments")
 
-
-class Scene:
+class Scene(Remembering):
     """Decodes each input when it is first used, and remembers source-side work.
 
     A metric may use only the inputs that it lists as required, or that it finds in `task`.
     """
 
     def __init__(self, suite: Suite, task: Task) -> None:
+        super().__init__()
         self.suite = suite
         self.task = task
-        self._results: dict[Hashable, Any] = {}
-        self._lock = RLock()
-
-    def once(self, work: Callable[["Scene", *Arguments], T], *arguments: *Arguments) -> T:
-        """Return `work(self, *arguments)`, computed once however many outputs ask for it."""
-        key = (work, arguments)
-        with self._lock:
-            if key not in self._results:
-                self._results[key] = work(self, *arguments)
-            result: T = self._results[key]
-        return result
 
     @property
     def source(self) -> Image:

@@ -9,6 +9,7 @@ from editgauge.core.types import Image, Mask
 
 _WORKING_AREA = 384 * 512
 _LEAST_CONTRAST = 2.5  # Of 255. A white shirt differs from a white backdrop by little more.
+_CLEAR_CONTRAST = 20
 _PLAIN_BACKDROP = 12
 
 
@@ -25,9 +26,13 @@ def garment_mask(image: Image) -> Mask:
     backdrop = np.median(border, axis=0)
     # The garment may touch the border, so the backdrop's noise is read from its calmer part.
     noise = float(np.percentile(np.abs(border - backdrop).max(axis=1), 60))
-    differs = np.abs(smooth - backdrop).max(axis=2) > _LEAST_CONTRAST + 2 * noise
+    contrast = np.abs(smooth - backdrop).max(axis=2)
+    differs = contrast > _LEAST_CONTRAST + 2 * noise
     reach = 0.012 * differs.size**0.5
     outline = fill_holes(shrink(grow(differs, reach), reach))
+    if outline.any() and np.percentile(contrast[outline], 25) > _CLEAR_CONTRAST:
+        # The garment is nothing like the backdrop, so the gap under a sleeve is no part of it.
+        outline &= differs
     garment = large_parts(shrink(outline, reach / 2))
     if noise > _PLAIN_BACKDROP or garment.mean() < 0.02:
         rows, columns = garment.shape

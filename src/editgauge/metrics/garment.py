@@ -1,0 +1,116 @@
+"""Finding the garment that a person wears, inside a loose mask or with none.
+
+It uses colours and no model, and never the reference: looking for the reference's colours would
+find a little of the right garment in every wrong one.
+"""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from editgauge.core.colour import to_lab
+from editgauge.core.regions import blur, distance_to, fill_holes, grow, large_parts, shrink
+from editgauge.core.resize import resize_mask, size_for_area
+from editgauge.core.types import Floats, Image, Mask
+from editgauge.metrics.base import Case
+from editgauge.metrics.scene import Scene
+
+# Lengths below are in pixels of a frame of this area.
+_WORKING_AREA = 192 * 256
+_SURROUNDINGS = 12
+_LEAST_CHANGE = 8.0  # CIELAB units.
+_BINS = (20, 40, 40)
+_BIN_START, _BIN_WIDTH = np.array([0, -80, -80]), np.array([5, 4, 4])
+
+
+def worn_garment(case: Case) -> Mask:
+    """Return the pixels of the output that show the new garment."""
+    return case.once(_worn_garment)
+
+
+def edit_region(scene: Scene, image: Image) -> Mask:
+    """Return the mask or, with none, where `image` differs from the source; at the working size."""
+    if scene.task.mask:
+        return scene.once(_small_mask)
+    change = np.linalg.norm(blur(small_lab(image) - scene.once(source_lab), 1.5), axis=-1)
+    # Editors that redraw the whole frame move every pixel a little.
+    changed = change > max(_LEAST_CHANGE, 3 * float(np.median(change)))
+    solid = large_parts(grow(shrink(changed, 2), 2))
+    return fill_holes(shrink(grow(solid, 5), 5))
+
+
+def garment_weights(image: Image, region: Mask) -> Floats:
+    """Return how surely each pixel of the working frame is garment, from 0 to 1.
+
+    The middle of the region is mostly garment. Backdrop, hair and other clothes look like what
+    surrounds the region, and arms look like the skin that is found outside it.
+    """
+    if not region.any():
+        return np.zeros(region.shape, np.float32)
+    lab = small_lab(image)
+    bins = _colour_bins(lab)
+    depth = distance_to(np.pad(~region, 1, constant_values=True))[1:-1, 1:-1]
+    depth /= depth.max()
+    surroundings = grow(region, _SURROUNDINGS) & ~region
+    other = _density(bins, surroundings) + 0.5 * _density(bins, ~region & _skin_like(lab))
+    prior = 0.15 + 0.8 * np.minimum(1.6 * depth, 1)
+    weights = depth**3
+    for _ in range(2):
+        garment = prior * _density(bins, weights)
+        likely = region * garment / (garment + (1 - prior) * other + 1e-9)
+        weights = likely * depth**2
+    return np.clip(2 * blur(likely, 1.5) - 0.5, 0, 1) * region
+
+
+def small_lab(image: Image) -> Floats:
+    """Return an image in CIELAB at the working size."""
+    height, width = _working_size(*image.shape[:2])
+    small = cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
+    return to_lab(np.asarray(small, np.uint8))
+
+
+def source_lab(scene: Scene) -> Floats:
+    """Return `small_lab` of the source."""
+    return small_lab(scene.source)
+
+
+def case_region(case: Case) -> Mask:
+    """Return `edit_region` of the output."""
+    return edit_region(case.scene, case.output)
+
+
+def case_weights(case: Case) -> Floats:
+    """Return `garment_weights` of the output."""
+    return garment_weights(case.output, case.once(case_region))
+
+
+def _worn_garment(case: Case) -> Mask:
+    height, width = case.scene.size
+    return np.asarray(cv2.resize(case.once(case_weights), (width, height)) > 0.5)
+
+
+def _working_size(height: int, width: int) -> tuple[int, int]:
+    return size_for_area(height, width, min(_WORKING_AREA, height * width))
+
+
+def _small_mask(scene: Scene) -> Mask:
+    return resize_mask(scene.mask, *_working_size(*scene.size))
+
+
+def _skin_like(lab: Floats) -> Mask:
+    """Skin of every shade has nearly one hue."""
+    hue, chroma = np.arctan2(lab[..., 2], lab[..., 1]), np.hypot(lab[..., 1], lab[..., 2])
+    return np.asarray((hue > 0.5) & (hue < 1.3) & (chroma > 10) & (chroma < 45))
+
+
+def _colour_bins(lab: Floats) -> NDArray[np.intp]:
+    cells = ((lab - _BIN_START) / _BIN_WIDTH).astype(np.intp)
+    return np.asarray(np.ravel_multi_index(tuple(np.moveaxis(cells, -1, 0)), _BINS, mode="clip"))
+
+
+def _density(bins: NDArray[np.intp], weights: Floats | Mask) -> Floats:
+    """Return how common each pixel's colour is among the weighted pixels."""
+    counts = np.bincount(bins.ravel(), weights.ravel(), np.prod(_BINS)).astype(np.float32)
+    smooth = ndimage.gaussian_filter(counts.reshape(_BINS), (1, 0.7, 0.7), truncate=3)
+    return np.asarray(smooth.ravel()[bins] / max(counts.sum(), 1e-9))
