@@ -154,6 +154,8 @@ def make_solid(photo: Photo, way: str, rng: Generator) -> Pair | None:
         return Pair(output, solid, {"sheer": "true"})
     if garment.mean() < _LEAST_GARMENT:
         return None
+    if way == "veil over source" and photo.source_file == photo.output_file:
+        return None
     beneath = photo.source if way == "veil over source" else _skin_tone(photo, rng)
     openness, reach = rng.uniform(0.25, 0.6), rng.choice([0.35, 0.6, 1])
 

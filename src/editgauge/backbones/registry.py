@@ -1,15 +1,20 @@
 """The backbones that metrics can ask for, and what identifies their features in the cache."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
-from editgauge.backbones.hub import DINOV2_SMALL, SIGLIP2_BASE, Weights
+from editgauge.backbones.checkpoints import ALEXNET, INCEPTION, VGG16
+from editgauge.backbones.hub import DEPTH_ANYTHING_V2_SMALL, DINOV2_SMALL, SIGLIP2_BASE, Weights
+from editgauge.backbones.pose_frames import VITPOSE_BASE
 from editgauge.core.digests import digest_data, digest_file
-from editgauge.core.errors import InputError
+from editgauge.core.errors import InputError, ResourceError
 
 Loader = Callable[[Weights, str], object]
+
+_EXTRA_MODULES = {"fid": ("torch_fidelity", "torchvision"), "lpips": ("lpips", "torchvision")}
 
 
 @dataclass(frozen=True)
@@ -21,12 +26,16 @@ class Backbone:
         weights: Its default weights.
         version: Raised whenever the code changes a feature.
         files: Weights that ship in the package and shape a feature.
+        extra: The optional extra that installs its library.
+        fixed: Its metric is defined by its default weights, a checkpoint file, and takes no others.
     """
 
     load: Loader
     weights: Weights
     version: int = 1
     files: tuple[Path, ...] = ()
+    extra: str | None = None
+    fixed: bool = False
 
     def fingerprint(self, weights: Weights) -> str:
         """Return a digest of everything but the input that decides its features."""
@@ -35,7 +44,14 @@ class Backbone:
 
 def _lazily(module: str, name: str) -> Loader:
     def load(weights: Weights, device: str) -> object:
-        return getattr(import_module(f"{__package__}.{module}"), name)(weights, device)
+        try:
+            network = getattr(import_module(f"{__package__}.{module}"), name)
+        except (ImportError, RuntimeError) as error:
+            raise ResourceError(
+                f"{weights.model}: its library does not import ({error}). Install torch and "
+                "torchvision in one command, so that their versions match."
+            ) from error
+        return network(weights, device)
 
     return load
 
@@ -47,7 +63,22 @@ BACKBONES = {
         files=(Path(__file__).with_name("depth_head.safetensors"),),
     ),
     "siglip": Backbone(_lazily("siglip", "Siglip"), SIGLIP2_BASE),
+    "pose": Backbone(_lazily("pose", "VitPose"), VITPOSE_BASE),
+    "depth_model": Backbone(_lazily("depth_model", "DepthModel"), DEPTH_ANYTHING_V2_SMALL),
+    "inception": Backbone(_lazily("inception", "Inception"), INCEPTION, extra="fid", fixed=True),
+    "lpips_alex": Backbone(_lazily("perceptual", "LpipsAlex"), ALEXNET, extra="lpips", fixed=True),
+    "lpips_vgg": Backbone(_lazily("perceptual", "LpipsVgg"), VGG16, extra="lpips", fixed=True),
 }
+
+
+def require_extras(names: Iterable[str], asker: str) -> None:
+    """Refuse backbones whose libraries are not installed, without importing any."""
+    extras = {extra for name in names if (extra := BACKBONES[name].extra)}
+    if missing := sorted(e for e in extras if not all(map(find_spec, _EXTRA_MODULES[e]))):
+        raise ResourceError(
+            f"{asker}: needs optional packages that are not installed. In editgauge's folder, "
+            f'run: pip install ".[{",".join(missing)}]"'
+        )
 
 
 def folder_weights(folder: Path) -> Weights:

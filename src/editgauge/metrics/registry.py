@@ -1,19 +1,39 @@
 """Every metric that a protocol can name."""
 
+from editgauge.metrics import lpips
 from editgauge.metrics.base import Metric
-from editgauge.metrics.distribution import FrechetDinov2
+from editgauge.metrics.distribution import FrechetDinov2, FrechetInception
+from editgauge.metrics.detail import Detail
+from editgauge.metrics.drape import Drape
+from editgauge.metrics.garment_match import GarmentMatch
 from editgauge.metrics.harmony import Harmony
 from editgauge.metrics.material import Material
+from editgauge.metrics.occlusion import Occlusion
 from editgauge.metrics.pixels import PixelsOutside, PixelsToTruth
 from editgauge.metrics.preservation import Preservation
-from editgauge.metrics.structure import Structure
+from editgauge.metrics.seam import Seam
+from editgauge.metrics.sheer import Sheer
+from editgauge.metrics.structure import Structure, StructureDepthModel
 
 METRICS: dict[str, type[Metric]] = {
     "frechet_dinov2": FrechetDinov2,
+    "frechet_inception": FrechetInception,
+    "detail": Detail,
+    "drape": Drape,
+    "garment": GarmentMatch,
     "harmony": Harmony,
+    "lpips_alex": lpips.LpipsAlex,
+    "lpips_alex_outside": lpips.LpipsAlexOutside,
+    "lpips_vgg": lpips.LpipsVgg,
+    "lpips_vgg_outside": lpips.LpipsVggOutside,
     "material": Material,
+    "occlusion": Occlusion,
     "pixels_outside": PixelsOutside,
     "pixels_to_truth": PixelsToTruth,
     "preservation": Preservation,
+    "preservation_lpips": lpips.PreservationLpips,
+    "seam": Seam,
+    "sheer": Sheer,
     "structure": Structure,
+    "structure_depth_model": StructureDepthModel,
 }
