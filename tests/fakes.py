@@ -48,6 +48,13 @@ class CountingBackbone:
     def region(self, images):
         return self._each("region", images, lambda image: _project(image, (32,)))
 
+    def patches(self, images):
+        def read(image):
+            alpha = np.r_[1, image[56::112, 56::112, 3].ravel() / 255]
+            return np.c_[alpha, _project(image, (5, 32))]
+
+        return self._each("patches", images, read)
+
     def text(self, texts):
         def embed(text):
             return _unit(np.random.default_rng(zlib.crc32(text.encode())).normal(size=32))

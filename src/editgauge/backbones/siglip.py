@@ -17,7 +17,7 @@ _LEAST_COVERAGE = 0.6
 
 
 class Siglip:
-    """Features `region` and `text`: unit-length embeddings."""
+    """Features `region`, `patches` and `text`, all of unit length."""
 
     def __init__(self, weights: Weights, device: str) -> None:
         self._weights = weights
@@ -29,14 +29,15 @@ class Siglip:
 
         The network sees the whole picture, but its pooling attends to that part's patches alone.
         """
-        config = self._vision.config
-        pixels = torch.from_numpy(np.stack(images)).to(self._device).permute(0, 3, 1, 2) / 255
-        pixels = functional.interpolate(pixels, config.image_size, mode="bilinear")
-        tokens = self._vision(2 * pixels[:, :3] - 1).last_hidden_state
-        coverage = functional.avg_pool2d(pixels[:, 3:], config.patch_size).flatten(1)
-        chosen = coverage >= _LEAST_COVERAGE * coverage.amax(dim=1, keepdim=True)
-        pooled = [self._vision.head(t[None, c]) for t, c in zip(tokens, chosen, strict=True)]
-        return functional.normalize(torch.cat(pooled)).cpu().numpy()
+        return self._read(images)[0].cpu().numpy()
+
+    @torch.inference_mode()
+    def patches(self, images: Sequence[Image]) -> Floats:
+        """Return a row for `region`, then one per patch: its alpha, and its unit-length token."""
+        pooled, tokens, coverage = self._read(images)
+        vectors = torch.cat([pooled[:, None], functional.normalize(tokens, dim=-1)], dim=1)
+        weights = functional.pad(coverage, (1, 0), value=1)
+        return torch.cat([weights[..., None], vectors], dim=-1).half().cpu().numpy()
 
     @torch.inference_mode()
     def text(self, texts: Sequence[str]) -> Floats:
@@ -50,6 +51,16 @@ class Siglip:
         )
         pooled = self._language(tokens["input_ids"].to(self._device)).pooler_output
         return functional.normalize(pooled).cpu().numpy()
+
+    def _read(self, images: Sequence[Image]) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        config = self._vision.config
+        pixels = torch.from_numpy(np.stack(images)).to(self._device).permute(0, 3, 1, 2) / 255
+        pixels = functional.interpolate(pixels, config.image_size, mode="bilinear")
+        tokens = self._vision(2 * pixels[:, :3] - 1).last_hidden_state
+        coverage = functional.avg_pool2d(pixels[:, 3:], config.patch_size).flatten(1)
+        chosen = coverage >= _LEAST_COVERAGE * coverage.amax(dim=1, keepdim=True)
+        pooled = [self._vision.head(t[None, c]) for t, c in zip(tokens, chosen, strict=True)]
+        return functional.normalize(torch.cat(pooled)), tokens, coverage
 
     @cached_property
     def _vision(self) -> Any:

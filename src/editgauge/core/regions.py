@@ -24,6 +24,12 @@ def distance_to(mask: Mask) -> Floats:
     return np.asarray(distance, np.float32)
 
 
+def depth_inside(mask: Mask) -> Floats:
+    """Return the distance to a non-empty mask's outside or the frame's edge; 1 at the deepest."""
+    depth = distance_to(np.pad(~mask, 1, constant_values=True))[1:-1, 1:-1]
+    return np.asarray(depth / depth.max())
+
+
 def fill_holes(mask: Mask) -> Mask:
     """Add whatever the mask encloses."""
     filled = np.zeros(mask.shape, np.uint8)

@@ -10,15 +10,17 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from editgauge.core.colour import to_lab
-from editgauge.core.regions import blur, distance_to, fill_holes, grow, large_parts, shrink
+from editgauge.core.regions import blur, depth_inside, fill_holes, grow, large_parts, shrink
 from editgauge.core.resize import resize_mask, size_for_area
 from editgauge.core.types import Floats, Image, Mask
-from editgauge.metrics.base import Case
+from editgauge.metrics.base import Case, NotMeasurable
 from editgauge.metrics.scene import Scene
+from editgauge.suites.product_shot import garment_mask
 
 # Lengths below are in pixels of a frame of this area.
 _WORKING_AREA = 192 * 256
 _SURROUNDINGS = 12
+_LEAST_GARMENT = 16
 _LEAST_CHANGE = 8.0  # CIELAB units.
 _BINS = (20, 40, 40)
 _BIN_START, _BIN_WIDTH = np.array([0, -80, -80]), np.array([5, 4, 4])
@@ -35,7 +37,7 @@ def edit_region(scene: Scene, image: Image) -> Mask:
         return scene.once(_small_mask)
     change = np.linalg.norm(blur(small_lab(image) - scene.once(source_lab), 1.5), axis=-1)
     # Editors that redraw the whole frame move every pixel a little.
-    changed = change > max(_LEAST_CHANGE, 3 * float(np.median(change)))
+    changed = change > max(_LEAST_CHANGE, 4 * float(np.percentile(change, 25)))
     solid = large_parts(grow(shrink(changed, 2), 2))
     return fill_holes(shrink(grow(solid, 5), 5))
 
@@ -50,8 +52,7 @@ def garment_weights(image: Image, region: Mask) -> Floats:
         return np.zeros(region.shape, np.float32)
     lab = small_lab(image)
     bins = _colour_bins(lab)
-    depth = distance_to(np.pad(~region, 1, constant_values=True))[1:-1, 1:-1]
-    depth /= depth.max()
+    depth = depth_inside(region)
     surroundings = grow(region, _SURROUNDINGS) & ~region
     other = _density(bins, surroundings) + 0.5 * _density(bins, ~region & _skin_like(lab))
     prior = 0.15 + 0.8 * np.minimum(1.6 * depth, 1)
@@ -61,6 +62,25 @@ def garment_weights(image: Image, region: Mask) -> Floats:
         likely = region * garment / (garment + (1 - prior) * other + 1e-9)
         weights = likely * depth**2
     return np.clip(2 * blur(likely, 1.5) - 0.5, 0, 1) * region
+
+
+def core(weights: Floats) -> Floats:
+    """Fade a garment's rim out, so that its outline and what leaks in there count for nothing."""
+    depth = depth_inside(weights >= weights.max() / 2)
+    return np.asarray(weights * np.clip(3 * depth - 0.5, 0, 1))
+
+
+def garment_core(case: Case) -> Floats:
+    """Return the `core` of the garment in the output."""
+    weights = case.once(case_weights)
+    if weights.sum() < _LEAST_GARMENT:
+        raise NotMeasurable("no garment was found in the mask or, without one, in what changed")
+    return core(weights)
+
+
+def reference_garment(scene: Scene) -> Mask:
+    """Return the garment in the reference, at the working size."""
+    return resize_mask(garment_mask(scene.reference), *_working_size(*scene.reference.shape[:2]))
 
 
 def small_lab(image: Image) -> Floats:

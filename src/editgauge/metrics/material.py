@@ -12,7 +12,7 @@ from editgauge.core.errors import suggest
 from editgauge.core.regions import blur
 from editgauge.core.run import Column
 from editgauge.core.types import Floats, Image
-from editgauge.metrics import naming, views
+from editgauge.metrics import naming, views, words
 from editgauge.metrics.base import (
     Case,
     Features,
@@ -94,13 +94,11 @@ class Material(Metric):
             needs["reference tiles"] = Need("dinov2", "texture", "reference", views.whole_tiles)
         if scene.task.label:
             families = naming.complete_families(self.families)
-            labels = [label for labels in families.values() for label in labels]
-            texts = [prompt.replace("{}", label) for label in labels for prompt in self.prompts]
             needs |= {
                 "source tiles": Need("dinov2", "texture", "source", views.region_tiles),
                 "output region": Need("siglip", "region", "output", views.region_in_context),
                 "source region": Need("siglip", "region", "source", views.region_in_context),
-                "words": TextNeed("siglip", tuple(texts)),
+                "words": words.label_need(families, self.prompts),
             }
         return needs
 
@@ -125,9 +123,7 @@ class Material(Metric):
     def probability(self, label: str, features: Features, role: str) -> float:
         """Return how likely it is that the output's or the source's region is of that family."""
         families = naming.complete_families(self.families)
-        texts = features["words"].astype(np.float64)
-        labels = texts.reshape(-1, len(self.prompts), texts.shape[-1]).mean(axis=1)
-        labels /= np.linalg.norm(labels, axis=1, keepdims=True)
+        labels = words.label_embeddings(features["words"], self.prompts)
         region = features[f"{role} region"] - self.source_discount * features["source region"]
         probabilities = naming.family_probabilities(
             families,

@@ -6,17 +6,16 @@ it with words: it knows real photos, but hears "sofa" as fabric, so part of what
 source's own region is taken away.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 
 from editgauge.core.types import Floats
-
-Families = Mapping[str, Sequence[str]]
+from editgauge.metrics.words import Families, by_family
 
 DEFAULT_FAMILIES: dict[str, tuple[str, ...]] = {
     "wood": ("wood",),
@@ -80,9 +79,7 @@ def family_probabilities(families: Families, words: Floats, texture: Floats) -> 
         Each family's probability. The head has no say on a family without a default label: such
         a family keeps what the words alone give it, and the others share the rest.
     """
-    ends = np.cumsum([len(labels) for labels in families.values()])
-    # A mean, so that a family gains nothing from having many labels.
-    by_words = np.array([logsumexp(part, b=1 / len(part)) for part in np.split(words, ends[:-1])])
+    by_words = by_family(families, words)
     seen = [
         [FAMILY_INDEX[label] for label in labels if label in FAMILY_INDEX]
         for labels in families.values()

@@ -38,6 +38,8 @@ def primary_column(protocol: Protocol, suite: Suite) -> str:
         for column in metric.columns
         if not all(task.has(*metric.requires) for task in suite.tasks)
     }
+    if out_of_reach & set(protocol.rules.overall):
+        out_of_reach |= {"overall", GATED.name}
     candidates = protocol.rules.primary
     return next((name for name in candidates if name not in out_of_reach), candidates[-1])
 
