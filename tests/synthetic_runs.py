@@ -13,6 +13,7 @@ from editgauge.core.run import (
     Column,
     Run,
     RunInfo,
+    SetColumn,
     SuiteInfo,
     SystemInfo,
 )
@@ -105,7 +106,12 @@ def paired_run(*, path: Path = Path("run")) -> Run:
     return make_run(
         {"model": {"ssim": rng.uniform(0.6, 0.9, 12), "psnr": rng.normal(24, 2, 12)}},
         axes={"category": ["t-shirt"] * 9 + ["saree"] * 3},
-        set_scores=[("model", "fd_dinov2", "", "", 12, 123.456, np.nan)],
+        set_scores=[
+            ("model", "fd_dinov2", "", "", 12, 123.456, np.nan),
+            ("model", "fd_dinov2", "category", "saree", 3, 345.6, np.nan),
+            ("model", "fd_dinov2", "category", "t-shirt", 9, 150.0, 140.0),
+        ],
+        set_columns=[SetColumn(name="fd_dinov2", kind="frechet", extractor="dinov2", real="truth")],
         protocol={"name": "paired", "version": 1},
         balance="category",
         path=path,

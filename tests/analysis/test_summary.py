@@ -117,7 +117,7 @@ def test_warnings_count_flags_and_reasons():
 
 def test_a_set_score_comes_with_its_n_and_a_warning():
     summary = summarize(paired_run())
-    (score,) = summary.systems[0].set_scores
+    score = summary.systems[0].set_scores[0]
     assert (score.axis, score.n, score.value, score.floor) == (None, 12, 123.456, None)
     assert "fd_dinov2 rests on as few as 12 images" in summary.warnings[0]
 

@@ -25,6 +25,7 @@ def run_warnings(run: Run) -> list[str]:
     """Return the run's own warnings, then those on its outputs and scores."""
     outputs = {str(name): int(n) for name, n in run.scores["system"].value_counts().items()}
     findings = [*_unscored(run, outputs), *_flags(run, outputs), *_empty_scores(run, outputs)]
+    findings += _lost_set_slices(run)
     return [*run.info.warnings, *_merge(findings, len(outputs)), *_small_sets(run)]
 
 
@@ -95,9 +96,22 @@ def _by_count(reason: tuple[str, int]) -> tuple[int, str]:
 
 
 def _small_sets(run: Run) -> Iterator[str]:
-    for metric, sizes in run.set_scores.groupby("metric")["n"]:
-        if (n := sizes.min()) < _SMALL_SET:
+    whole = run.set_scores[run.set_scores["axis"] == ""]
+    for column in run.info.set_columns:
+        n = whole.loc[whole["metric"] == column.name, "n"].min()
+        if column.kind == "frechet" and n < 2:
+            yield f"{column.name} is empty where a system has outputs for only one source."
+        elif column.kind == "frechet" and n < _SMALL_SET:
             yield (
-                f"{metric} rests on as few as {n} images. Under about {_SMALL_SET} it is strongly "
-                "biased upwards: compare it only between systems at the same n."
+                f"{column.name} rests on as few as {n} images. Under about {_SMALL_SET} it is "
+                "strongly biased upwards: compare it only with its floor, and at the same n."
             )
+
+
+def _lost_set_slices(run: Run) -> Iterator[_Finding]:
+    """Name the systems that were kept from an earlier run, whose slices have changed since."""
+    for name, rows in run.set_scores.groupby("system"):
+        have = set(zip(rows["axis"], rows["slice"], strict=True))
+        if axes := [a for a in run.info.by if any((a, t) not in have for t in set(run.slices[a]))]:
+            advice = "Score it again to get them; cached work is reused."
+            yield str(name), f"lacks set scores for new slices of {', '.join(axes)}. {advice}"

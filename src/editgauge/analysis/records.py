@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, ConfigDict
 
-from editgauge.core.run import Column, Status
+from editgauge.core.run import Column, SetColumn, Status
 
 SUMMARY_FORMAT = 1
 
@@ -38,12 +38,12 @@ class Slice(_Record):
 
 
 class SetScore(_Record):
-    """A distance between two sets of images; lower is better.
+    """A comparison of a set of outputs with a set of real images.
 
     Attributes:
         axis: With `slice`, the part of the suite that it covers; both None for the whole.
-        n: The number of outputs in the set.
-        floor: The same distance between real images, where known.
+        n: The size of each set: the different sources with an output.
+        floor: What n other real images would score, where n is enough to tell.
     """
 
     metric: str
@@ -106,6 +106,7 @@ class Summary(_Record):
     n: int
     primary: str
     columns: tuple[Column, ...]
+    set_columns: tuple[SetColumn, ...]
     axes: dict[str, dict[str, Slice]]
     by: tuple[str, ...]
     balance: str | None

@@ -83,6 +83,7 @@ def summarize(run: Run) -> Summary:
         n=n,
         primary=info.primary,
         columns=info.columns,
+        set_columns=info.set_columns,
         axes={
             axis: {tag: Slice(n=len(tasks), weight=len(tasks) / n) for tag, tasks in slices.items()}
             for axis, slices in axes.items()

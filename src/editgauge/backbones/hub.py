@@ -11,7 +11,7 @@ from editgauge.core.errors import ResourceError
 
 @dataclass(frozen=True)
 class Weights:
-    """A Hugging Face repository pinned to a commit, or a local folder."""
+    """A Hugging Face repository and a commit, a URL and a SHA-256, or a local copy of either."""
 
     model: str
     revision: str
@@ -20,6 +20,9 @@ class Weights:
 DINOV2_SMALL = Weights("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056")
 SIGLIP2_BASE = Weights(
     "google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
+)
+DEPTH_ANYTHING_V2_SMALL = Weights(
+    "depth-anything/Depth-Anything-V2-Small-hf", "5426e4f0f36572d16453bbda7a8389317b1bef99"
 )
 
 
@@ -52,14 +55,19 @@ def fetch(weights: Weights, *also: str) -> Path:
         ) from error
 
 
-def load_strictly(architecture: Any, weights: Weights, device: str) -> Any:
-    """Load a transformers model for inference. A tensor that the file lacks is an error."""
+def load_strictly(
+    architecture: Any, weights: Weights, device: str, *, unused: tuple[str, ...] = ()
+) -> Any:
+    """Load a transformers model for inference.
+
+    A tensor that the file lacks is an error, unless its name starts with one of `unused`.
+    """
     folder = fetch(weights)
     with loading_from(folder, weights):
         model, loading = architecture.from_pretrained(
             folder, dtype="float32", use_safetensors=True, output_loading_info=True
         )
-        if missing := loading["missing_keys"]:
+        if missing := [key for key in loading["missing_keys"] if not key.startswith(unused)]:
             raise ValueError(f"it lacks {len(missing)} tensors, such as {min(missing)}")
     return model.to(device).eval().requires_grad_(False)
 

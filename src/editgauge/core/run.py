@@ -44,6 +44,24 @@ class Column(_Record):
     experimental: bool = False
 
 
+class SetColumn(_Record):
+    """One score of a whole set of outputs.
+
+    Attributes:
+        name: Its `metric` in `set_scores.csv`.
+        kind: Which comparison it is. Higher is better for precision and recall, else lower.
+        description: What it measures, in a line.
+        extractor: The backbone whose features it compares.
+        real: The tasks' images that form the real set.
+    """
+
+    name: str
+    kind: Literal["frechet", "extrapolated", "kid", "precision", "recall"]
+    description: str = ""
+    extractor: str
+    real: Literal["truth", "source"]
+
+
 class SystemInfo(_Record):
     """One scored system. An anchor is made by editgauge and has no folder."""
 
@@ -84,6 +102,7 @@ class RunInfo(_Record):
     protocol: dict[str, Any]
     protocol_digest: str
     columns: tuple[Column, ...]
+    set_columns: tuple[SetColumn, ...] = ()
     primary: str
     systems: tuple[SystemInfo, ...]
     axes: tuple[str, ...] = ()
@@ -108,9 +127,9 @@ class Run:
         groups: Indexed by task; equal for tasks that share a source, which are not independent.
         notes: `task, system, seed, subject, text`. The subject is a column's name (why it is
             empty), `status` (why the output was not scored), or `flag:<kind>` (an odd output).
-        set_scores: `system, metric, axis, slice, n, value, floor`: distances between whole sets
-            of images. Axis and slice are "" for the whole suite; `floor` is the same distance
-            between real images, NaN where unknown.
+        set_scores: `system, metric, axis, slice, n, value, floor`: comparisons of whole sets
+            of images. Axis and slice are "" for the whole suite; n counts different sources;
+            `floor` is what n other real images would score. Both are NaN where n is too small.
     """
 
     path: Path | None

@@ -1,6 +1,7 @@
 """Structure: does the surface keep its shape?"""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 from pydantic import Field
@@ -40,6 +41,18 @@ class Structure(Metric):
         area = mask_coverage(case.scene.mask, *error.shape)
         typical = np.sqrt(np.average(error**2, weights=area))
         return Reading({"structure": float(np.exp(-((typical / self.scale) ** 2)))})
+
+
+class StructureDepthModel(Structure):
+    """The same formula on the map of a dedicated depth network, pooled to about 160×120."""
+
+    backbones = ("depth_model",)
+
+    def needs(self, scene: Scene) -> Mapping[str, Need]:
+        return {
+            role: replace(need, backbone="depth_model", view=views.unchanged)
+            for role, need in super().needs(scene).items()
+        }
 
 
 def depth_error(source: Floats, output: Floats) -> Floats:

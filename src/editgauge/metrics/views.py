@@ -15,6 +15,11 @@ def frame(scene: Scene, image: Image) -> Image:
     return frame_pixels(image)
 
 
+def unchanged(scene: Scene, image: Image) -> Image:
+    """The image as it is, for a network whose own resizing is part of its definition."""
+    return image
+
+
 def region_tiles(scene: Scene, image: Image) -> Image:
     """A mosaic of tiles from inside the mask."""
     return build_mosaic(image, scene.once(_tiles))

@@ -4,7 +4,8 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 
 from editgauge.analysis.records import Summary
-from editgauge.report.tables import Cell, Field, Table, build_report
+from editgauge.report.layout import Cell, Field, Table
+from editgauge.report.tables import build_report
 
 # What fits the text block of a one-column article, in small type.
 _CHARACTERS_PER_ROW = 78

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 
 from editgauge.analysis.records import Summary
-from editgauge.report.tables import Cell, Table, build_report
+from editgauge.report.layout import Cell, Table
+from editgauge.report.tables import build_report
 
 # Markup and bare links. An underscore within a word is not emphasis, so `ssim_outside` stays.
 _MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")

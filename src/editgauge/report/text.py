@@ -8,7 +8,8 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from editgauge.analysis.records import Summary
-from editgauge.report.tables import Cell, Field, Table, build_report
+from editgauge.report.layout import Cell, Field, Table
+from editgauge.report.tables import build_report
 
 _GAP = 2
 

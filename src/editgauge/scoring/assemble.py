@@ -1,15 +1,13 @@
 """From the loop's outcomes to a run's tables and provenance."""
 
-import math
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
+from editgauge.core.cache import Cache
 from editgauge.core.run import (
     NOTE_COLUMNS,
     ROW_KEYS,
@@ -20,12 +18,12 @@ from editgauge.core.run import (
     SuiteInfo,
     SystemInfo,
 )
-from editgauge.core.types import Floats
 from editgauge.metrics.distribution import SetMetric
 from editgauge.scoring.columns import GATE, add_totals, list_columns, primary_column
 from editgauge.scoring.jobs import digest_suite
 from editgauge.scoring.loop import Outcome
 from editgauge.scoring.plan import Plan
+from editgauge.scoring.set_scores import SetCollector
 
 _PACKAGES = ("editgauge", "numba", "numpy", "opencv-python-headless", "pillow", "scipy")
 _MODEL_PACKAGES = ("torch", "transformers")
@@ -39,7 +37,8 @@ class RunBuilder:
         self._columns = list_columns(plan.protocol, plan.suite)
         self._rows: list[dict[str, object]] = []
         self._notes: list[tuple[object, ...]] = []
-        self._vectors: dict[str, dict[tuple[str, int], dict[str, Floats]]] = defaultdict(dict)
+        self._set_metrics = [m for m in plan.protocol.metrics.values() if isinstance(m, SetMetric)]
+        self._sets = [SetCollector(metric, Cache()) for metric in self._set_metrics]
 
     def add(self, outcome: Outcome) -> None:
         """Take in one output's result."""
@@ -56,10 +55,8 @@ class RunBuilder:
             for subject, text in reading.notes.items()
             if subject in subjects or subject.startswith("flag:")
         ]
-        if reading.vectors:
-            self._vectors[job.system][job.task.id, job.seed] = {
-                name: np.array(vector, np.float32) for name, vector in reading.vectors.items()
-            }
+        for collector in self._sets:
+            collector.add(job, reading.vectors)
 
     def build(self, path: Path | None, *, device: str, warnings: Sequence[str] = ()) -> Run:
         """Return the finished run."""
@@ -70,31 +67,19 @@ class RunBuilder:
         scores = scores.astype(dict.fromkeys(names, float))
         _count_failures(scores, self._columns, primary)
         ids = pd.Index([task.id for task in suite.tasks], name="task")
+        slices = pd.DataFrame([task.tags for task in suite.tasks], ids, list(suite.axes))
+        groups = {task.id: task.digests[task.frame_column][:16] for task in suite.tasks}
+        shown = slices[list(self._plan.by)]
+        set_rows = [row for collector in self._sets for row in collector.rows(shown, groups)]
         return Run(
             path=path,
             info=self._describe(primary, set(scores["system"]), device, warnings),
             scores=scores.sort_values(list(ROW_KEYS), ignore_index=True),
-            slices=pd.DataFrame([task.tags for task in suite.tasks], ids, list(suite.axes)),
-            groups=pd.Series(
-                [t.digests[t.frame_column][:16] for t in suite.tasks], ids, name="group"
-            ),
+            slices=slices,
+            groups=pd.Series(list(groups.values()), ids, name="group"),
             notes=pd.DataFrame(sorted(self._notes), columns=list(NOTE_COLUMNS)),
-            set_scores=pd.DataFrame(list(self._set_scores()), columns=list(SET_SCORE_COLUMNS)),
+            set_scores=pd.DataFrame(set_rows, columns=list(SET_SCORE_COLUMNS)),
         )
-
-    def _set_scores(self) -> Iterable[tuple[object, ...]]:
-        for metric in self._plan.protocol.metrics.values():
-            if not isinstance(metric, SetMetric):
-                continue
-            for system, by_output in self._vectors.items():
-                rows = [by_output[key] for key in sorted(by_output)]
-                if len(rows) < 2:
-                    continue
-                outputs, real = (
-                    np.stack([row[side] for row in rows]) for side in ("output", "real")
-                )
-                for name, value in metric.compare_sets(outputs, real).items():
-                    yield system, name, "", "", len(rows), value, math.nan
 
     def _describe(
         self, primary: str, scored: set[str], device: str, warnings: Sequence[str]
@@ -118,6 +103,7 @@ class RunBuilder:
             protocol=protocol.as_data(),
             protocol_digest=protocol.digest,
             columns=self._columns,
+            set_columns=tuple(c for metric in self._set_metrics for c in metric.set_columns),
             primary=primary,
             systems=tuple(systems),
             axes=suite.axes,

@@ -10,6 +10,7 @@ from editgauge.core.run import ROW_KEYS, Run
 from editgauge.core.runfiles import load_run
 from editgauge.scoring.jobs import digest_suite
 from editgauge.scoring.plan import Plan
+from editgauge.scoring.set_scores import still_true
 
 
 def run_to_extend(folder: Path, plan: Plan) -> Run | None:
@@ -35,6 +36,8 @@ def run_to_extend(folder: Path, plan: Plan) -> Run | None:
         clash = f"under another protocol ({info.protocol['name']} v{info.protocol['version']})"
     elif info.suite.path != str(plan.suite.path):
         clash = f"of another suite ({info.suite.path})"
+    elif info.suite.name != plan.suite.name:  # Such as one list of pairs, read as paired.
+        clash = f"of another suite ({info.suite.name})"
     elif dropped:
         clash = f"of {', '.join(dropped)} from before the suite changed"
     else:
@@ -60,5 +63,5 @@ def extend(earlier: Run, run: Run) -> Run:
         info=run.info.model_copy(update={"systems": (*kept, *run.info.systems)}),
         scores=joined(earlier.scores, run.scores).sort_values(list(ROW_KEYS), ignore_index=True),
         notes=joined(earlier.notes, run.notes),
-        set_scores=joined(earlier.set_scores, run.set_scores),
+        set_scores=joined(still_true(earlier, run), run.set_scores),
     )

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from editgauge.backbones.devices import resolve_device
-from editgauge.backbones.registry import BACKBONES
+from editgauge.backbones.registry import BACKBONES, require_extras
 from editgauge.core.cache import Cache
 from editgauge.core.digests import digest_array, digest_data
 from editgauge.core.errors import ResourceError
@@ -35,6 +35,7 @@ class FeatureStore:
     """Holds the networks, each loaded only when a feature of it is in no cache."""
 
     def __init__(self, protocol: Protocol, cache: Cache, device: str, batch_size: int) -> None:
+        require_extras(protocol.weights, f"The {protocol.rules.name} protocol")
         self.device: str | None = None
         self._protocol = protocol
         self._cache = cache

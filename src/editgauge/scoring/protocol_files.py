@@ -1,5 +1,6 @@
 """Reading and printing protocols. The built-in ones are files like a user's."""
 
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from os import PathLike
@@ -9,8 +10,9 @@ from typing import Any
 import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from editgauge.backbones.checkpoints import local_checkpoint
 from editgauge.backbones.hub import Weights
-from editgauge.backbones.registry import BACKBONES, folder_weights
+from editgauge.backbones.registry import BACKBONES, Backbone, folder_weights
 from editgauge.core.errors import InputError, suggest
 from editgauge.core.text import read_text
 from editgauge.metrics.base import Metric
@@ -40,9 +42,7 @@ def load_protocol(name: str | PathLike[str]) -> Protocol:
             f"'{name}' is neither a built-in protocol nor a file. {suggest(str(name), BUILT_IN)}"
         )
     try:
-        file = _File.model_validate(tomllib.loads(read_text(path)[0]))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: not valid TOML: {error}.") from None
+        file = _File.model_validate(_read(path))
     except ValidationError as error:
         raise InputError(*_faults(error, f"{path}: ", _File)) from None
     rules = Rules(**file.model_dump(exclude={"metrics", "backbones"}))
@@ -54,6 +54,26 @@ def load_protocol(name: str | PathLike[str]) -> Protocol:
 def format_protocol(name: str | PathLike[str]) -> str:
     """Return a protocol as TOML with every parameter spelled out, ready to copy and change."""
     return tomli_w.dumps(load_protocol(name).as_data())
+
+
+def _read(path: Path) -> dict[str, Any]:
+    """Return a file's content, laid over that of the built-in protocol that it `extends`."""
+    try:
+        content = tomllib.loads(read_text(path)[0])
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: not valid TOML: {error}.") from None
+    if "extends" not in content:
+        return content
+    if (name := str(content.pop("extends"))) not in BUILT_IN:
+        raise InputError(f"{path}: extends: '{name}' is not built in. {suggest(name, BUILT_IN)}")
+    # Other numbers must not pass under the built-in's name.
+    return _overlay(_read(BUILT_IN[name]) | {"name": f"{name}+{path.stem}"}, content)
+
+
+def _overlay(base: Any, changes: Any) -> Any:
+    if isinstance(base, dict) and isinstance(changes, dict):
+        return base | {key: _overlay(base.get(key), value) for key, value in changes.items()}
+    return changes
 
 
 def _build_metrics(tables: Mapping[str, dict[str, Any]], path: Path) -> dict[str, Metric]:
@@ -101,21 +121,33 @@ def _resolve_weights(
     used = sorted({name for metric in metrics.values() for name in metric.backbones})
     weights = {name: BACKBONES[name].weights for name in used}
     for name, entry in given.items():
-        folder = path.parent / Path(entry.model).expanduser()
+        place = f"{path}: backbones.{name}"
         if name not in BACKBONES:
-            raise InputError(f"{path}: backbones.{name}: unknown. {suggest(name, BACKBONES)}")
-        if name not in weights:
-            continue
-        if folder.exists():
-            weights[name] = folder_weights(folder.resolve())
-        elif entry.revision:
-            weights[name] = Weights(entry.model, entry.revision)
-        elif entry.model != weights[name].model:
-            raise InputError(
-                f"{path}: backbones.{name}: '{entry.model}' is not a folder, and has no revision. "
-                "Name a local folder, or pin the hub's model to a commit with `revision`."
-            )
+            raise InputError(f"{place}: unknown. {suggest(name, BACKBONES)}")
+        if name in weights:
+            weights[name] = _chosen_weights(entry, BACKBONES[name], path.parent, place)
     return weights
+
+
+def _chosen_weights(entry: _Model, backbone: Backbone, beside: Path, place: str) -> Weights:
+    default, local = backbone.weights, beside / Path(entry.model).expanduser()
+    if local.exists():
+        local = local.resolve()
+        return local_checkpoint(local, default) if backbone.fixed else folder_weights(local)
+    if entry.model == default.model and entry.revision in (None, default.revision):
+        return default
+    if backbone.fixed:
+        raise InputError(
+            f"{place}: '{entry.model}' is no file or folder, and this metric is defined by one "
+            f"set of weights. Name a local copy of {default.model}, or leave the table out."
+        )
+    # A branch moves, which would leave stale scores in the cache and no record of what ran.
+    if not entry.revision or not re.fullmatch(r"[0-9a-f]{40}", entry.revision):
+        raise InputError(
+            f"{place}: '{entry.model}' is not a folder, and has no commit as its revision. Name a "
+            "local folder, or set `revision` to the 40 digits of a commit of the hub's model."
+        )
+    return Weights(entry.model, entry.revision)
 
 
 def _faults(error: ValidationError, place: str, model: type[BaseModel]) -> Iterator[str]:

@@ -1,0 +1,97 @@
+"""What a report is made of, in no particular format.
+
+Every text here is plain, and may come from a user. A renderer escapes it for its own format.
+"""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from editgauge.analysis.records import SystemSummary
+
+EMPTY = "–"
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A name or a number.
+
+    Attributes:
+        interval: The ends of a mean's 95% interval.
+        remark: Such as a mean's n and coverage, where they are not those of its row.
+        alarming: The reader should not overlook it.
+    """
+
+    text: str
+    interval: tuple[str, str] | None = None
+    remark: str = ""
+    alarming: bool = False
+
+    @property
+    def details(self) -> tuple[str, ...]:
+        """The interval and the remark, as they are written after the text or below it."""
+        interval = "[{}, {}]".format(*self.interval) if self.interval else ""
+        return tuple(filter(None, [interval, self.remark and f"({self.remark})"]))
+
+
+@dataclass(frozen=True)
+class Field:
+    """One column of a table, top to bottom."""
+
+    heading: Cell
+    cells: tuple[Cell, ...]
+    numeric: bool = True
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table, by columns, so that one too wide for its page can be split.
+
+    Attributes:
+        stub: The columns that name a row. Every part of a split table repeats them.
+        fields: The other columns.
+        notes: Sentences to put below it.
+    """
+
+    title: str
+    stub: tuple[Field, ...]
+    fields: tuple[Field, ...]
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Report:
+    """A whole report, in reading order."""
+
+    title: str
+    tables: tuple[Table, ...]
+    warnings: tuple[str, ...]
+
+
+def system_names(systems: Sequence[SystemSummary]) -> Field:
+    """Return the column that names a row per system."""
+    return Field(Cell("system"), tuple(map(system_name, systems)), numeric=False)
+
+
+def system_name(system: SystemSummary) -> Cell:
+    """Mark an anchor, and a system that is worse than doing nothing."""
+    mark = " *" if system.anchor else " !" if system.worse_than_nothing else ""
+    return Cell(plain(system.name) + mark, alarming=system.worse_than_nothing)
+
+
+def slice_name(tag: str) -> str:
+    """Give the untagged slice a name."""
+    return plain(tag) or "(untagged)"
+
+
+def number(value: float | None, digits: int) -> str:
+    """Write a number without a negative zero."""
+    return EMPTY if value is None else f"{value:z.{digits}f}"
+
+
+def plain(text: str) -> str:
+    """Spell out control characters, which would break a row or command the terminal."""
+    return "".join(
+        ascii(char)[1:-1] if unicodedata.category(char) in ("Cc", "Zl", "Zp") else char
+        for char in text
+    )
