@@ -10,9 +10,12 @@ from editgauge.core.cache import Cache
 from editgauge.core.errors import InputError
 from editgauge.core.images import image_size, read_image
 from editgauge.metrics.oddities import shape_flags
+from editgauge.metrics.scene import Scene
+from editgauge.metrics.strips import result_panel
+from editgauge.scoring.axes import with_derived_axes
 from editgauge.scoring.plan import choose_protocol, fitting_protocols, implied_protocol, make_plan
 from editgauge.suites.balance import slice_counts
-from editgauge.suites.model import Suite, System
+from editgauge.suites.model import Pairs, Suite, System, Task
 from editgauge.suites.outputs import SystemSpecs
 
 
@@ -57,6 +60,7 @@ def check(
     outputs: SystemSpecs = (),
     *,
     protocol: PathLike | None = None,
+    pairs: Pairs | None = None,
     balance: str | None = None,
     allow_unbalanced: bool = False,
 ) -> Findings:
@@ -65,10 +69,12 @@ def check(
     Raises:
         InputError: With every fault that would stop `score`.
     """
-    tasks, systems = load_inputs(suite, outputs, Cache())
+    cache = Cache()
+    tasks, systems = load_inputs(suite, outputs, cache, pairs=pairs)
     settled = protocol is not None or implied_protocol(tasks) is not None
     # `pixels` asks nothing of a suite, so what it refuses, every protocol would.
     chosen = choose_protocol(tasks, protocol if settled else "pixels")
+    tasks = with_derived_axes(tasks, chosen.rules.axes, cache)
     plan = make_plan(tasks, systems, chosen, balance=balance, allow_unbalanced=allow_unbalanced)
     warnings = list(plan.warnings)
     pairings = tuple(_pair(tasks, system, warnings) for system in systems)
@@ -86,18 +92,13 @@ def _pair(suite: Suite, system: System, warnings: list[str]) -> Pairing:
     wanted = [(task, system.files.get((task.id, s))) for task in suite.tasks for s in system.seeds]
     found = [(task, file) for task, file in wanted if file]
     with ThreadPoolExecutor() as pool:
-        sizes = list(pool.map(_decoded_size, [file for _, file in found]))
-    flags = [
-        text
-        for (task, _), size in zip(found, sizes, strict=True)
-        if isinstance(size, tuple)
-        for text in shape_flags(task, size, image_size(task.frame)).values()
-    ]
+        seen = list(pool.map(lambda output: _flags_or_fault(suite, *output), found))
+    flags = [text for flagged in seen if isinstance(flagged, dict) for text in flagged.values()]
     warnings += [
         f"{system.name}: {flags.count(text)} of {len(wanted)} outputs {text}."
         for text in dict.fromkeys(flags)
     ]
-    unreadable = tuple(size for size in sizes if isinstance(size, str))
+    unreadable = tuple(fault for fault in seen if isinstance(fault, str))
     return Pairing(
         system=system.name,
         seeds=system.seeds,
@@ -108,9 +109,10 @@ def _pair(suite: Suite, system: System, warnings: list[str]) -> Pairing:
     )
 
 
-def _decoded_size(file: Path) -> tuple[int, int] | str:
+def _flags_or_fault(suite: Suite, task: Task, file: Path) -> dict[str, str] | str:
     try:
-        height, width = read_image(file).shape[:2]
+        output = read_image(file)
     except InputError as error:
         return str(error)
-    return height, width
+    panel, flags = result_panel(output, Scene(suite, task))
+    return flags | shape_flags(task, (panel.shape[0], panel.shape[1]), image_size(task.frame))

@@ -16,10 +16,12 @@ from editgauge.core.run import Run
 from editgauge.core.runfiles import write_run
 from editgauge.report import render
 from editgauge.scoring.assemble import RunBuilder
+from editgauge.scoring.axes import with_derived_axes
 from editgauge.scoring.earlier import extend, run_to_extend
 from editgauge.scoring.jobs import list_jobs
 from editgauge.scoring.loop import Scorer
 from editgauge.scoring.plan import Plan, choose_protocol, make_plan
+from editgauge.suites.model import Pairs
 from editgauge.suites.outputs import SystemSpecs
 
 DEMO_SUITE = Path(__file__).parents[1] / "demo"
@@ -31,6 +33,7 @@ def score(
     *,
     out: PathLike | None = None,
     protocol: PathLike | None = None,
+    pairs: Pairs | None = None,
     by: Sequence[str] = (),
     balance: str | None = None,
     allow_unbalanced: bool = False,
@@ -44,11 +47,13 @@ def score(
     Results are cached by content, so a repeated or interrupted call redoes nothing.
 
     Args:
-        suite: A manifest, or a folder that holds one.
+        suite: A manifest, a folder that holds one, or a VITON-HD or DressCode folder.
         outputs: One folder per system, as `DIR` or `NAME=DIR`, or a mapping of names to folders.
         out: The run's folder. Systems already scored there on the same suite and protocol stay
             in the run. Without it, the run is returned and not written.
         protocol: A built-in protocol's name or a TOML file. By default, what the suite implies.
+        pairs: For such a data set, `paired` gives each person their own garment. By default, its
+            unpaired list is taken.
         by: The axes that reports show. By default, all.
         balance: An axis whose slices must be of equal size, and weigh equally.
         allow_unbalanced: Score the suite even if they are not.
@@ -67,11 +72,12 @@ def score(
     if not outputs:
         raise InputError("There is nothing to score. Give at least one folder of outputs.")
     cache = Cache()
-    tasks, systems = load_inputs(suite, outputs, cache)
+    tasks, systems = load_inputs(suite, outputs, cache, pairs=pairs)
+    chosen = choose_protocol(tasks, protocol)
     plan = make_plan(
-        tasks,
+        with_derived_axes(tasks, chosen.rules.axes, cache),
         systems,
-        choose_protocol(tasks, protocol),
+        chosen,
         by=[by] if isinstance(by, str) else by,
         balance=balance,
         allow_unbalanced=allow_unbalanced,

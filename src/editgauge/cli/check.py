@@ -15,13 +15,19 @@ def check(
     suite: options.Suite,
     outputs: Annotated[list[str] | None, Argument(help=options.OUTPUTS_HELP)] = None,
     protocol: options.Protocol = None,
+    pairs: options.Pairs = None,
     balance: options.Balance = None,
     allow_unbalanced: options.AllowUnbalanced = False,
     json: options.Json = False,
 ) -> None:
     """Check pairing, masks and balance, without loading a model."""
     findings = editgauge.check(
-        suite, outputs or (), protocol=protocol, balance=balance, allow_unbalanced=allow_unbalanced
+        suite,
+        outputs or (),
+        protocol=protocol,
+        pairs=pairs,
+        balance=balance,
+        allow_unbalanced=allow_unbalanced,
     )
     if json:
         print(findings.model_dump_json(indent=2))

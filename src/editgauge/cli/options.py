@@ -1,18 +1,25 @@
 """Arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 OUTPUTS_HELP = "One folder per system, as DIR or NAME=DIR, holding <id>.<image extension>."
 
-Suite = Annotated[Path, Argument(help="A manifest, or a folder that holds one named tasks.*.")]
+Suite = Annotated[
+    Path,
+    Argument(help="A manifest, a folder that holds tasks.*, or a VITON-HD or DressCode folder."),
+]
 RunFolder = Annotated[Path, Argument(help="A folder that `score` wrote.")]
 Out = Annotated[Path, Option("--out", metavar="RUN", help="The folder for the run's files.")]
 Protocol = Annotated[
     str | None,
     Option(metavar="NAME|FILE", help="The protocol to follow. By default, what the suite implies."),
+]
+Pairs = Annotated[
+    Literal["paired", "unpaired"] | None,
+    Option(help="For VITON-HD and DressCode: each person's own garment, or the one listed."),
 ]
 Balance = Annotated[
     str | None,

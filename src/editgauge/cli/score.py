@@ -14,6 +14,7 @@ def score(
     outputs: Annotated[list[str], Argument(help=options.OUTPUTS_HELP)],
     out: options.Out,
     protocol: options.Protocol = None,
+    pairs: options.Pairs = None,
     by: Annotated[
         list[str] | None, Option(metavar="AXIS", help="Show this axis; repeatable. Default: all.")
     ] = None,
@@ -39,6 +40,7 @@ def score(
         outputs,
         out=out,
         protocol=protocol,
+        pairs=pairs,
         by=by or (),
         balance=balance,
         allow_unbalanced=allow_unbalanced,

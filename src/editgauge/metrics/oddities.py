@@ -14,8 +14,12 @@ _BAND = 7
 
 
 class Oddities(Metric):
-    """Flags odd outputs. It gives no score."""
+    """Flags odd outputs. It gives no score.
 
+    Its version also covers `strips` and `pasted_back`, which look at an output before resizing.
+    """
+
+    version = 2
     requires = ()
 
     def measure(self, case: Case, features: Features) -> Reading:
@@ -28,10 +32,14 @@ class Oddities(Metric):
         return Reading(notes=notes)
 
 
+def same_shape(size: tuple[int, int], frame: tuple[int, int]) -> bool:
+    """Tell whether two heights and widths have about one aspect ratio."""
+    return abs(math.log((size[1] / size[0]) / (frame[1] / frame[0]))) <= _ASPECT_TOLERANCE
+
+
 def shape_flags(task: Task, size: tuple[int, int], frame: tuple[int, int]) -> dict[str, str]:
     """Flag what an output's height and width alone give away."""
-    stretch = (size[1] / size[0]) / (frame[1] / frame[0])
-    if abs(math.log(stretch)) <= _ASPECT_TOLERANCE:
+    if same_shape(size, frame):
         return {}
     text = f"have another aspect ratio than the {task.frame_column}, and are stretched to fit"
     return {"flag:aspect": text}

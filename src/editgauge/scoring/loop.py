@@ -15,7 +15,9 @@ from editgauge.core.run import Status
 from editgauge.core.types import Floats
 from editgauge.metrics.base import Case, Metric, Need, NotMeasurable, Reading, TextNeed
 from editgauge.metrics.oddities import Oddities
+from editgauge.metrics.pasted_back import pasted_back_flags
 from editgauge.metrics.scene import Scene
+from editgauge.metrics.strips import result_panel
 from editgauge.scoring.anchors import ANCHORS
 from editgauge.scoring.features import FeatureStore, Request
 from editgauge.scoring.jobs import Job, digest_task
@@ -57,7 +59,7 @@ class Scorer:
         self._features = FeatureStore(protocol, cache, device, batch_size)
         self._suite = suite
         self._protocol = protocol
-        self._metrics = (*protocol.metrics.values(), Oddities())
+        self._metrics = tuple(protocol.metrics.values())
         self._cache = cache
         self._chunk_size = max(16, 2 * batch_size)
 
@@ -119,11 +121,14 @@ class Scorer:
         except InputError as error:
             work.status, work.reading.notes["status"] = "unreadable", str(error)
             return
-        if output is None:
+        if job.file is None or output is None:
             output = ANCHORS[job.system].make(scene)
+        else:
+            output, flags = result_panel(output, scene)
+            work.reading.notes |= flags | pasted_back_flags(output, job.file, scene)
         case = Case(scene, resize_image(output, *scene.size), (output.shape[0], output.shape[1]))
         work.case = case
-        for metric in self._metrics:
+        for metric in self._metrics if job.anchor else (*self._metrics, Oddities()):
             try:
                 if absent := [column for column in metric.requires if not job.task.has(column)]:
                     raise NotMeasurable(f"the task has no {absent[0]}")

@@ -18,6 +18,13 @@ log = logging.getLogger(__name__)
 # A column of free text would give a table with a row per task.
 _MOST_SLICES_SHOWN = 40
 
+_DERIVED_FROM = {
+    "pose": "keypoints",
+    "hand_over_garment": "keypoints or occluders",
+    "garment_lightness": "a reference",
+    "pattern_density": "a reference",
+}
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -89,13 +96,14 @@ def make_plan(
         if system.name in protocol.rules.anchors
     ]
     shown = [_find_axis(suite, name, "--by", faults) for name in by]
+    declared = [_find_axis(suite, name, "suite.toml: balance", faults) for name in suite.balance]
     if balance:
-        balanced = [_find_axis(suite, balance, "--balance", faults), *suite.balance]
+        balanced = [_find_axis(suite, balance, "--balance", faults), *declared]
     elif protocol.rules.balance and not suite.balance:
         asker = f"{suite.path}: the {protocol.rules.name} protocol balances by a column"
         balanced = [_find_axis(suite, protocol.rules.balance, asker, faults)]
     else:
-        balanced = list(suite.balance)
+        balanced = declared
     uneven = [
         counts
         for axis in dict.fromkeys(balanced)
@@ -149,5 +157,8 @@ def _task_faults(suite: Suite, protocol: Protocol) -> Iterator[str]:
 
 def _find_axis(suite: Suite, name: str, asker: str, faults: list[str]) -> str:
     if (axis := column_key(name)) not in suite.axes:
-        faults.append(f"{asker}: the suite has no axis '{name}'. {suggest(axis, suite.axes)}")
+        hint = suggest(axis, suite.axes)
+        if axis in _DERIVED_FROM:
+            hint = f"Add that column, or give {_DERIVED_FROM[axis]} for tryon to derive it from."
+        faults.append(f"{asker}: the suite has no axis '{name}'. {hint}")
     return axis

@@ -13,9 +13,9 @@ from editgauge.core.digests import digest_data
 from editgauge.core.masks import MASK_READER_VERSION
 from editgauge.core.resize import RESIZE_FILTER
 from editgauge.metrics.base import Metric
+from editgauge.suites.model import DerivedAxis
 
 Anchor = Literal["identity", "paste", "exemplar"]
-DerivedAxis = Literal["pose", "hand_over_garment", "garment_lightness", "pattern_density"]
 
 
 class Rules(BaseModel):

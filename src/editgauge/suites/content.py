@@ -2,9 +2,9 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -15,7 +15,10 @@ from editgauge.core.errors import InputError
 from editgauge.core.images import image_size
 from editgauge.core.masks import MASK_READER_VERSION, read_mask
 from editgauge.core.text import list_some
+from editgauge.core.types import Mask
 from editgauge.suites.model import FILE_COLUMNS, Suite, Task
+from editgauge.suites.parsing import DERIVED_MASK_VERSION, derive_mask
+from editgauge.suites.pose import POSE_READER_VERSION, read_pose
 from editgauge.suites.settings import SETTINGS_FILE
 
 NEARLY_EMPTY = 0.02
@@ -61,24 +64,58 @@ def check_content(suite: Suite, *, memo: Memo | None = None) -> tuple[Suite, lis
     try:
         found = pool.map(lambda job: _inspect(job[0], job[1], suite, memo), jobs)
         known = dict(zip(jobs, found, strict=True))
+        by_task = list(pool.map(lambda task: _task_facts(task, known, suite, memo), suite.tasks))
     finally:
         pool.shutdown(cancel_futures=True)  # So that Ctrl-C does not wait for the whole queue.
 
     tasks, faults = [], []
     noticed = defaultdict(list)
-    for task in suite.tasks:
-        facts = {column: known[_kind(column), path] for column, path in _files(task)}
+    for task, facts in zip(suite.tasks, by_task, strict=True):
         faults += [f"{task.place}: {fault}" for fault in _faults(task, facts, suite)]
         for remark in _remarks(facts):
             noticed[remark].append(task.place)
         digests = {column: file.digest for column, file in facts.items()}
         tasks.append(replace(task, digests=digests, mask_share=facts.get("mask", _Facts()).share))
     warnings = [f"{list_some(places)}: {remark}" for remark, places in noticed.items()]
+    warnings += _borrowed_maps(tasks)
     return replace(suite, tasks=tuple(tasks), warnings=(*suite.warnings, *warnings)), faults
 
 
+def _borrowed_maps(tasks: Sequence[Task]) -> list[str]:
+    """Point out one parse map under several photos, as data sets with stand-in files have."""
+    sharers = defaultdict(list)
+    for task in tasks:
+        if task.mask_is_derived and task.digests["parse"]:
+            sharers[task.digests["parse"]].append(task)
+    places = [
+        task.place
+        for group in sharers.values()
+        if len({task.digests["source"] for task in group}) > 1
+        for task in group
+    ]
+    remark = "different photos have the same parse map, so masks may not fit. Check the maps."
+    return [f"{list_some(places)}: {remark}"] if places else []
+
+
 def _files(task: Task) -> list[tuple[str, Path]]:
-    return [(column, path) for column in FILE_COLUMNS if (path := getattr(task, column))]
+    columns = [c for c in FILE_COLUMNS if c != "mask" or not task.mask_is_derived]
+    return [(column, path) for column in columns if (path := getattr(task, column))]
+
+
+def _task_facts(
+    task: Task, known: Mapping[tuple[str, Path], _Facts], suite: Suite, memo: Memo | None
+) -> dict[str, _Facts]:
+    """Gather the facts of a task's files, and add those of a mask that is derived from them."""
+    facts = {column: known[_kind(column), path] for column, path in _files(task)}
+    inputs = [facts[column] for column in ("parse", "source", "keypoints") if column in facts]
+    if task.parsing and task.mask_is_derived and not any(file.fault for file in inputs):
+        versions = DERIVED_MASK_VERSION, POSE_READER_VERSION
+        digest = digest_data(versions, asdict(task.parsing), [file.digest for file in inputs])
+        try:
+            facts["mask"] = _measured(digest, digest, memo, lambda: derive_mask(task))
+        except InputError as error:
+            facts["parse"] = _Facts(fault=str(error).removeprefix(f"{suite.path.parent}{os.sep}"))
+    return facts
 
 
 def _kind(column: str) -> str:
@@ -93,6 +130,7 @@ def _inspect(kind: str, path: Path, suite: Suite, memo: Memo | None) -> _Facts:
             return _Facts(fault=f"{shown} {cause}. Give a file's path from {suite.path.parent}.")
         digest = digest_file(path)
         if kind == "keypoints":
+            read_pose(path, (1, 1), (1, 1))  # Only its form matters here.
             return _Facts(digest)
         if kind == "image":
             # A header is quicker to read again than a remembered answer.
@@ -111,10 +149,14 @@ def _mask_facts(
     path: Path, digest: str, memo: Memo | None, *, invert: bool, labels: tuple[int, ...]
 ) -> _Facts:
     key = digest_data("mask facts", MASK_READER_VERSION, digest, invert, sorted(labels))
+    return _measured(key, digest, memo, lambda: read_mask(path, invert=invert, labels=labels))
+
+
+def _measured(key: str, digest: str, memo: Memo | None, make: Callable[[], Mask]) -> _Facts:
     match None if memo is None else memo.get_json(key):
         case [int(height), int(width), float(share)]:
             return _Facts(digest, height, width, share)
-    mask = read_mask(path, invert=invert, labels=labels)
+    mask = make()
     height, width = mask.shape
     share = float(np.count_nonzero(mask) / mask.size)
     if memo is not None:

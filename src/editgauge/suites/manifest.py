@@ -3,20 +3,39 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 from editgauge.core.errors import InputError, suggest
-from editgauge.core.tables import Row, read_table
+from editgauge.core.tables import TABLE_SUFFIXES, Row, Table, read_table
 from editgauge.core.text import fold, list_some
 from editgauge.suites.columns import KNOWN_HEADERS, Columns, assign_columns
-from editgauge.suites.model import FILE_COLUMNS, Suite, Task
-from editgauge.suites.paths import file_finder
+from editgauge.suites.model import FILE_COLUMNS, DerivedAxis, Part, Suite, Task
+from editgauge.suites.parsing import with_parsing
+from editgauge.suites.paths import file_finder, visible_entries
 from editgauge.suites.settings import SETTINGS_FILE, Settings, label_key, read_settings
 
 MANIFEST_STEM = "tasks"
 MAX_ID_BYTES = 240  # File systems allow 255, and the suffix needs some.
 
 _NOT_IN_FILE_NAMES = re.compile(r"[/\\\x00-\x1f]")
+_SHEER = ("yes", "y", "true", "1", "1.0", "x", "sheer")
+_NOT_SHEER = ("no", "n", "false", "0", "0.0", "", "-", "opaque")
+
+
+def table_named(folder: Path, stem: str) -> Path | None:
+    """Return the folder's one table of that name, whatever its format; None if it has none."""
+    tables = [
+        entry
+        for entry in visible_entries(folder)
+        if fold(entry.stem) == stem and entry.suffix.lower() in TABLE_SUFFIXES
+    ]
+    if len(tables) > 1:
+        names = " and ".join(table.name for table in tables)
+        fix = "Give the path of the one to use." if stem == MANIFEST_STEM else "Keep one."
+        raise InputError(f"{folder}: holds {names}. {fix}")
+    return tables[0] if tables else None
 
 
 def read_manifest(path: Path) -> tuple[Suite, list[str]]:
@@ -33,16 +52,32 @@ def read_manifest(path: Path) -> tuple[Suite, list[str]]:
     if not table.rows:
         empty = f"{path.name}: has no tasks. Give it a header, then one row per task."
         raise InputError(*table.faults or [empty])
-    columns = assign_columns(path.name, table, settings.columns)
+    table = replace(table, warnings=(*warnings, *table.warnings))
+    return build_suite(path, table, settings, folder=path.parent, parts={})
 
+
+def build_suite(
+    path: Path, table: Table, settings: Settings, *, folder: Path, parts: Mapping[str, Part]
+) -> tuple[Suite, list[str]]:
+    """Turn rows, a manifest's or a layout's, into a suite and its faults.
+
+    Args:
+        path: Where the rows come from.
+        table: A row for each task.
+        settings: What `suite.toml` says.
+        folder: Where the paths in the rows and the settings start.
+        parts: The part of the body that a layout files each row under, by the row's place.
+    """
+    columns = assign_columns(path.name, table, settings.columns)
     spellings = {axis: _spellings(row.cells[axis] for row in table.rows) for axis in columns.axes}
     axes = columns.axes
     if "label" in columns.fields and any(row.cells[columns.fields["label"]] for row in table.rows):
         axes = ("label", *axes)
-    find = file_finder(path.parent)
+    find = file_finder(folder)
     tasks = [_task(row, columns, spellings, find, labelled="label" in axes) for row in table.rows]
 
-    faults = [*columns.faults, *table.faults, *_settings_faults(settings, axes)]
+    faults = [*columns.faults, *table.faults, *sheer_faults(table.rows)]
+    faults += _settings_faults(settings, axes)
     if "id" in columns.fields:
         faults += _id_faults(tasks)
     if not columns.faults:
@@ -62,9 +97,19 @@ def read_manifest(path: Path) -> tuple[Suite, list[str]]:
         invert_masks=settings.mask.edit == "black",
         mask_labels=settings.mask.labels,
         stretch_masks=settings.mask.stretch,
-        warnings=(*warnings, *table.warnings, *columns.warnings, *_gap_warnings(tasks)),
+        warnings=(*table.warnings, *columns.warnings),
     )
-    return suite, faults
+    suite = with_parsing(suite, settings.parse, parts)
+    return replace(suite, warnings=(*suite.warnings, *_gap_warnings(suite.tasks))), faults
+
+
+def sheer_faults(rows: Iterable[Row]) -> list[str]:
+    """Return a fault for each `sheer` cell that says neither yes nor no."""
+    return [
+        f"{row.place}: sheer is '{row.cells['sheer']}'. Write yes or no, or leave it empty for no."
+        for row in rows
+        if fold(row.cells.get("sheer", "")) not in (*_SHEER, *_NOT_SHEER)
+    ]
 
 
 def _task(
@@ -79,6 +124,8 @@ def _task(
     files = {name: find(cells[name]) for name in FILE_COLUMNS if cells.get(name)}
     label = label_key(cells.get("label", ""))
     tags = {axis: spellings[axis][fold(row.cells[axis])] for axis in columns.axes}
+    if "sheer" in tags:
+        tags["sheer"] = "yes" if fold(tags["sheer"]) in _SHEER else "no"
     return Task(
         id=cells.get("id", ""),
         place=row.place,
@@ -91,7 +138,7 @@ def _task(
         occluders=files.get("occluders"),
         keypoints=files.get("keypoints"),
         parse=files.get("parse"),
-        sheer=fold(tags.get("sheer", "")) in ("yes", "true", "1", "x", "sheer"),
+        sheer=tags.get("sheer") == "yes",
         tags={"label": label, **tags} if labelled else tags,
     )
 
@@ -137,7 +184,7 @@ def _settings_faults(settings: Settings, axes: Sequence[str]) -> list[str]:
     return [
         f"{SETTINGS_FILE}: balance names '{axis}', which is not a slice axis. {suggest(axis, axes)}"
         for axis in settings.balance
-        if axis not in (*axes, "mask_size")
+        if axis not in (*axes, "mask_size", *get_args(DerivedAxis))
     ]
 
 

@@ -3,9 +3,23 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 FILE_COLUMNS = ("source", "mask", "reference", "truth", "occluders", "keypoints", "parse")
 TASK_COLUMNS = ("id", *FILE_COLUMNS, "instruction", "label")
+
+Pairs = Literal["paired", "unpaired"]
+Scheme = Literal["viton-hd", "dresscode"]
+Part = Literal["upper", "lower", "full"]
+DerivedAxis = Literal["pose", "hand_over_garment", "garment_lightness", "pattern_density"]
+
+
+@dataclass(frozen=True)
+class Parsing:
+    """How to read a parse map: whose labels it has, and which part of the body is dressed anew."""
+
+    scheme: Scheme
+    part: Part
 
 
 @dataclass(frozen=True)
@@ -15,6 +29,8 @@ class Task:
     Attributes:
         place: Where it was declared, for messages, such as `tasks.csv:41`.
         sheer: What lies beneath the garment should show through it.
+        parsing: How to read `parse`, where that is known.
+        mask_is_derived: `mask` is the parse map, from which `task_mask` makes the mask.
         tags: Its slice on each declared axis; "" where the cell is empty.
         mask_share: The share of the frame that its mask marks, from 0 to 1.
         digests: The SHA-256 of each of its files, by column.
@@ -32,6 +48,8 @@ class Task:
     keypoints: Path | None = None
     parse: Path | None = None
     sheer: bool = False
+    parsing: Parsing | None = None
+    mask_is_derived: bool = False
     tags: Mapping[str, str] = field(default_factory=dict)
     mask_share: float | None = None
     digests: Mapping[str, str] = field(default_factory=dict)
@@ -57,7 +75,7 @@ class Suite:
     """Tasks in order of id, with the suite's settings.
 
     Attributes:
-        path: The manifest, or the data set's folder.
+        path: The manifest, or the data set's list of pairs or folder.
         axes: The declared slice axes. `label` is one where any task has a label.
         protocol: The protocol that `suite.toml` or the layout asks for: a name or a file's path.
         families: The suite's own labels, by family. Empty to use the protocol's.

@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
 from pathlib import Path
 
 from editgauge.core.errors import InputError
@@ -11,6 +12,7 @@ from editgauge.core.images import IMAGE_SUFFIXES
 from editgauge.core.text import clean, fold, list_some
 from editgauge.suites.model import Suite, System
 from editgauge.suites.paths import absolute, visible_entries
+from editgauge.suites.tryon_layouts import DRESSCODE_CATEGORIES
 
 Folder = str | os.PathLike[str]
 SystemSpecs = Folder | Sequence[Folder] | Mapping[str, Folder]
@@ -75,6 +77,7 @@ def match_names(files: Iterable[Path], suite: Suite) -> dict[str, list[Path]]:
         (ids, _stem),
         (ids, _whole_name),
         (by_stem, _stem),
+        (_pair_names(suite), _stem),
         (ids, _without_zeros),
     ):
         settled, unclaimed = set(matched), []
@@ -86,6 +89,17 @@ def match_names(files: Iterable[Path], suite: Suite) -> dict[str, list[Path]]:
                 matched.setdefault(found, []).append(file)
         images = unclaimed
     return matched
+
+
+def _pair_names(suite: Suite) -> dict[str, str]:
+    """Return the task for each `<person>_<garment>`, where either may have lost its `_00`."""
+    tasks = defaultdict(set)
+    for task in suite.tasks:
+        if task.source and task.reference:
+            stems = (_stem(task.source), _stem(task.reference))
+            for pair in product(*({stem, re.sub(r"_(00|0|1)$", "", stem)} for stem in stems)):
+                tasks["_".join(pair)].add(task.id)
+    return {name: ids.pop() for name, ids in tasks.items() if len(ids) == 1}
 
 
 def _stem(file: Path) -> str:
@@ -116,9 +130,9 @@ def _named_folders(specs: SystemSpecs) -> list[tuple[str, Path]]:
 
 
 def _load_system(name: str, folder: Path, suite: Suite) -> System:
-    entries = visible_entries(folder)
+    entries = _listing(folder)
     seed_folders, faults = _seed_folders(entries)
-    listings = {seed: visible_entries(path) for seed, path in seed_folders.items()}
+    listings = {seed: _listing(path) for seed, path in seed_folders.items()}
     if not listings:
         listings = {0: entries}
     elif loose := [found[0].name for found in match_names(entries, suite).values()]:
@@ -158,6 +172,16 @@ def _load_system(name: str, folder: Path, suite: Suite) -> System:
     return System(name, folder, tuple(sorted(listings)), files, warnings=tuple(warnings))
 
 
+def _listing(folder: Path) -> list[Path]:
+    """Return what a folder holds, with DressCode's category folders opened."""
+    entries = []
+    for entry in visible_entries(folder):
+        is_nested = entry.name == "images" and folder.name in DRESSCODE_CATEGORIES
+        opened = (is_nested or entry.name in DRESSCODE_CATEGORIES) and entry.is_dir()
+        entries += _listing(entry) if opened else [entry]
+    return entries
+
+
 def _seed_folders(entries: Iterable[Path]) -> tuple[dict[int, Path], list[str]]:
     folders: dict[int, Path] = {}
     faults = []
@@ -172,8 +196,14 @@ def _seed_folders(entries: Iterable[Path]) -> tuple[dict[int, Path], list[str]]:
 def _nothing_pairs(folder: Path, strays: Sequence[Path], suite: Suite) -> str:
     wanted = list_some(f"{task.id}.png" for task in suite.tasks)
     unpadded = {task.id.lstrip("0") for task in suite.tasks if task.id.isdecimal()}
+    people = {_stem(task.source) for task in suite.tasks if task.source and task.reference}
+    starts = tuple(f"{person.removesuffix('_00')}_" for person in people if "_" in person)
     if any(stray.stem.lstrip("0") in unpadded for stray in strays):
         fix = "The names differ from the ids by leading zeros: rename the files."
+    elif people.intersection(map(_stem, strays)):
+        fix = "A person is listed with several garments: name each output <person>_<garment>."
+    elif any(_stem(stray).startswith(starts) for stray in strays):
+        fix = "They name other garments than the tasks do: check the list of pairs, and --pairs."
     elif strays and all(stray.is_dir() for stray in strays):
         fix = f"If each of those is a system, give them one by one, as in {folder / '*'}."
     else:

@@ -1,15 +1,18 @@
-"""A task's mask as an array, read the way its suite asks."""
+"""A task's masks as arrays, read the way its suite asks."""
 
 from editgauge.core.masks import read_mask
 from editgauge.core.resize import resize_mask
 from editgauge.core.types import Mask
 from editgauge.suites.model import Suite, Task
+from editgauge.suites.parsing import derive_mask
 
 
 def task_mask(suite: Suite, task: Task, height: int, width: int) -> Mask | None:
     """Return the task's mask at the given size, its source's; None if it has no mask."""
     if task.mask is None:
         return None
+    if task.mask_is_derived:
+        return resize_mask(derive_mask(task), height, width)
     mask = read_mask(task.mask, invert=suite.invert_masks, labels=suite.mask_labels)
     return resize_mask(mask, height, width)
 

@@ -88,12 +88,12 @@ def read_pose(path: Path, frame: tuple[int, int], size: tuple[int, int]) -> Pose
     return max((pose for pose in poses if pose.joints), key=_extent, default=None)
 
 
-def _people(content: object) -> list[Mapping[str, Any]]:
+def _people(content: Any) -> list[Mapping[str, Any]]:
     """Return each person's record, with what the file says of all of them, such as its canvas."""
     match content:
         case {"people": list(people)} | {"annotations": list(people)}:
             shared = {key: value for key, value in content.items() if key.startswith("canvas_")}
-            return [shared | record for person in people for record in _people(person)]
+            return [{**shared, **record} for person in people for record in _people(person)]
         case list():
             return [record for entry in content for record in _people(entry)]
         case dict() if any(key in content for key in _BODY_KEYS):

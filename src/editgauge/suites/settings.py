@@ -19,7 +19,7 @@ from pydantic_core import ErrorDetails
 from editgauge.core.errors import InputError, suggest
 from editgauge.core.tables import column_key
 from editgauge.core.text import clean, read_text
-from editgauge.suites.model import TASK_COLUMNS
+from editgauge.suites.model import TASK_COLUMNS, Part, Scheme
 
 SETTINGS_FILE = "suite.toml"
 
@@ -67,6 +67,18 @@ class MaskSettings(_Section):
         return self
 
 
+class ParseSettings(_Section):
+    """How the suite's parse maps are to be read.
+
+    Attributes:
+        scheme: The data set whose labels they have.
+        part: The part of the body that is dressed anew, for tasks without a `part` of their own.
+    """
+
+    scheme: Annotated[Scheme | None, BeforeValidator(_lowered)] = None
+    part: Annotated[Part | None, BeforeValidator(_lowered)] = None
+
+
 class Settings(_Section):
     """The content of `suite.toml`.
 
@@ -82,6 +94,7 @@ class Settings(_Section):
     balance: Annotated[tuple[_Header, ...], BeforeValidator(_listed)] = ()
     columns: dict[_Header, _Header] = {}
     mask: MaskSettings = MaskSettings()
+    parse: ParseSettings = ParseSettings()
     families: dict[_Label, Annotated[tuple[_Label, ...], BeforeValidator(_listed)]] = {}
 
     @field_validator("columns")
@@ -130,7 +143,8 @@ def read_settings(folder: Path) -> tuple[Settings, tuple[str, ...]]:
 def _describe(error: ErrorDetails) -> str:
     key = ".".join(part for part in error["loc"] if isinstance(part, str))
     if error["type"] == "extra_forbidden":
-        section = MaskSettings if len(error["loc"]) > 1 else Settings
+        sections: dict[str, type[_Section]] = {"mask": MaskSettings, "parse": ParseSettings}
+        section = sections.get(key.rpartition(".")[0], Settings)
         hint = suggest(str(error["loc"][-1]).lower(), section.model_fields)
         return f"{SETTINGS_FILE}: '{key}' is not a setting. {hint}"
     if error["type"] == "value_error":

@@ -1,0 +1,74 @@
+import numpy as np
+import PIL.Image
+import pytest
+
+import editgauge
+from editgauge.api.scoring import DEMO_SUITE
+from editgauge.metrics.pasted_back import pasted_back_flags
+from editgauge.metrics.scene import Scene
+from editgauge.suites.loading import load_suite
+from editgauge.suites.outputs import load_systems
+from tests.fakes import save
+from tests.layouts import photo, viton_hd
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return viton_hd(tmp_path, [(1, 2)])
+
+
+def strip(folder, order):
+    task = load_suite(folder).tasks[0]
+    panels = {"p": editgauge.read_image(task.source), "g": editgauge.read_image(task.reference)}
+    panels |= {"r": photo(40), "?": photo(41)}
+    return save(folder / "strip/00001_00.png", np.hstack([panels[key] for key in order])).parent
+
+
+@pytest.mark.parametrize("order", ["pgr", "rgp", "pr"])
+def test_the_result_panel_of_a_strip_is_scored(folder, order):
+    plain = save(folder / "plain/00001_00.png", photo(40)).parent
+    run = editgauge.score(folder, [plain, strip(folder, order)], protocol="pixels")
+    psnr = run.scores.set_index("system")["psnr_outside"]
+    assert psnr["strip"] == psnr["plain"]
+    flags = run.notes[run.notes["subject"].str.startswith("flag:")]
+    assert flags.query("subject == 'flag:strip'")["system"].tolist() == ["strip"]
+    assert set(flags["system"]) <= {"strip", "plain"}
+
+
+@pytest.mark.parametrize("order", ["p?r", "pgp", "??r"])
+def test_a_strip_without_one_clear_result_is_called_one(folder, order):
+    warnings = editgauge.check(folder, strip(folder, order), protocol="pixels").warnings
+    assert any("not clear which is the result" in warning for warning in warnings)
+
+
+def pasted_back(suite, outputs, step=1):
+    (system,) = load_systems(outputs, suite)
+    files = [(task, system.files[task.id, 0]) for task in suite.tasks[::step]]
+    return [bool(pasted_back_flags(editgauge.read_image(f), f, Scene(suite, t))) for t, f in files]
+
+
+@pytest.mark.parametrize("scale", [1, 0.6, 1.5])
+@pytest.mark.parametrize("suffixes", [["png"], ["jpg"], ["webp"], ["jpg", "png"]])
+def test_pasting_back_is_seen_however_the_output_is_saved(tmp_path, scale, suffixes):
+    suite = load_suite(DEMO_SUITE)
+    scene = Scene(suite, suite.tasks[0])
+    image = PIL.Image.fromarray(np.where(scene.mask[..., None], np.uint8(90), scene.source))
+    image = image.resize([round(scale * side) for side in image.size], PIL.Image.Resampling.LANCZOS)
+    for suffix in suffixes:
+        file = tmp_path / f"output.{suffix}"
+        image.save(file)
+        image = PIL.Image.fromarray(editgauge.read_image(file))
+    assert "flag:pasted" in pasted_back_flags(np.asarray(image), file, scene)
+
+
+def test_a_faithful_render_is_not_pasted_back():
+    assert not any(pasted_back(load_suite(DEMO_SUITE), DEMO_SUITE / "outputs/re-rendered"))
+
+
+def test_real_runs_and_strips(shared_data):
+    folder = shared_data / "tryon-catvton-runs"
+    suite = load_suite(folder)
+    for outputs in (folder / "outputs").iterdir():
+        assert set(pasted_back(suite, outputs, step=5)) == {"maskfree" not in outputs.name}
+    found = editgauge.check(folder, folder / "triptychs/maskbased_9f4a1bf", protocol="pixels")
+    assert "20 of 20 outputs are strips" in found.warnings[0]
