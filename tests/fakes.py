@@ -50,8 +50,8 @@ class CountingBackbone:
 
     def patches(self, images):
         def read(image):
-            alpha = np.r_[1, image[56::112, 56::112, 3].ravel() / 255]
-            return np.c_[alpha, _project(image, (5, 32))]
+            colour = np.average(image[..., :3], axis=(0, 1), weights=image[..., 3] + 1e-6)
+            return np.tile(np.r_[1, _unit(np.resize(colour - 100, 32))], (5, 1))
 
         return self._each("patches", images, read)
 

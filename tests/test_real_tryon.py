@@ -1,0 +1,39 @@
+"""The try-on protocol on real outputs, with the real networks."""
+
+import pytest
+
+import editgauge
+from benchmarks.tryon_retrieval import first_place_rate, score_all_pairs
+from tests.fakes import write_manifest
+
+pytestmark = pytest.mark.weights
+
+
+def test_real_runs_beat_both_anchors(shared_data):
+    folder = shared_data / "tryon-catvton-runs"
+    outputs = [folder / "outputs" / run for run in ("maskfree_790e12a", "trained384_0804b3d")]
+    scores = editgauge.score(folder / "tasks.csv", outputs, protocol="tryon").scores
+    gated = scores.groupby("system")["gated"].mean()
+    assert gated["identity"] == 0
+    assert gated.drop(["identity", "paste"]).min() > gated["paste"]
+
+
+@pytest.mark.parametrize(
+    ("data", "run", "target"),
+    [("tryon-catvton-runs", "maskbased_9f4a1bf", 0.85), ("tryon-idm-vton-wild", None, 0.9)],
+)
+def test_the_right_garment_is_ranked_first(shared_data, data, run, target):
+    assert first_place_rate(score_all_pairs(shared_data / data / "index.csv", run)) >= target
+
+
+def test_a_label_of_another_type_closes_the_gate(shared_data, tmp_path):
+    folder = shared_data / "tryon-idm-vton-wild" / "1"
+    labels = ["t-shirt", "upper body", "skirt", "kimono"]
+    files = {"source": folder / "h/3.jpeg", "reference": folder / "c3/c3.jpeg"}
+    write_manifest(tmp_path / "tasks.csv", [{"id": x, "label": x, **files} for x in labels])
+    (tmp_path / "out").mkdir()
+    for label in labels:
+        (tmp_path / "out" / f"{label}.jpg").symlink_to(folder / "c3/3.jpeg")
+    scores = editgauge.score(tmp_path, tmp_path / "out", protocol="tryon").scores
+    gate = scores.query("system == 'out'").set_index("task")["gate"]
+    assert gate[labels].tolist() == [1, 1, 0, 0]
