@@ -9,6 +9,7 @@ import argparse
 import csv
 import itertools
 import json
+import os
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -166,6 +167,8 @@ def main() -> None:
     options = parser.parse_args()
     photos = load_photos(options.data.resolve(), options.people)
     with tempfile.TemporaryDirectory() as scratch:
+        # Scores are cached by a metric's version, which stays the same while it is being tuned.
+        os.environ.setdefault("EDITGAUGE_CACHE", str(Path(scratch) / "cache"))
         for name in options.fault or FAULTS:
             fault, folder = FAULTS[name], (options.keep or Path(scratch)).resolve() / name
             cases = score_fault(fault, photos, folder, options.cases, options.seed)

@@ -110,13 +110,16 @@ def add_halo(photo: Photo, way: str, rng: Generator) -> Pair:
 
 
 def paint_over_hand(photo: Photo, way: str, rng: Generator) -> Pair | None:
-    """Cover one hand. Half of the tasks say where it is by a mask, and half by keypoints."""
+    """Cover a hand that meets the mask. Half of the tasks locate it by a mask, half by points."""
     if photo.person not in ARMS:
         return None
     arms = np.reshape(ARMS[photo.person], (-1, 3, 2))
     output, radius = photo.output, 30 * photo.scale
     hands = [_stroke(photo.mask.shape, *arm[1:] * photo.scale, radius) for arm in arms]
-    chosen = rng.integers(len(arms))
+    meeting = [number for number, hand in enumerate(hands) if (hand & photo.mask).any()]
+    if not meeting:
+        return None
+    chosen = rng.choice(meeting)
     wrist, tip = arms[chosen, 1:] * photo.scale
     cover, paint, opacity = grow(hands[chosen], radius / 3), _main_colour(photo), 1.0
     if way == "cloth":
@@ -197,7 +200,7 @@ def _main_colour(photo: Photo) -> Floats:
 
 def _skin_in(image: Image, region: Mask) -> Mask:
     red, green, blue = np.moveaxis(image.astype(np.float32), 2, 0)
-    return region & (red > 1.12 * green) & (red < 1.8 * green) & (green > blue)
+    return region & (red > 1.06 * green) & (red < 1.8 * green) & (red > 1.12 * blue)
 
 
 def _skin_tone(photo: Photo, rng: Generator) -> Floats:

@@ -22,7 +22,7 @@ from editgauge.suites.pose import Pose, task_pose
 # Lengths below are in pixels of a frame of this area, so that resolution does not move the score.
 _WORKING_AREA = 288 * 384
 _SHIFT = 4
-_TOUCHING = 6
+_TOUCHING = 8
 _LEAST_AREA = 16
 _MOST_PARTS = 8
 _LIGHTNESS = np.array([0.6, 1, 1], np.float32)  # A new sleeve rightly shades a hand.

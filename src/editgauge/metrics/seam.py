@@ -26,6 +26,7 @@ _INSIDE = ((-3, -1), (-7, -3))
 _DEEP = (-_LENGTH, -14)
 _ALONG = 7  # Lines averaged along the edge: a halo follows it, and texture does not.
 _SMOOTH = 6.0  # CIELAB units. A source with a larger step has an edge of its own there.
+_UNSEEN = 2.0  # CIELAB units.
 _COARSE = 3  # Drift and remnants are found in a frame this many times smaller.
 _LARGEST_DRIFT = 10.0
 
@@ -45,15 +46,16 @@ class _Edge:
 
 
 class Seam(Metric):
-    """(1 − halo) · (1 − cut) · exp(−remnant / `remnant_scale`), from 0 to 1; higher is better.
+    """(1 − halo) (1 − inner) (1 − cut) exp(−remnant / scale), from 0 to 1; higher is better.
 
     Both images are read along lines across the mask's edge. A colour difference e counts as
-    e / (e + `visible`), after the first CIELAB unit, and is averaged along the edge.
+    e / (e + `visible`), fading out under 2 CIELAB units, and is averaged along the edge.
 
     - halo: just outside, the difference from the source, less any cast of the whole frame.
-    - cut: just inside. Where the source runs smoothly across the edge, the difference from the
+    - inner: just inside. Where the source runs smoothly across the edge, the difference from the
       source. Where it has an edge of its own, as under a tight mask, any colour may start, and
       half of a new rim counts: the difference from what lies deeper in.
+    - cut: the new step across the edge itself, where the source had none.
     - remnant: the share of a band along the edge that keeps colours replaced everywhere else.
 
     It cannot see a halo far inside a loose mask, a break in texture alone, or old content of the
@@ -69,7 +71,7 @@ class Seam(Metric):
         Column(name="seam", description="No halo, cut or old content along the mask's edge"),
     )
 
-    visible: float = Field(12.0, gt=0)
+    visible: float = Field(5.0, gt=0)
     remnant_scale: float = Field(0.25, gt=0)
 
     def measure(self, case: Case, features: Features) -> Reading:
@@ -82,19 +84,22 @@ class Seam(Metric):
         colours = to_lab(edge.crossings.sample(output)) - _drift(edge, coarse)
         # Any colour that the source has within a pixel is no change: outputs are resampled.
         change = colours - np.clip(colours, edge.least, edge.most)
-        halo = self._seen([edge.crossings.mean(change, span) for span in _OUTSIDE])
-        step = self._seen([edge.crossings.mean(change, span) for span in _INSIDE])
+        outside = [edge.crossings.mean(change, span) for span in _OUTSIDE]
+        inside = [edge.crossings.mean(change, span) for span in _INSIDE]
+        halo, jump = self._seen(outside), self._seen([inside[0] - outside[0]])
         rim = self._seen([_new_rim(edge, colours, span) for span in _INSIDE])
-        cut = edge.smooth * step + (1 - edge.smooth) * rim / 2
+        inner = edge.smooth * self._seen(inside) + (1 - edge.smooth) * rim / 2
+        # Under a tight mask, the few smooth stretches must not speak for the whole edge.
+        cut = np.sum(edge.smooth * jump) / max(edge.smooth.sum(), len(jump) / 2)
         remnant = remnant_share(edge.coarse, coarse, edge.coarse_mask)
-        score = (1 - halo.mean()) * (1 - cut.mean()) * np.exp(-remnant / self.remnant_scale)
-        return Reading({"seam": float(score)})
+        unbroken = (1 - halo.mean()) * (1 - inner.mean()) * (1 - cut)
+        return Reading({"seam": float(unbroken * np.exp(-remnant / self.remnant_scale))})
 
     def _seen(self, differences: list[Floats]) -> Floats:
         """Return how visible each line's seam is, given its colour difference in each span."""
         coherent = ndimage.uniform_filter1d(np.stack(differences), _ALONG, axis=1)
         size = np.sqrt(np.mean(np.sum(coherent**2, axis=-1), axis=0))
-        excess = np.hypot(size, 1) - 1
+        excess = np.hypot(size, _UNSEEN) - _UNSEEN
         return np.asarray(excess / (excess + self.visible))
 
 

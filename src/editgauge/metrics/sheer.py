@@ -2,30 +2,32 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from pydantic import Field
+from scipy import ndimage
 
 from editgauge.core.colour import to_lab
-from editgauge.core.regions import blur, blur_within, fill_holes, grow, shrink
+from editgauge.core.regions import blur, blur_within, shrink
 from editgauge.core.resize import resize_image, resize_mask, size_for_area
 from editgauge.core.run import Column
 from editgauge.core.types import Floats, Image, Mask
 from editgauge.metrics.base import Case, Features, Metric, Reading, require_region
-from editgauge.metrics.garment import case_region, worn_garment
+from editgauge.metrics.garment import case_region, case_weights
 from editgauge.metrics.scene import Scene
 from editgauge.metrics.skin import skin_like
 from editgauge.suites.product_shot import garment_mask
 
 # Lengths below are in pixels of a frame of this area, so that resolution does not move the score.
 _WORKING_AREA = 288 * 384
-_GAP = 14
-_MOST_SAMPLES = 12_000
+_GAP = 25
 _PALETTE = 6
 # Folds and exposure move lightness far more than they move chroma.
 _WEIGHTS = np.array([0.25, 1, 1], np.float32)
 _USUAL_SKIN = np.array([65, 14, 17], np.float32)
 _LEAST_CONTRAST = 8.0
-_UNEXPLAINED_SHARE = 0.75
+_MOST_SHARE = 0.6  # More is a hole or a missed patch of bare skin, and counts for no more.
+_DISCOUNT = 0.25
 _EXPECTED = (0.15, 0.5)
 _USUAL_EXPECTED = 0.25
 
@@ -46,7 +48,7 @@ class Sheer(Metric):
     bare skin is left out. Source: the contrast with which the source's detail comes through the
     garment, where it has changed. expected is the share of backdrop in the reference's garment,
     kept within 0.15 to 0.5; it is 0.25 without a reference or for a garment as pale as its
-    backdrop. At x = 1 the score is 0.9.
+    backdrop. At x = 1 the score is 0.8.
 
     It cannot see skin through cloth of skin's colour, whether the right panel is sheer, or a
     garment that is too sheer. It takes a warm colour cast or brown hair on the garment for skin,
@@ -60,18 +62,21 @@ class Sheer(Metric):
     requires = ("source", "sheer")
     optional = True
 
-    half: float = Field(1 / 3, gt=0)
+    half: float = Field(0.5, gt=0)
 
     def measure(self, case: Case, features: Features) -> Reading:
         scene = case.scene
         source, skin = scene.once(_source_lab), scene.once(_skin_tone)
-        output = _working_lab(case.output)
-        cloth = _cloth(case, output, skin)
+        small = _shrunk(case.output)
+        output, colours = to_lab(small), _soft_lab(small)
+        cloth = _cloth(case, colours, skin)
         require_region(cloth.sum(), "on the new garment")
         fabric = scene.once(_fabric) if scene.task.reference else None
-        pixels = _samples(output[cloth])
+        # Softened colours lose nothing to a coarser grid.
+        colours, weights = colours[::2, ::2], cloth[::2, ::2]
         shown = np.hypot(
-            _skin_shown(pixels, skin, fabric), _source_shown(source, output, shrink(cloth, 3))
+            _skin_shown(colours[weights > 0], weights[weights > 0], skin, fabric),
+            _source_shown(source, output, shrink(cloth > 0.5, 3)),
         )
         expected = _USUAL_EXPECTED
         if fabric is not None and fabric.openness is not None:
@@ -95,27 +100,41 @@ def share_beneath(pixels: Floats, palette: Floats, beneath: Floats) -> Floats:
     return np.asarray(np.clip(gain / max(float(length.mean()), _LEAST_CONTRAST), 0, 1))
 
 
-def _cloth(case: Case, output: Floats, skin: Floats) -> Mask:
-    """Return the garment with its lace, which a search by colour takes for skin and leaves out."""
+def _cloth(case: Case, output: Floats, skin: Floats) -> Floats:
+    """Return how surely each pixel is garment, lace included, and not bare skin.
+
+    A search by colour takes lace for skin, so gaps are closed. The weights are soft, because a
+    sliver of skin that a hard outline gained or lost would outweigh a faint veil.
+    """
     size = output.shape[0], output.shape[1]
-    worn = resize_mask(worn_garment(case), *size)
-    outline = fill_holes(shrink(grow(worn, _GAP), _GAP))
-    near_skin = np.linalg.norm((output - skin) * _WEIGHTS, axis=-1) < _LEAST_CONTRAST
-    bare = grow(shrink(near_skin & ~worn, 2), 5)
-    return shrink(outline & resize_mask(case.once(case_region), *size), 2) & ~bare
+    worn = cv2.resize(case.once(case_weights), size[::-1])
+    closed = ndimage.grey_closing(worn, _GAP) * resize_mask(case.once(case_region), *size)
+    outline = ndimage.minimum_filter(closed, 5)
+    # A veil takes away from skin's chroma or its lightness; lace leaves only small holes.
+    chroma = float(np.linalg.norm(skin[1:]))
+    warmth = output[..., 1:] @ skin[1:] / chroma**2
+    full = _ramp(warmth, 0.4, 0.6) * _ramp(output[..., 0] / skin[0], 0.55, 0.75)
+    bare = ndimage.maximum_filter(ndimage.minimum_filter(full, 7), 15)
+    # Where most of the garment passes for bare skin, that is the garment's colour.
+    bare *= 1 - _ramp(np.sum(bare * outline) / (outline.sum() + 1), 0.5, 0.9)
+    return np.asarray(outline * (1 - bare))
 
 
-def _skin_shown(pixels: Floats, skin: Floats, fabric: _Fabric | None) -> float:
+def _skin_shown(pixels: Floats, weights: Floats, skin: Floats, fabric: _Fabric | None) -> float:
     """Return the root mean square share of skin in the garment's pixels.
 
     What the reference's colours explain, such as a peach print, is discounted. It is not dropped,
     because a reference may be a photo of the garment being worn.
     """
-    own = _power(share_beneath(pixels, _thickest(pixels, skin)[None], skin))
+
+    def power(palette: Floats) -> float:
+        shares = np.minimum(share_beneath(pixels, palette, skin), _MOST_SHARE)
+        return float(np.average(shares**2, weights=weights))
+
+    own = power(_thickest(pixels[weights >= weights.max() / 2], skin)[None])
     if fabric is None:
         return own**0.5
-    new = _power(share_beneath(pixels, fabric.palette, skin))
-    return float(np.sqrt(new + (1 - _UNEXPLAINED_SHARE) ** 2 * own))
+    return float(np.sqrt(power(fabric.palette) + _DISCOUNT**2 * own))
 
 
 def _source_shown(source: Floats, output: Floats, cloth: Mask) -> float:
@@ -127,7 +146,7 @@ def _source_shown(source: Floats, output: Floats, cloth: Mask) -> float:
         for image in (np.ascontiguousarray(source[..., 0]), np.ascontiguousarray(output[..., 0]))
     )
     change = np.linalg.norm(output[cloth] - source[cloth], axis=-1)
-    covered = np.clip(change / _LEAST_CONTRAST - 0.5, 0, 1)
+    covered = _ramp(change, 4, 12)
     # Weights level the source's contrast, so that one shared outline does not decide the slope.
     energy = blur(before**2 * cloth, 3)[cloth] + blur(after**2 * cloth, 3)[cloth] / 4
     weights = covered / (energy + 0.25)
@@ -137,10 +156,10 @@ def _source_shown(source: Floats, output: Floats, cloth: Mask) -> float:
 
 
 def _fabric(scene: Scene) -> _Fabric:
-    lab = _working_lab(scene.reference)
+    lab = _soft_lab(_shrunk(scene.reference))
     garment = resize_mask(garment_mask(scene.reference), lab.shape[0], lab.shape[1])
     inner = shrink(garment, 2)
-    pixels = _samples(lab[inner] if inner.any() else lab.reshape(-1, 3))
+    pixels = lab[inner] if inner.any() else lab.reshape(-1, 3)
     # Bands of lightness give a palette that, unlike clustering, needs no random start.
     bands = np.array_split(pixels[np.argsort(pixels[:, 0], kind="stable")], _PALETTE)
     extremes = np.percentile(pixels[:, 0], [1, 99])
@@ -150,7 +169,7 @@ def _fabric(scene: Scene) -> _Fabric:
     thread = _thickest(pixels, backdrop)
     openness = None
     if np.linalg.norm((thread - backdrop) * _WEIGHTS) >= _LEAST_CONTRAST:
-        openness = _power(share_beneath(pixels, thread[None], backdrop)) ** 0.5
+        openness = float(np.sqrt(np.mean(share_beneath(pixels, thread[None], backdrop) ** 2)))
     return _Fabric(np.stack(palette), openness)
 
 
@@ -166,22 +185,23 @@ def _skin_tone(scene: Scene) -> Floats:
 
 
 def _thickest(pixels: Floats, beneath: Floats) -> Floats:
-    """Return the cloth's own colour: that of the half of its pixels least like what is beneath."""
+    """Return the cloth's own colour: that of the quarter of its pixels least like what is beneath."""
     distance = np.linalg.norm((pixels - beneath) * _WEIGHTS, axis=-1)
-    return np.asarray(np.median(pixels[distance >= np.median(distance)], axis=0))
+    return np.asarray(np.median(pixels[distance >= np.percentile(distance, 75)], axis=0))
 
 
-def _power(shares: Floats) -> float:
-    return float(np.mean(shares**2))
-
-
-def _samples(pixels: Floats) -> Floats:
-    return pixels[:: 1 + len(pixels) // _MOST_SAMPLES]
+def _ramp(values: Floats, low: float, high: float) -> Floats:
+    return np.asarray(np.clip((values - low) / (high - low), 0, 1))
 
 
 def _source_lab(scene: Scene) -> Floats:
-    return _working_lab(scene.source)
+    return to_lab(_shrunk(scene.source))
 
 
-def _working_lab(image: Image) -> Floats:
-    return to_lab(resize_image(image, *size_for_area(*image.shape[:2], _WORKING_AREA)))
+def _soft_lab(small: Image) -> Floats:
+    """Return colours blurred past the scale at which JPEG and upscaling smear chroma."""
+    return to_lab(np.asarray(cv2.GaussianBlur(small, (0, 0), 1.5), np.uint8))
+
+
+def _shrunk(image: Image) -> Image:
+    return resize_image(image, *size_for_area(*image.shape[:2], _WORKING_AREA))
