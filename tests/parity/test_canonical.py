@@ -78,7 +78,8 @@ def test_fid_kid_precision_and_recall_equal_torch_fidelity(tmp_path, stand_in, m
         "recall_inception": "recall",
     }.items():
         print(f"{name}: {ours[name]:.8g} against {theirs[key]:.8g}")
-        assert ours[name] == pytest.approx(theirs[key], rel=1e-4)
+        # The library sums KID's kernel, whose values are near 1, in float32.
+        assert ours[name] == pytest.approx(theirs[key], rel=1e-4, abs=3e-7)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

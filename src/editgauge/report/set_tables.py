@@ -40,15 +40,15 @@ def set_tables(summary: Summary) -> Iterator[Table]:
 
 def _whole(columns: Sequence[SetColumn], entrants: _Entrants) -> Table:
     """Give a row per system, then one per distinct floor: missing outputs change n, and so it."""
-    rows, floors = [], {}
+    rows, floors = [], []
     for system, scores in entrants:
         found = [scores[column.name, None, None] for column in columns]
         rows.append((system_name(system), found[0].n, [score.value for score in found]))
-        floors[found[0].n, tuple(score.floor for score in found)] = None
-    rows += [(Cell(_FLOOR), n, list(values)) for n, values in floors]
+        floors.append((found[0].n, tuple(score.floor for score in found)))
+    rows += [(Cell(_FLOOR), n, list(values)) for n, values in dict.fromkeys(floors)]
     names, sizes, values = zip(*rows, strict=True)
     fields = [
-        Field(Cell(plain(column.name)), tuple(Cell(_written(v, column)) for v in cells))
+        Field(_heading(column), tuple(Cell(_written(v, column)) for v in cells))
         for column, cells in zip(columns, zip(*values, strict=True), strict=True)
     ]
     return Table(
@@ -104,6 +104,11 @@ def _by_slice(
         ),
         notes=tuple(notes),
     )
+
+
+def _heading(column: SetColumn) -> Cell:
+    # The title names the extractor, and without it twice more the table fits 80 columns.
+    return Cell(column.kind if column.kind in ("precision", "recall") else plain(column.name))
 
 
 def _written(value: float | None, column: SetColumn) -> str:

@@ -70,10 +70,12 @@ def _read(path: Path) -> dict[str, Any]:
     return _overlay(_read(BUILT_IN[name]) | {"name": f"{name}+{path.stem}"}, content)
 
 
-def _overlay(base: Any, changes: Any) -> Any:
-    if isinstance(base, dict) and isinstance(changes, dict):
-        return base | {key: _overlay(base.get(key), value) for key, value in changes.items()}
-    return changes
+def _overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    merged = base | changes
+    for key, change in changes.items():
+        if isinstance(change, dict) and isinstance(base.get(key), dict):
+            merged[key] = _overlay(base[key], change)
+    return merged
 
 
 def _build_metrics(tables: Mapping[str, dict[str, Any]], path: Path) -> dict[str, Metric]:
