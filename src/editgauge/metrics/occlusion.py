@@ -143,4 +143,5 @@ def _source_lab(scene: Scene) -> Floats:
 
 
 def _working_lab(image: Image) -> Floats:
-    return to_lab(resize_image(image, *size_for_area(*image.shape[:2], _WORKING_AREA)))
+    height, width = image.shape[:2]
+    return to_lab(resize_image(image, *size_for_area(height, width, _WORKING_AREA)))

@@ -126,8 +126,8 @@ def _describe_edge(scene: Scene) -> _Edge | None:
 def _drift(edge: _Edge, output: Floats) -> Floats:
     """Return, at each sample, the cast that the output has away from the mask."""
     far = distance_to(edge.coarse_mask) > _LENGTH / _COARSE
-    cast = np.clip(output - edge.coarse, -_LARGEST_DRIFT, _LARGEST_DRIFT)
-    cast = blur_within(cast, far, _LENGTH / _COARSE)
+    shift = np.clip(output - edge.coarse, -_LARGEST_DRIFT, _LARGEST_DRIFT)
+    cast = blur_within(shift, far, _LENGTH / _COARSE)
     rows = (edge.crossings.y / _COARSE).astype(np.intp).clip(0, far.shape[0] - 1)
     columns = (edge.crossings.x / _COARSE).astype(np.intp).clip(0, far.shape[1] - 1)
     return np.asarray(cast[rows[:, -1:], columns[:, -1:]])

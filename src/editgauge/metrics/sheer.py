@@ -52,13 +52,18 @@ class Sheer(Metric):
 
     It cannot see skin through cloth of skin's colour, whether the right panel is sheer, or a
     garment that is too sheer. It takes a warm colour cast or brown hair on the garment for skin,
-    and a pale print in the reference for holes.
+    a veil that is nearly clear for bare skin, and a pale print in the reference for holes. Solid
+    cloth can therefore score high: compare outputs of one task, not one task with another.
 
     Attributes:
         half: The x at which the score is ½.
     """
 
-    columns = (Column(name="sheer", description="What lies beneath a sheer garment shows"),)
+    columns = (
+        Column(
+            name="sheer", description="What lies beneath a sheer garment shows", experimental=True
+        ),
+    )
     requires = ("source", "sheer")
     optional = True
 
@@ -107,13 +112,13 @@ def _cloth(case: Case, output: Floats, skin: Floats) -> Floats:
     sliver of skin that a hard outline gained or lost would outweigh a faint veil.
     """
     size = output.shape[0], output.shape[1]
-    worn = cv2.resize(case.once(case_weights), size[::-1])
-    closed = ndimage.grey_closing(worn, _GAP) * resize_mask(case.once(case_region), *size)
+    worn = np.asarray(cv2.resize(case.once(case_weights), size[::-1]), np.float32)
+    closed = ndimage.grey_closing(worn, (_GAP, _GAP)) * resize_mask(case.once(case_region), *size)
     outline = ndimage.minimum_filter(closed, 5)
     # A veil takes away from skin's chroma or its lightness; lace leaves only small holes.
     chroma = float(np.linalg.norm(skin[1:]))
-    warmth = output[..., 1:] @ skin[1:] / chroma**2
-    full = _ramp(warmth, 0.4, 0.6) * _ramp(output[..., 0] / skin[0], 0.55, 0.75)
+    warmth = blur(output[..., 1:] @ skin[1:] / chroma**2, 2)
+    full = _ramp(warmth, 0.35, 0.65) * _ramp(output[..., 0] / skin[0], 0.55, 0.75)
     bare = ndimage.maximum_filter(ndimage.minimum_filter(full, 7), 15)
     # Where most of the garment passes for bare skin, that is the garment's colour.
     bare *= 1 - _ramp(np.sum(bare * outline) / (outline.sum() + 1), 0.5, 0.9)
@@ -133,7 +138,7 @@ def _skin_shown(pixels: Floats, weights: Floats, skin: Floats, fabric: _Fabric |
 
     own = power(_thickest(pixels[weights >= weights.max() / 2], skin)[None])
     if fabric is None:
-        return own**0.5
+        return float(np.sqrt(own))
     return float(np.sqrt(power(fabric.palette) + _DISCOUNT**2 * own))
 
 
@@ -185,7 +190,7 @@ def _skin_tone(scene: Scene) -> Floats:
 
 
 def _thickest(pixels: Floats, beneath: Floats) -> Floats:
-    """Return the cloth's own colour: that of the quarter of its pixels least like what is beneath."""
+    """Return the cloth's own colour: that of its quarter least like what is beneath."""
     distance = np.linalg.norm((pixels - beneath) * _WEIGHTS, axis=-1)
     return np.asarray(np.median(pixels[distance >= np.percentile(distance, 75)], axis=0))
 
@@ -204,4 +209,5 @@ def _soft_lab(small: Image) -> Floats:
 
 
 def _shrunk(image: Image) -> Image:
-    return resize_image(image, *size_for_area(*image.shape[:2], _WORKING_AREA))
+    height, width = image.shape[:2]
+    return resize_image(image, *size_for_area(height, width, _WORKING_AREA))
