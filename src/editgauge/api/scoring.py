@@ -1,20 +1,16 @@
 """Scoring a suite's outputs into a run."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from editgauge.api.inputs import PathLike, load_inputs
 from editgauge.api.progress import tracked
+from editgauge.api.saving import claimed, save_run
 from editgauge.backbones.devices import check_device_name
-from editgauge.core.atomic import write_atomically
 from editgauge.core.cache import Cache
-from editgauge.core.errors import InputError, ResourceError
+from editgauge.core.errors import InputError
 from editgauge.core.run import Run
-from editgauge.core.runfiles import write_run
-from editgauge.report import render
 from editgauge.scoring.assemble import RunBuilder
 from editgauge.scoring.axes import with_derived_axes
 from editgauge.scoring.earlier import extend, run_to_extend
@@ -85,13 +81,12 @@ def score(
     scorer = Scorer(plan.suite, plan.protocol, cache, device=device, batch_size=batch_size)
     if out is None:
         return _carry_out(plan, scorer, cache, None, progress)
-    with _claimed(Path(out)) as folder:
+    with claimed(Path(out)) as folder:
         earlier = None if overwrite else run_to_extend(folder, plan)
         run = _carry_out(plan, scorer, cache, folder, progress)
         if earlier:
             run = extend(earlier, run)
-        write_run(run, folder)
-        write_atomically(folder / "summary.json", render(run, "json"))
+        save_run(run, folder)
     return run
 
 
@@ -104,9 +99,10 @@ def run_demo(*, out: PathLike | None = None, device: str = "auto", progress: boo
 def _carry_out(plan: Plan, scorer: Scorer, cache: Cache, folder: Path | None, show: bool) -> Run:
     jobs = list(list_jobs(plan.suite, plan.systems, plan.protocol.rules.anchors))
     builder = RunBuilder(plan)
-    with closing(tracked(scorer.score(jobs), "Scoring", len(jobs), show=show)) as outcomes:
-        for outcome in outcomes:
-            builder.add(outcome)
+    rows = sum(not job.describes for job in jobs)
+    with closing(tracked(builder.take(scorer.score(jobs)), "Scoring", rows, show=show)) as steps:
+        for _ in steps:
+            pass
     warnings = []
     if cache.write_error:
         warnings.append(
@@ -114,26 +110,3 @@ def _carry_out(plan: Plan, scorer: Scorer, cache: Cache, folder: Path | None, sh
             "run will redo this one's work. Set EDITGAUGE_CACHE to a writable folder."
         )
     return builder.build(folder, device=scorer.device, warnings=warnings)
-
-
-@contextmanager
-def _claimed(folder: Path) -> Iterator[Path]:
-    """Hold a run's folder, so that two commands cannot mix their files in it."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder}: is a file, but --out names a folder for the run's files.")
-    lock = FileLock(folder / ".lock", timeout=0)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-    except Timeout:
-        raise ResourceError(
-            f"{folder}: another editgauge is scoring into it. Wait, or choose another --out."
-        ) from None
-    except OSError as error:
-        raise ResourceError(
-            f"{folder}: cannot write there: {error.strerror}. Choose another --out."
-        ) from error
-    try:
-        yield folder
-    finally:
-        lock.release()

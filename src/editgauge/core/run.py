@@ -1,11 +1,14 @@
 """What a scoring run holds, in memory."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
+
+from editgauge.core.types import Floats
 
 RUN_FORMAT = 1
 
@@ -90,6 +93,7 @@ class RunInfo(_Record):
         protocol_digest: Equal for two runs only if their numbers may be compared.
         primary: The column that ranks the systems.
         axes: Every slice axis, declared or derived.
+        discovered_axes: Those that `discover` added. They outlive scoring into the same folder.
         by: The axes that reports show, in order.
         balance: The axis whose slices weigh equally in the slice-weighted mean.
         weights: The revision of each model's weights.
@@ -106,6 +110,7 @@ class RunInfo(_Record):
     primary: str
     systems: tuple[SystemInfo, ...]
     axes: tuple[str, ...] = ()
+    discovered_axes: tuple[str, ...] = ()
     by: tuple[str, ...] = ()
     balance: str | None = None
     weights: dict[str, str] = {}
@@ -130,6 +135,8 @@ class Run:
         set_scores: `system, metric, axis, slice, n, value, floor`: comparisons of whole sets
             of images. Axis and slice are "" for the whole suite; n counts different sources;
             `floor` is what n other real images would score. Both are NaN where n is too small.
+        looks: What the inputs look like, by `<image>:<what>`: a row per task in the order of
+            `slices`, NaN where the task lacks that image.
     """
 
     path: Path | None
@@ -139,3 +146,11 @@ class Run:
     groups: "pd.Series[str]"
     notes: pd.DataFrame
     set_scores: pd.DataFrame
+    looks: Mapping[str, Floats] = field(default_factory=dict)
+
+    def with_discovered_axis(self, axis: str, tags: "pd.Series[str]") -> "Run":
+        """Return this run with one more axis, shown in reports. `tags` is indexed by task."""
+        lists = {name: getattr(self.info, name) for name in ("axes", "discovered_axes", "by")}
+        update = {name: tuple(dict.fromkeys([*axes, axis])) for name, axes in lists.items()}
+        slices = self.slices.assign(**{axis: tags})
+        return replace(self, info=self.info.model_copy(update=update), slices=slices)

@@ -12,6 +12,7 @@ from typing import get_args
 
 import numpy as np
 import pandas as pd
+import safetensors.numpy
 from pydantic import ValidationError
 
 from editgauge.core.atomic import write_atomically
@@ -25,6 +26,7 @@ from editgauge.core.run import (
     RunInfo,
     Status,
 )
+from editgauge.core.types import Floats
 
 # What a spreadsheet would run. Leading apostrophes match too, which makes the escape reversible;
 # a plain signed number is harmless, and stays as it is.
@@ -44,11 +46,12 @@ def write_run(run: Run, folder: Path) -> None:
         [tasks.to_series(name="task"), run.groups.reindex(tasks).rename("group"), run.slices],
         axis="columns",
     )
-    files = {
+    files: dict[str, str | bytes] = {
         "scores.csv": to_csv(run.scores[_score_header(run.info)]),
         "slices.csv": to_csv(slices),
         "notes.csv": to_csv(run.notes.reindex(columns=NOTE_COLUMNS)),
         "set_scores.csv": to_csv(run.set_scores.reindex(columns=SET_SCORE_COLUMNS)),
+        "looks.safetensors": safetensors.numpy.save(dict(run.looks)),
         "run.json": run.info.model_dump_json(indent=2) + "\n",
     }
     # run.json goes first and comes back last, so a mix of two runs' files is never read as one.
@@ -78,6 +81,7 @@ def load_run(path: str | os.PathLike[str]) -> Run:
         groups=groups,
         notes=_read_table(folder / "notes.csv", NOTE_COLUMNS, {"seed": int}),
         set_scores=_read_table(folder / "set_scores.csv", SET_SCORE_COLUMNS, _SET_SCORE_NUMBERS),
+        looks=_read_looks(folder / "looks.safetensors", len(slices)),
     )
 
 
@@ -220,6 +224,18 @@ def _read_slices(path: Path, info: RunInfo) -> tuple[pd.DataFrame, "pd.Series[st
             raise _damaged(f"{path}:1", f"lacks the axis '{axis}'")
     slices = pd.DataFrame({axis: _texts(cells).array for axis, cells in axes.items()}, index=tasks)
     return slices, _texts(columns[1]).set_axis(tasks).rename("group")
+
+
+def _read_looks(path: Path, tasks: int) -> dict[str, Floats]:
+    if not path.exists():  # Only `discover` wants it, and says so.
+        return {}
+    try:
+        looks = safetensors.numpy.load(path.read_bytes())
+    except (OSError, safetensors.SafetensorError) as error:
+        raise _damaged(path, f"cannot read: {error}") from error
+    if any(vectors.ndim != 2 or len(vectors) != tasks for vectors in looks.values()):
+        raise _damaged(path, "does not have a row for each task of slices.csv")
+    return dict(sorted(looks.items()))
 
 
 def _check_scores(path: Path, scores: pd.DataFrame, tasks: pd.Index, info: RunInfo) -> None:

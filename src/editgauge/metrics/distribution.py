@@ -82,7 +82,6 @@ class SetMetric(Metric):
 class FrechetDinov2(SetMetric):
     """The set scores on DINOv2 class tokens of whole images, squashed to 224×224. It is not FID."""
 
-    version = 2
     backbones = ("dinov2",)
     names = ("fd_dinov2", "fd_inf_dinov2", "kid_dinov2", "precision_dinov2", "recall_dinov2")
 

@@ -61,7 +61,7 @@ def garment_weights(image: Image, region: Mask) -> Floats:
         garment = prior * _density(bins, weights)
         likely = region * garment / (garment + (1 - prior) * other + 1e-9)
         weights = likely * depth**2
-    return np.clip(2 * blur(likely, 1.5) - 0.5, 0, 1) * region
+    return np.asarray(np.clip(2 * blur(likely, 1.5) - 0.5, 0, 1) * region)
 
 
 def core(weights: Floats) -> Floats:

@@ -19,7 +19,6 @@ class Oddities(Metric):
     Its version also covers `strips` and `pasted_back`, which look at an output before resizing.
     """
 
-    version = 2
     requires = ()
 
     def measure(self, case: Case, features: Features) -> Reading:

@@ -1,10 +1,12 @@
 """From the loop's outcomes to a run's tables and provenance."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from editgauge.core.cache import Cache
@@ -18,6 +20,7 @@ from editgauge.core.run import (
     SuiteInfo,
     SystemInfo,
 )
+from editgauge.core.types import Floats
 from editgauge.metrics.distribution import SetMetric
 from editgauge.scoring.columns import GATE, add_totals, list_columns, primary_column
 from editgauge.scoring.jobs import digest_suite
@@ -37,11 +40,21 @@ class RunBuilder:
         self._columns = list_columns(plan.protocol, plan.suite)
         self._rows: list[dict[str, object]] = []
         self._notes: list[tuple[object, ...]] = []
+        self._looks: dict[str, dict[str, Floats]] = defaultdict(dict)
         self._set_metrics = [m for m in plan.protocol.metrics.values() if isinstance(m, SetMetric)]
         self._sets = [SetCollector(metric, Cache()) for metric in self._set_metrics]
 
-    def add(self, outcome: Outcome) -> None:
-        """Take in one output's result."""
+    def take(self, outcomes: Iterable[Outcome]) -> Iterator[None]:
+        """Take in the loop's results, yielding after each row."""
+        for outcome in outcomes:
+            if outcome.job.describes:
+                for name, vector in outcome.reading.vectors.items():
+                    self._looks[name][outcome.job.task.id] = np.array(vector, np.float32)
+            else:
+                self._add_row(outcome)
+                yield
+
+    def _add_row(self, outcome: Outcome) -> None:
         job, reading = outcome.job, outcome.reading
         if outcome.status == "ok":
             add_totals(reading, self._plan.protocol.rules.overall)
@@ -79,6 +92,7 @@ class RunBuilder:
             groups=pd.Series(list(groups.values()), ids, name="group"),
             notes=pd.DataFrame(sorted(self._notes), columns=list(NOTE_COLUMNS)),
             set_scores=pd.DataFrame(set_rows, columns=list(SET_SCORE_COLUMNS)),
+            looks={name: _stacked(self._looks[name], ids) for name in sorted(self._looks)},
         )
 
     def _describe(
@@ -114,6 +128,11 @@ class RunBuilder:
             device=device,
             warnings=(*plan.warnings, *warnings),
         )
+
+
+def _stacked(vectors: Mapping[str, Floats], tasks: Iterable[str]) -> Floats:
+    absent = np.full_like(next(iter(vectors.values())), np.nan)
+    return np.stack([vectors.get(task, absent) for task in tasks])
 
 
 def _count_failures(scores: pd.DataFrame, columns: Sequence[Column], primary: str) -> None:

@@ -48,7 +48,10 @@ def run_to_extend(folder: Path, plan: Plan) -> Run | None:
 
 
 def extend(earlier: Run, run: Run) -> Run:
-    """Add to `run` the systems that only the earlier run has."""
+    """Add to `run` the systems and the discovered axes that only the earlier run has."""
+    for axis in earlier.info.discovered_axes:
+        if axis not in run.info.axes:
+            run = run.with_discovered_axis(axis, earlier.slices[axis])
     redone = {system.name for system in run.info.systems}
     kept = [s for s in earlier.info.systems if s.name not in redone and not s.anchor]
     if not kept:

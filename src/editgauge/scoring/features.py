@@ -1,7 +1,7 @@
 """Answering metrics' needs: from the cache where possible, else in shared, batched passes."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from editgauge.backbones.devices import resolve_device
-from editgauge.backbones.registry import BACKBONES, require_extras
+from editgauge.backbones.registry import BACKBONES
 from editgauge.core.cache import Cache
 from editgauge.core.digests import digest_array, digest_data
 from editgauge.core.errors import ResourceError
@@ -35,7 +35,6 @@ class FeatureStore:
     """Holds the networks, each loaded only when a feature of it is in no cache."""
 
     def __init__(self, protocol: Protocol, cache: Cache, device: str, batch_size: int) -> None:
-        require_extras(protocol.weights, f"The {protocol.rules.name} protocol")
         self.device: str | None = None
         self._protocol = protocol
         self._cache = cache
@@ -72,25 +71,25 @@ class FeatureStore:
         self._latest = answers
         return answers
 
-    def _compute(self, backbone: str, feature: str, alike: Sequence[Request]) -> list[Floats]:
+    def _compute(self, backbone: str, feature: str, alike: Sequence[Request]) -> Iterable[Floats]:
         if isinstance(alike[0].content, tuple):
-            return [np.stack(self._run(backbone, feature, request.content)) for request in alike]
+            return [np.stack([*self._run(backbone, feature, r.content)]) for r in alike]
         return self._run(backbone, feature, [request.content for request in alike])
 
-    def _run(self, backbone: str, feature: str, inputs: Iterable[Any]) -> list[Floats]:
+    def _run(self, backbone: str, feature: str, inputs: Iterable[Any]) -> Iterator[Floats]:
+        """Yield answers batch by batch, so that an interruption loses one batch at most."""
         self.device = self.device or resolve_device(self._wanted_device)
         weights = self._protocol.weights[backbone]
         if backbone not in self._networks:
             self._networks[backbone] = BACKBONES[backbone].load(weights, self.device)
         extract = getattr(self._networks[backbone], feature)
-        answers: list[Floats] = []
         pending = iter(inputs)
         while batch := list(islice(pending, self._batch_size)):
             try:
-                answers.extend(extract(batch))
+                answers = extract(batch)
             except RuntimeError as error:
                 raise ResourceError(
                     f"{weights.model}: failed on {self.device}: {error}\nIf memory ran out, lower "
                     "--batch-size and run the command again: finished work is kept."
                 ) from error
-        return answers
+            yield from answers

@@ -11,18 +11,24 @@ from editgauge.suites.model import Suite, System, Task
 
 @dataclass(frozen=True)
 class Job:
-    """One row of `scores.csv` to fill. An anchor has no file, and nor has a missing output."""
+    """One row of `scores.csv` to fill. An anchor has no file, and nor has a missing output.
+
+    Attributes:
+        describes: It fills no row, but describes the task's inputs.
+    """
 
     task: Task
     system: str
     seed: int = 0
     file: Path | None = None
     anchor: bool = False
+    describes: bool = False
 
 
 def list_jobs(suite: Suite, systems: Sequence[System], anchors: Sequence[str]) -> Iterator[Job]:
     """Yield jobs with tasks as the outer loop, so that source-side work is done once."""
     for task in suite.tasks:
+        yield Job(task, "", describes=True)
         for name in anchors:
             if task.has(*ANCHORS[name].requires):
                 yield Job(task, name, anchor=True)

@@ -14,6 +14,7 @@ from editgauge.core.resize import resize_image
 from editgauge.core.run import Status
 from editgauge.core.types import Floats
 from editgauge.metrics.base import Case, Metric, Need, NotMeasurable, Reading, TextNeed
+from editgauge.metrics.inputs import InputLooks
 from editgauge.metrics.oddities import Oddities
 from editgauge.metrics.pasted_back import pasted_back_flags
 from editgauge.metrics.scene import Scene
@@ -91,7 +92,9 @@ class Scorer:
 
     def _key_or_outcome(self, job: Job) -> str | Outcome:
         """Settle a job without decoding anything, or else return its cache key."""
-        if job.anchor:
+        if job.describes:
+            output = f"inputs {InputLooks.version}"
+        elif job.anchor:
             output = f"{job.system} {ANCHORS[job.system].version}"
         elif job.file is None:
             return Outcome(job, "missing", Reading(notes={"status": "no file has the task's id"}))
@@ -116,19 +119,24 @@ class Scorer:
     def _prepare(self, work: _Work) -> None:
         """Decode the output, and turn each metric's needs into requests."""
         job, scene = work.job, work.scene
-        try:
-            output = read_image(job.file) if job.file else None
-        except InputError as error:
-            work.status, work.reading.notes["status"] = "unreadable", str(error)
-            return
-        if job.file is None or output is None:
+        metrics = self._metrics
+        if job.describes:
+            output = getattr(scene, job.task.frame_column)
+            metrics = (InputLooks(beside=metrics),)
+        elif job.file is None:
             output = ANCHORS[job.system].make(scene)
         else:
+            try:
+                output = read_image(job.file)
+            except InputError as error:
+                work.status, work.reading.notes["status"] = "unreadable", str(error)
+                return
             output, flags = result_panel(output, scene)
             work.reading.notes |= flags | pasted_back_flags(output, job.file, scene)
+            metrics = (*metrics, Oddities())
         case = Case(scene, resize_image(output, *scene.size), (output.shape[0], output.shape[1]))
         work.case = case
-        for metric in self._metrics if job.anchor else (*self._metrics, Oddities()):
+        for metric in metrics:
             try:
                 if absent := [column for column in metric.requires if not job.task.has(column)]:
                     raise NotMeasurable(f"the task has no {absent[0]}")

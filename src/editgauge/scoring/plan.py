@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 
+from editgauge.backbones.registry import require_extras
 from editgauge.core.errors import InputError, suggest
 from editgauge.core.tables import column_key
 from editgauge.metrics.naming import DEFAULT_FAMILIES
@@ -117,6 +118,7 @@ def make_plan(
         ]
     if faults:
         raise InputError(*faults)
+    require_extras(protocol.weights, f"The {protocol.rules.name} protocol")
     shown = shown or [
         axis
         for axis in suite.axes

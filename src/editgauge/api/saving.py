@@ -1,0 +1,42 @@
+"""Writing a run's folder."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from editgauge.core.atomic import write_atomically
+from editgauge.core.errors import InputError, ResourceError
+from editgauge.core.run import Run
+from editgauge.core.runfiles import write_run
+from editgauge.report import render
+
+
+def save_run(run: Run, folder: Path) -> None:
+    """Write a run's files and its reports into a folder that is `claimed`."""
+    write_run(run, folder)
+    write_atomically(folder / "summary.json", render(run, "json"))
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[Path]:
+    """Hold a run's folder, so that two commands cannot mix their files in it."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder}: is a file, but --out names a folder for the run's files.")
+    lock = FileLock(folder / ".lock", timeout=0)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise ResourceError(
+            f"{folder}: another editgauge is writing to it. Wait, or choose another --out."
+        ) from None
+    except OSError as error:
+        raise ResourceError(
+            f"{folder}: cannot write there: {error.strerror}. Choose another --out."
+        ) from error
+    try:
+        yield folder
+    finally:
+        lock.release()

@@ -1,0 +1,82 @@
+"""Describing a task's inputs, so that `discover` can group tasks that look alike."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+
+import cv2
+import numpy as np
+
+from editgauge.core.colour import to_lab
+from editgauge.core.resize import mask_coverage
+from editgauge.core.types import Floats, Image, Mask
+from editgauge.metrics.base import Case, Features, Metric, Need, NotMeasurable, Reading, TextNeed
+from editgauge.metrics.scene import Scene
+
+_SIDE, _CELLS = 96, 3
+_DECIMALS = 3
+
+# How each feature that says what an image looks like becomes one vector.
+_POOLING: dict[str, Callable[[Floats], Floats]] = {
+    "appearance": lambda tokens: tokens.mean(axis=(0, 1)),
+    "embedding": lambda vector: vector,
+    "patches": lambda rows: rows[0, 1:],
+    "region": lambda vector: vector,
+    "texture": lambda rows: rows[1],
+}
+
+
+class InputLooks(Metric):
+    """Gives vectors named `<image>:<what>`, and no score. A vector of length 1 is a trait.
+
+    It asks only for features that the protocol's metrics ask for too, so it costs no pass.
+    """
+
+    requires = ()
+
+    beside: tuple[Metric, ...]
+
+    def needs(self, scene: Scene) -> Mapping[str, Need]:
+        wanted: list[Need | TextNeed] = []
+        for metric in self.beside:
+            if scene.task.has(*metric.requires):
+                with suppress(NotMeasurable):
+                    wanted += metric.needs(scene).values()
+        return {
+            f"{need.of}:{need.backbone} {need.feature}": need
+            for need in wanted
+            if isinstance(need, Need) and need.of != "output" and need.feature in _POOLING
+        }
+
+    def measure(self, case: Case, features: Features) -> Reading:
+        scene, task = case.scene, case.scene.task
+        vectors = {
+            name: _POOLING[name.rpartition(" ")[2]](feature.astype(np.float64))
+            for name, feature in features.items()
+        }
+        vectors |= _from_pixels(task.frame_column, case.output)
+        if task.source and task.reference:
+            vectors |= _from_pixels("reference", scene.reference)
+        if task.mask and scene.mask.any():
+            vectors |= _from_pixels("region", case.output, scene.mask)
+        return Reading(vectors={k: v.round(_DECIMALS).tolist() for k, v in vectors.items()})
+
+
+def _from_pixels(name: str, image: Image, mask: Mask | None = None) -> Iterator[tuple[str, Floats]]:
+    small = cv2.resize(image, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
+    lightness, red, yellow = np.moveaxis(to_lab(np.asarray(small, np.uint8)), -1, 0)
+    down, across = np.abs(np.gradient(lightness))
+    weights = None if mask is None else mask_coverage(mask, _SIDE, _SIDE)
+    traits = {
+        "brightness": lightness,
+        "contrast": np.abs(lightness - np.average(lightness, weights=weights)),
+        "colourfulness": np.hypot(red, yellow),
+        "redness": red,
+        "yellowness": yellow,
+        "texture": down + across,
+    }
+    for trait, values in traits.items():
+        yield f"{name}:{trait}", np.array([np.average(values, weights=weights)], np.float64)
+    if mask is None:
+        planes = np.stack([lightness, red, yellow, 4 * down, 4 * across]).astype(np.float64)
+        cells = planes.reshape(len(planes), _CELLS, -1, _CELLS, _SIDE // _CELLS)
+        yield f"{name}:layout", cells.mean(axis=(2, 4)).ravel()
