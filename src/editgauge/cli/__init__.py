@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from editgauge.cli import check, demo, protocol, report, score
+from editgauge.cli import check, demo, discover, protocol, report, score
 from editgauge.core.errors import EditgaugeError, InputError, ResourceError
 from editgauge.core.version import __version__
 
@@ -17,7 +17,14 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo.demo, check.check, score.score, report.report, protocol.protocol):
+for command in (
+    demo.demo,
+    check.check,
+    score.score,
+    report.report,
+    discover.discover,
+    protocol.protocol,
+):
     app.command()(command)
 
 

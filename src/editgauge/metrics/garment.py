@@ -15,6 +15,7 @@ from editgauge.core.resize import resize_mask, size_for_area
 from editgauge.core.types import Floats, Image, Mask
 from editgauge.metrics.base import Case, NotMeasurable
 from editgauge.metrics.scene import Scene
+from editgauge.metrics.skin import skin_like
 from editgauge.suites.product_shot import garment_mask
 
 # Lengths below are in pixels of a frame of this area.
@@ -54,7 +55,7 @@ def garment_weights(image: Image, region: Mask) -> Floats:
     bins = _colour_bins(lab)
     depth = depth_inside(region)
     surroundings = grow(region, _SURROUNDINGS) & ~region
-    other = _density(bins, surroundings) + 0.5 * _density(bins, ~region & _skin_like(lab))
+    other = _density(bins, surroundings) + 0.5 * _density(bins, ~region & skin_like(lab))
     prior = 0.15 + 0.8 * np.minimum(1.6 * depth, 1)
     weights = depth**3
     for _ in range(2):
@@ -116,12 +117,6 @@ def _working_size(height: int, width: int) -> tuple[int, int]:
 
 def _small_mask(scene: Scene) -> Mask:
     return resize_mask(scene.mask, *_working_size(*scene.size))
-
-
-def _skin_like(lab: Floats) -> Mask:
-    """Skin of every shade has nearly one hue."""
-    hue, chroma = np.arctan2(lab[..., 2], lab[..., 1]), np.hypot(lab[..., 1], lab[..., 2])
-    return np.asarray((hue > 0.5) & (hue < 1.3) & (chroma > 10) & (chroma < 45))
 
 
 def _colour_bins(lab: Floats) -> NDArray[np.intp]:

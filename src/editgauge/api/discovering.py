@@ -1,0 +1,112 @@
+"""Finding a run's weak slices, showing them, and keeping them as an axis."""
+
+import logging
+from contextlib import suppress
+from pathlib import Path
+from typing import get_args
+
+import pandas as pd
+
+from editgauge.analysis.discover import Discovery, find_weak_slices
+from editgauge.api.inputs import PathLike
+from editgauge.api.saving import claimed, save_run
+from editgauge.core.atomic import write_atomically
+from editgauge.core.cache import Cache
+from editgauge.core.errors import InputError
+from editgauge.core.images import read_image
+from editgauge.core.run import Run
+from editgauge.core.runfiles import load_run
+from editgauge.core.tables import column_key
+from editgauge.core.types import Image
+from editgauge.report.contact_sheet import Strip, contact_sheet
+from editgauge.scoring.jobs import digest_suite
+from editgauge.suites.loading import load_suite
+from editgauge.suites.model import Pairs, Suite
+from editgauge.suites.outputs import load_systems
+
+log = logging.getLogger(__name__)
+
+
+def discover(
+    run: Run | PathLike,
+    system: str,
+    *,
+    baseline: str | None = None,
+    metric: str | None = None,
+    examples: PathLike | None = None,
+    write_axis: str | None = None,
+) -> Discovery:
+    """Find slices, declared or not, on which a system is weak or has regressed.
+
+    Args:
+        run: A run, or its folder.
+        system: The system to examine.
+        baseline: Look for where it falls short of this other system, instead of where it is low.
+        metric: The score. By default, the run's primary one.
+        examples: A JPEG file to write, with the worst cases of each slice found.
+        write_axis: Add what was found to the run's folder, as an axis of this name.
+
+    Raises:
+        InputError: A name is not in the run, or the axis would replace one of the suite's.
+    """
+    run = run if isinstance(run, Run) else load_run(run)
+    axis = None if write_axis is None else _new_axis(run, write_axis)
+    found = find_weak_slices(run, system, baseline=baseline, metric=metric)
+    if found.slices and examples is not None:
+        _write_examples(run, found, Path(examples))
+    if found.slices and axis and run.path:
+        tags = pd.Series("the rest", index=run.slices.index)
+        for weak in reversed(found.slices):  # A task in two goes to the surer one.
+            tags[list(weak.tasks)] = weak.name
+        with claimed(run.path) as folder:
+            save_run(load_run(folder).with_discovered_axis(axis, tags), folder)
+        log.info("Added the axis '%s' to %s.", axis, run.path)
+    return found
+
+
+def _new_axis(run: Run, name: str) -> str:
+    axis = column_key(name)
+    if run.path is None:
+        raise InputError("write_axis: the run has no folder. Score it with `out`.")
+    if not axis or (axis in run.info.axes and axis not in run.info.discovered_axes):
+        raise InputError(
+            f"--write-axis: '{name}' is empty or an axis of the suite. Choose another."
+        )
+    return axis
+
+
+def _write_examples(run: Run, found: Discovery, file: Path) -> None:
+    if (suite := _scored_suite(run)) is None:
+        log.warning("No examples were drawn: %s has moved or changed.", run.info.suite.path)
+        return
+    tasks = {task.id: task for task in suite.tasks}
+    outputs: dict[str, Path] = {}
+    if folder := next(s.path for s in run.info.systems if s.name == found.system):
+        with suppress(InputError):
+            [system] = load_systems({found.system: folder}, suite)
+            outputs = {task: file for (task, _), file in sorted(system.files.items())[::-1]}
+    strips = []
+    for weak in found.slices:
+        ids = weak.examples
+        strips.append(Strip(weak.name, [(task, _picture(tasks[task].frame)) for task in ids]))
+        if any(tasks[task].source and tasks[task].reference for task in ids):
+            strips.append(Strip("reference", [("", _picture(tasks[t].reference)) for t in ids]))
+        strips.append(Strip(found.system, [("", _picture(outputs.get(task))) for task in ids]))
+    write_atomically(file, contact_sheet(strips))
+    log.info("Drew the examples in %s.", file)
+
+
+def _scored_suite(run: Run) -> Suite | None:
+    """Read the run's suite again, if it is still where and what it was."""
+    for pairs in (None, *get_args(Pairs)):
+        with suppress(InputError):
+            suite = load_suite(run.info.suite.path, memo=Cache(), pairs=pairs)
+            if digest_suite(suite) == run.info.suite.digest:
+                return suite
+    return None
+
+
+def _picture(file: Path | None) -> Image | None:
+    with suppress(InputError):
+        return read_image(file) if file else None
+    return None
