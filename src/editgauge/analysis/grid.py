@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from editgauge.core.run import Run
+from editgauge.stats.moments import seed_means
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,19 +16,21 @@ class Grid:
 
     Attributes:
         values: Tasks × systems × columns: the mean over seeds, NaN where no seed has a value.
+        by_seed: Tasks × systems × columns × seeds, each system's seeds in order, padded with NaN.
         scored: Tasks × systems × columns: how many outputs were present and got the score.
         expected: Tasks × systems: how many outputs there should be; 0 where an anchor has none.
         groups: A number per task, equal for tasks that share a source.
     """
 
     values: NDArray[np.float64]
+    by_seed: NDArray[np.float64]
     scored: NDArray[np.int64]
     expected: NDArray[np.int64]
     groups: NDArray[np.intp]
 
 
 def task_grid(run: Run) -> Grid:
-    """Average each task's seeds, so that their variance reaches the intervals through the task."""
+    """Lay out a run's rows by task, system and column."""
     tasks = run.slices.index
     systems = pd.Index([system.name for system in run.info.systems])
     names = [column.name for column in run.info.columns]
@@ -39,14 +42,15 @@ def task_grid(run: Run) -> Grid:
     finite = np.isfinite(rows)
 
     shape = (len(tasks), len(systems), len(names))
-    totals, counts = np.zeros(shape), np.zeros(shape)
+    seeds = run.scores.groupby("system")["seed"].rank(method="dense").to_numpy(np.intp) - 1
+    by_seed = np.full((*shape, seeds.max(initial=0) + 1), np.nan)
+    by_seed[*place, :, seeds] = np.where(finite, rows, np.nan)
     scored, expected = np.zeros(shape, dtype=np.int64), np.zeros(shape[:2], dtype=np.int64)
-    np.add.at(totals, place, np.where(finite, rows, 0))
-    np.add.at(counts, place, finite)
     np.add.at(scored, place, finite & (run.scores["status"] == "ok").to_numpy()[:, None])
     np.add.at(expected, place, 1)
     return Grid(
-        values=np.divide(totals, counts, out=np.full(shape, np.nan), where=counts > 0),
+        values=seed_means(by_seed),
+        by_seed=by_seed,
         scored=scored,
         expected=expected,
         groups=pd.factorize(run.groups.reindex(tasks))[0],

@@ -1,17 +1,27 @@
 """The records of `summary.json`."""
 
+import math
+from typing import Literal
+
 from pydantic import BaseModel, ConfigDict
 
-from editgauge.core.run import Column, SetColumn, Status
+from editgauge.core.run import Column, RunInfo, SetColumn, Status
 
 SUMMARY_FORMAT = 1
 
 
-class _Record(BaseModel):
+class Record(BaseModel):
+    """A frozen record that is written as strict JSON."""
+
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
-class Estimate(_Record):
+def known(value: float) -> float | None:
+    """Return a number as strict JSON can hold it: None in place of NaN."""
+    return float(value) if math.isfinite(value) else None
+
+
+class Estimate(Record):
     """A mean over tasks, each task being the mean of its seeds.
 
     Attributes:
@@ -30,14 +40,50 @@ class Estimate(_Record):
     coverage: float | None
 
 
-class Slice(_Record):
+class Difference(Record):
+    """One system's score less another's, over the tasks that have a score for both.
+
+    Attributes:
+        baseline: The baseline's mean over those tasks; None where there are none.
+        candidate: The candidate's.
+        difference: Candidate − baseline, in the score's own units and whatever its direction.
+        low: The lower end of its 95% interval; None with fewer than two independent tasks.
+        high: The upper end.
+        n: The number of those tasks.
+    """
+
+    baseline: float | None
+    candidate: float | None
+    difference: float | None
+    low: float | None
+    high: float | None
+    n: int
+
+
+class TrackEffect(Record):
+    """What one more input does for a family: the mask (B − A) or the reference (C − B).
+
+    Attributes:
+        baseline: The family's entry on the track without that input.
+        candidate: Its entry on the track with it.
+        scores: The effect on each column.
+    """
+
+    family: str
+    input: Literal["mask", "reference"]
+    baseline: str
+    candidate: str
+    scores: dict[str, Difference]
+
+
+class Slice(Record):
     """A slice's number of tasks, and its share of them: its weight in the plain mean."""
 
     n: int
     weight: float
 
 
-class SetScore(_Record):
+class SetScore(Record):
     """A comparison of a set of outputs with a set of real images.
 
     Attributes:
@@ -54,11 +100,13 @@ class SetScore(_Record):
     floor: float | None
 
 
-class SystemSummary(_Record):
+class SystemSummary(Record):
     """One system's results.
 
     Attributes:
         rank: By the primary score's mean, from 1; equal means share one. An anchor has none.
+        rank_range: The best and the worst rank that the tasks leave possible.
+        tied_with: The ranked systems that it cannot be told apart from, best first.
         worse_than_nothing: Its mean `gated` is under the summary's `floor`. Never an anchor.
         statuses: The number of outputs with each status.
         scores: The plain mean of each column.
@@ -69,6 +117,8 @@ class SystemSummary(_Record):
     name: str
     anchor: bool
     rank: int | None
+    rank_range: tuple[int, int] | None
+    tied_with: tuple[str, ...]
     worse_than_nothing: bool
     statuses: dict[Status, int]
     scores: dict[str, Estimate]
@@ -77,20 +127,27 @@ class SystemSummary(_Record):
     set_scores: tuple[SetScore, ...]
 
 
-class ProtocolId(_Record):
+class ProtocolId(Record):
     """Which protocol made the numbers. Only numbers with the same digest may be compared."""
 
     name: str
     version: int | str
     digest: str
 
+    @classmethod
+    def of(cls, info: RunInfo) -> "ProtocolId":
+        """Return that of a run."""
+        name, version = info.protocol["name"], info.protocol["version"]
+        return cls(name=name, version=version, digest=info.protocol_digest)
 
-class Summary(_Record):
+
+class Summary(Record):
     """Everything that a report shows.
 
     Attributes:
         suite: The suite's name.
         n: Its number of tasks.
+        verdict: What the leaderboard shows, in a sentence.
         primary: The column that ranks the systems.
         axes: The slices of each axis. Tasks without a tag form the slice "".
         by: The axes that reports show, in order.
@@ -98,12 +155,14 @@ class Summary(_Record):
         weighted_by: The axis behind the slice-weighted means.
         floor: The mean `gated` of the `identity` anchor: what doing nothing scores.
         systems: Systems and anchors, best first.
+        track_effects: The effects of the mask and of the reference, for each family.
     """
 
     format_version: int = SUMMARY_FORMAT
     suite: str
     protocol: ProtocolId
     n: int
+    verdict: str
     primary: str
     columns: tuple[Column, ...]
     set_columns: tuple[SetColumn, ...]
@@ -114,3 +173,4 @@ class Summary(_Record):
     floor: float | None
     warnings: tuple[str, ...]
     systems: tuple[SystemSummary, ...]
+    track_effects: tuple[TrackEffect, ...]

@@ -1,9 +1,7 @@
 """A run's means, overall and by slice."""
 
 import math
-import re
 from collections import Counter
-from collections.abc import Iterable
 from typing import get_args
 
 import numpy as np
@@ -11,6 +9,7 @@ from numpy.typing import NDArray
 
 from editgauge.analysis.caveats import run_warnings
 from editgauge.analysis.grid import Grid, task_grid
+from editgauge.analysis.ranking import leaderboard_verdict, standings
 from editgauge.analysis.records import (
     Estimate,
     ProtocolId,
@@ -18,17 +17,15 @@ from editgauge.analysis.records import (
     Slice,
     Summary,
     SystemSummary,
+    known,
 )
+from editgauge.analysis.slicing import Tasks, slice_tasks
+from editgauge.analysis.tracks import track_effects
 from editgauge.core.run import Run, RunInfo, Status
 from editgauge.stats.intervals import mean_intervals
 
 __all__ = ["Summary", "summarize"]
 
-# An axis with more slices than this is free text, such as a file name, unless it was asked for.
-_MOST_SLICES = 200
-_SIZES = {"small": 1, "medium": 2, "large": 3}
-
-_Tasks = NDArray[np.intp]
 _Estimates = dict[str, dict[str, Estimate]]
 """By system and column."""
 
@@ -37,7 +34,7 @@ def summarize(run: Run) -> Summary:
     """Return a run's means, intervals, ranking and warnings: the content of `summary.json`."""
     info, grid = run.info, task_grid(run)
     n = len(run.slices)
-    axes, skipped = _axes(run)
+    axes, skipped = slice_tasks(run)
     weighted_by = info.balance or next(iter(info.by), None)
 
     plain = _estimates(info, grid, np.arange(n))
@@ -49,19 +46,20 @@ def summarize(run: Run) -> Summary:
         for axis, slices in axes.items()
     }
     losses = _losses(info, plain)
-    rivals = [losses[system.name] for system in info.systems if not system.anchor]
+    ranked = standings(info, grid, losses)
     floor = _floor(info, plain)
     statuses = Counter(zip(run.scores["system"].tolist(), run.scores["status"], strict=True))
 
     systems = []
     for system in sorted(info.systems, key=lambda s: (losses[s.name], s.anchor, s.name)):
-        name, loss = system.name, losses[system.name]
-        ranked = not system.anchor and math.isfinite(loss)
+        name, standing = system.name, ranked.get(system.name)
         systems.append(
             SystemSummary(
                 name=name,
                 anchor=system.anchor,
-                rank=1 + sum(other < loss for other in rivals) if ranked else None,
+                rank=standing.rank if standing else None,
+                rank_range=standing.rank_range if standing else None,
+                tied_with=standing.tied_with if standing else (),
                 worse_than_nothing=not system.anchor and _under(floor, plain[name]),
                 statuses={status: statuses[name, status] for status in get_args(Status)},
                 scores=plain[name],
@@ -75,12 +73,9 @@ def summarize(run: Run) -> Summary:
         )
     return Summary(
         suite=info.suite.name,
-        protocol=ProtocolId(
-            name=info.protocol["name"],
-            version=info.protocol["version"],
-            digest=info.protocol_digest,
-        ),
+        protocol=ProtocolId.of(info),
         n=n,
+        verdict=leaderboard_verdict(info, systems),
         primary=info.primary,
         columns=info.columns,
         set_columns=info.set_columns,
@@ -94,37 +89,12 @@ def summarize(run: Run) -> Summary:
         floor=floor,
         warnings=(*run_warnings(run), *skipped),
         systems=tuple(systems),
+        track_effects=tuple(track_effects(info, grid)),
     )
 
 
-def _axes(run: Run) -> tuple[dict[str, dict[str, _Tasks]], list[str]]:
-    """Return the tasks of each slice of each axis, and a warning per axis that is left out."""
-    axes, skipped = {}, []
-    for axis in run.slices.columns:
-        tags = run.slices[axis].to_numpy(str)
-        names = _in_reading_order(set(tags.tolist()))
-        if len(names) > _MOST_SLICES and axis not in (*run.info.by, run.info.balance):
-            skipped.append(
-                f"The axis '{axis}' has {len(names)} slices and is not summarised. "
-                "Name it with --by to include it."
-            )
-        else:
-            axes[axis] = {name: np.flatnonzero(tags == name) for name in names}
-    return axes, skipped
-
-
-def _in_reading_order(names: Iterable[str]) -> list[str]:
-    """Sort small before large and 2 before 10, with the untagged slice last."""
-
-    def key(name: str) -> tuple[bool, int, str, str]:
-        padded = re.sub(r"(?<![.\d])\d+", lambda digits: digits[0].zfill(20), name.casefold())
-        return not name, _SIZES.get(name, 0), padded, name
-
-    return sorted(names, key=key)
-
-
 def _estimates(
-    info: RunInfo, grid: Grid, tasks: _Tasks, strata: NDArray[np.str_] | None = None
+    info: RunInfo, grid: Grid, tasks: Tasks, strata: NDArray[np.str_] | None = None
 ) -> _Estimates:
     if not info.systems:
         return {}
@@ -133,22 +103,19 @@ def _estimates(
         info.columns * len(info.systems),
         groups=grid.groups[tasks],
         strata=strata,
+        by_seed=grid.by_seed[tasks].reshape(len(tasks), -1, grid.by_seed.shape[-1]),
     )
     with np.errstate(invalid="ignore"):
         coverage = grid.scored[tasks].sum(axis=0) / grid.expected[tasks].sum(axis=0)[:, None]
     numbers = np.column_stack([means.mean, means.low, means.high, coverage.ravel()])
     records = (
-        Estimate(mean=_known(mean), low=_known(low), high=_known(high), n=n, coverage=_known(share))
+        Estimate(mean=known(mean), low=known(low), high=known(high), n=n, coverage=known(share))
         for (mean, low, high, share), n in zip(numbers.tolist(), means.n.tolist(), strict=True)
     )
     return {
         system.name: {column.name: next(records) for column in info.columns}
         for system in info.systems
     }
-
-
-def _known(value: float) -> float | None:
-    return value if math.isfinite(value) else None
 
 
 def _losses(info: RunInfo, plain: _Estimates) -> dict[str, float]:
@@ -180,8 +147,8 @@ def _set_scores(run: Run, system: str) -> tuple[SetScore, ...]:
             axis=row["axis"] or None,
             slice=row["slice"] if row["axis"] else None,
             n=row["n"],
-            value=_known(row["value"]),
-            floor=_known(row["floor"]),
+            value=known(row["value"]),
+            floor=known(row["floor"]),
         )
         for row in run.set_scores[run.set_scores["system"] == system].to_dict("records")
     )

@@ -1,0 +1,162 @@
+"""Differences between two systems on the same tasks: intervals, tests and sample sizes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import special
+
+from editgauge.stats.moments import (
+    TAIL,
+    Moments,
+    mean_moments,
+    reach,
+    seed_means,
+    seed_shift,
+    unseen_failure_rate,
+    with_shift,
+)
+
+# Differences are rounded to this many decimals, so that (x + c) − x is the constant c.
+_DECIMALS = 12
+# The multiples of a sample's size among which `tasks_to_settle` looks.
+_GROWTH = np.geomspace(1.01, 1000, 400)
+
+_Array = NDArray[np.float64]
+_Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, eq=False)
+class Differences:
+    """One entry per score, over the tasks that have a value for both systems.
+
+    Attributes:
+        baseline: The baseline's mean; NaN where there is no such task.
+        candidate: The candidate's mean.
+        mean: Candidate − baseline.
+        low: The 95% interval's lower end; NaN with fewer than two independent tasks.
+        high: Its upper end.
+        p: The two-sided p-value of no difference; 1 where there is no interval.
+        n: The number of tasks.
+        over_tasks: How the mean would vary with other tasks but the same seeds.
+        over_both: How it would vary with other seeds too.
+    """
+
+    baseline: _Array
+    candidate: _Array
+    mean: _Array
+    low: _Array
+    high: _Array
+    p: _Array
+    n: NDArray[np.int64]
+    over_tasks: Moments
+    over_both: Moments
+
+
+def task_differences(baseline: _Array, candidate: _Array) -> _Array:
+    """Return candidate − baseline as tasks × scores, from two arrays of tasks × scores × seeds."""
+    return np.round(seed_means(candidate) - seed_means(baseline), _DECIMALS)
+
+
+def paired_differences(
+    baseline: _Array, candidate: _Array, *, can_fail: _Flags, groups: ArrayLike | None = None
+) -> Differences:
+    """Return the mean difference in each score, with its 95% interval and its p-value.
+
+    The interval allows for failures that the sample happens to lack. The test does not need to:
+    between equally good systems these are as likely in either direction.
+
+    Args:
+        baseline: Tasks × scores × seeds, with at least one task; NaN where there is no value.
+        candidate: The same, with any number of seeds.
+        can_fail: Per score, whether a task can drop to 0 for one system and not for the other.
+        groups: A label per task. Tasks that share one are not independent.
+    """
+    table = task_differences(baseline, candidate)
+    paired = ~np.isnan(table)
+    n = paired.sum(axis=0)
+    baseline, candidate = (np.where(paired[..., None], x, np.nan) for x in (baseline, candidate))
+    before, after = (seed_means(seed_means(x).T) for x in (baseline, candidate))
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        over_tasks = mean_moments(table, np.zeros_like(can_fail), groups, None)
+        moments = with_shift(over_tasks, *_paired_shift(baseline, candidate))
+        mean = np.round(moments.mean, _DECIMALS)
+        # A failure of the candidate would cost it its usual score, and likewise for the baseline.
+        rate = np.where(can_fail, unseen_failure_rate(moments), 0)
+        below = np.maximum(reach(moments, side=-1), rate * after)
+        above = np.maximum(reach(moments, side=1), rate * before)
+        t = np.where(mean == 0, 0, np.abs(mean) / np.sqrt(moments.variance))
+    # Equals that each fail half the time differ in a given direction on a quarter of the tasks.
+    # A few tasks can so agree by chance, and t, seeing no spread, would take that for proof.
+    p = 2 * np.maximum(special.stdtr(moments.freedom, -t), 0.25**n)
+    several = moments.groups > 1 + 1e-9
+    return Differences(
+        baseline=before,
+        candidate=after,
+        mean=mean,
+        low=np.where(several, np.round(mean - below, _DECIMALS), np.nan),
+        high=np.where(several, np.round(mean + above, _DECIMALS), np.nan),
+        p=np.where(several, p, 1),
+        n=n,
+        over_tasks=over_tasks,
+        over_both=moments,
+    )
+
+
+def significant(p: _Array) -> _Flags:
+    """Return which tests of a family reject, with at most a 5% chance that any errs (Holm)."""
+    order = np.argsort(p)
+    rejected = np.zeros(len(p), dtype=bool)
+    rejected[order] = np.logical_and.accumulate(p[order] * np.arange(len(p), 0, -1) <= 2 * TAIL)
+    return rejected
+
+
+def tasks_to_settle(
+    differences: Differences, score: int, *, sign: int, margin: float, tests: int
+) -> int | None:
+    """Return about how many more tasks would decide a score, if they were like those seen.
+
+    Args:
+        differences: What was seen.
+        score: Which of its entries.
+        sign: 1 if higher is better, else −1.
+        margin: The loss that is tolerated.
+        tests: The size of the family of tests.
+
+    Returns:
+        None if there is no spread to go by, or a thousand times the tasks would not do.
+    """
+    mean, n = float(differences.mean[score]), int(differences.n[score])
+    worst = float((differences.low if sign > 0 else differences.high)[score])
+    if np.isnan(worst):
+        return None
+    variance, freedom = differences.over_both.variance[score], differences.over_both.freedom[score]
+    of_tasks = differences.over_tasks.variance[score]
+    # More tasks shrink neither the seeds' variance nor the doubt about it.
+    errors = np.sqrt(of_tasks / _GROWTH + (variance - of_tasks))
+    freedoms = freedom if variance > of_tasks else (freedom + 1) * _GROWTH - 1
+    if sign * mean < -margin:
+        tail = TAIL / tests
+        settled = special.stdtrit(freedoms, 1 - tail) * errors <= abs(mean)
+        settled &= 0.25 ** (n * _GROWTH) <= tail
+    else:
+        # What skew and unseen failures add to a t interval shrinks with n, not with its root.
+        added = abs(mean - worst) - special.stdtrit(freedom, 1 - TAIL) * np.sqrt(variance)
+        reaches = special.stdtrit(freedoms, 1 - TAIL) * errors + added / _GROWTH
+        settled = reaches <= sign * mean + margin
+    if not settled.any():
+        return None
+    return int(float(f"{np.ceil(n * (_GROWTH[settled.argmax()] - 1)):.2g}"))
+
+
+def _paired_shift(baseline: _Array, candidate: _Array) -> tuple[_Array, _Array]:
+    """Pair the seeds where both systems have as many, so that a shift they share cancels."""
+    (first, first_freedom), (second, second_freedom) = seed_shift(baseline), seed_shift(candidate)
+    total = first + second
+    freedom = np.where(total > 0, total / (first / first_freedom + second / second_freedom), 1)
+    seeds = min(baseline.shape[-1], candidate.shape[-1])
+    shared, shared_freedom = seed_shift(candidate[..., :seeds] - baseline[..., :seeds])
+    counts = [(~np.isnan(x)).any(axis=0).sum(axis=-1) for x in (baseline, candidate)]
+    as_many = counts[0] == counts[1]
+    return np.where(as_many, shared, total), np.where(as_many, shared_freedom, freedom)
