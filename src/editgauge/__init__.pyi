@@ -1,6 +1,7 @@
 from . import metrics as metrics
 from . import stats as stats
 from .api.checking import check as check
+from .api.comparing import compare as compare
 from .api.discovering import discover as discover
 from .api.scoring import run_demo as run_demo
 from .api.scoring import score as score

@@ -125,7 +125,8 @@ def _bad_options(
                 yield f"{each.path or 'The run'}: has no metric '{name}'. {suggest(name, have)}"
     for axis in by:
         if axis not in run.slices:
-            yield f"{run.path or 'The run'}: has no axis '{axis}'. {suggest(axis, run.slices.columns)}"
+            hint = suggest(axis, run.slices.columns)
+            yield f"{run.path or 'The run'}: has no axis '{axis}'. {hint}"
     if not 0 <= margin < math.inf:
         yield f"--margin: is {margin:g}. Give the loss to tolerate as 0 or more, such as 0.02."
 

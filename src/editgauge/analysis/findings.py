@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from editgauge.analysis.comparison import ComparisonRow, Outcome
+from editgauge.analysis.records import decimals
 from editgauge.core.run import Column
 from editgauge.core.text import list_some
 
@@ -176,7 +177,7 @@ def _more(tasks: int) -> str:
 
 
 def _signed(value: float, column: Column) -> str:
-    return f"{value:+z.{2 if column.unit else 3}f} {column.unit}".strip()
+    return f"{value:+z.{decimals(column)}f} {column.unit}".strip()
 
 
 def _estimate(row: ComparisonRow, column: Column) -> str:

@@ -46,7 +46,7 @@ class Pair:
 def pair_up(
     baseline: _Array, candidate: _Array, columns: Sequence[Column], groups: NDArray[np.intp]
 ) -> Pair:
-    """Pair two arrays of tasks × columns × seeds, and see what the whole run says of each column."""
+    """Pair two arrays of tasks × columns × seeds, which cover the whole run."""
     table = task_differences(baseline, candidate)
     smallest, largest = np.fmin.reduce(table), np.fmax.reduce(table)
     # Any score can fail once it is seen to: a missing output is 0 in the primary one.

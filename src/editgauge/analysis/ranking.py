@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from editgauge.analysis.grid import Grid
-from editgauge.analysis.records import SystemSummary
+from editgauge.analysis.records import SystemSummary, decimals
 from editgauge.core.run import Column, RunInfo
 from editgauge.core.text import list_some
 from editgauge.stats.differences import paired_differences, significant
@@ -57,7 +57,7 @@ def leaderboard_verdict(info: RunInfo, systems: Sequence[SystemSummary]) -> str:
     if not ranked:
         return f"No system has a {primary.name} score."
     first = ranked[0]
-    mean = f"{first.scores[primary.name].mean:z.{2 if primary.unit else 3}f} {primary.unit}".strip()
+    mean = f"{first.scores[primary.name].mean:z.{decimals(primary)}f} {primary.unit}".strip()
     if len(ranked) == 1:
         sentence = f"{first.name} scores {mean} on {primary.name}"
     elif first.tied_with:

@@ -21,6 +21,11 @@ def known(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
 
 
+def decimals(column: Column) -> int:
+    """Return how many decimals a score is written with."""
+    return 2 if column.unit else 3
+
+
 class Estimate(Record):
     """A mean over tasks, each task being the mean of its seeds.
 

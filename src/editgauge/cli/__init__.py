@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from editgauge.cli import check, demo, discover, protocol, report, score
+from editgauge.cli import check, compare, demo, discover, protocol, report, score
 from editgauge.core.errors import EditgaugeError, InputError, ResourceError
 from editgauge.core.version import __version__
 
@@ -22,6 +22,7 @@ for command in (
     check.check,
     score.score,
     report.report,
+    compare.compare,
     discover.discover,
     protocol.protocol,
 ):

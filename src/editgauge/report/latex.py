@@ -32,9 +32,9 @@ _SPECIAL = {char: f"\\{char}" for char in "#$%&_{}"} | {
 
 
 def to_latex(summary: Summary) -> str:
-    """Return the report's tables as floats, then its warnings."""
+    """Return the report's verdict, its tables as floats, and its warnings."""
     report = build_report(summary)
-    blocks = [r"% Needs \usepackage{booktabs}."]
+    blocks = [r"% Needs \usepackage{booktabs}.", rf"\noindent {_escape(report.verdict)}"]
     floats = (part for table in report.tables for part in _floats(table, report.title))
     for count, part in enumerate(floats, start=1):
         blocks.append(part if count % _WAITING_FLOATS else f"{part}\n\\clearpage")

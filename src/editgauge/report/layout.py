@@ -20,12 +20,14 @@ class Cell:
         interval: The ends of a mean's 95% interval.
         remark: Such as a mean's n and coverage, where they are not those of its row.
         alarming: The reader should not overlook it.
+        strong: It decides the matter, and is set in bold.
     """
 
     text: str
     interval: tuple[str, str] | None = None
     remark: str = ""
     alarming: bool = False
+    strong: bool = False
 
     @property
     def details(self) -> tuple[str, ...]:
@@ -51,21 +53,25 @@ class Table:
         stub: The columns that name a row. Every part of a split table repeats them.
         fields: The other columns.
         notes: Sentences to put below it.
+        folded: It holds nothing urgent, so a format that can may hide it until it is asked for.
     """
 
     title: str
     stub: tuple[Field, ...]
     fields: tuple[Field, ...]
     notes: tuple[str, ...] = ()
+    folded: bool = False
 
 
 @dataclass(frozen=True)
 class Report:
-    """A whole report, in reading order."""
+    """A whole report. Its verdict and findings are read first, and its warnings last."""
 
     title: str
     tables: tuple[Table, ...]
     warnings: tuple[str, ...]
+    verdict: str
+    findings: tuple[str, ...] = ()
 
 
 def system_names(systems: Sequence[SystemSummary]) -> Field:

@@ -1,10 +1,11 @@
 """A report as GitHub-flavoured Markdown."""
 
+import html
 import re
 from collections.abc import Iterable
 
 from editgauge.analysis.records import Summary
-from editgauge.report.layout import Cell, Table
+from editgauge.report.layout import Cell, Report, Table
 from editgauge.report.tables import build_report
 
 # Markup and bare links. An underscore within a word is not emphasis, so `ssim_outside` stays.
@@ -16,12 +17,29 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 def to_markdown(summary: Summary) -> str:
     """Return the report's tables and warnings as Markdown."""
-    report = build_report(summary)
-    blocks = [f"# {_escape(report.title)}"]
+    return write_markdown(build_report(summary))
+
+
+def write_markdown(report: Report, *, level: int = 1) -> str:
+    """Return any report as Markdown, with its title as a heading of the given level."""
+    heading = "#" * level
+    blocks = [
+        f"{heading} {_escape(report.title)}",
+        _bold(report.verdict),
+        _bullets(report.findings),
+    ]
     for table in report.tables:
-        blocks += [f"## {_escape(table.title)}", _table(table), _bullets(table.notes)]
+        body = [_table(table), _bullets(table.notes)]
+        if table.folded:
+            blocks += [
+                f"<details><summary>{html.escape(table.title)}</summary>",
+                *body,
+                "</details>",
+            ]
+        else:
+            blocks += [f"{heading}# {_escape(table.title)}", *body]
     if report.warnings:
-        blocks += ["## Warnings", _bullets(report.warnings)]
+        blocks += [f"{heading}# Warnings", _bullets(report.warnings)]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
@@ -36,7 +54,12 @@ def _table(table: Table) -> str:
 def _cell(cell: Cell) -> str:
     interval = "[{}, {}]".format(*cell.interval) if cell.interval else ""
     remark = cell.remark and f"({_escape(cell.remark)})"
-    return " ".join(filter(None, [_escape(cell.text), interval, remark]))
+    text = _bold(cell.text) if cell.strong else _escape(cell.text)
+    return " ".join(filter(None, [text, interval, remark]))
+
+
+def _bold(text: str) -> str:
+    return f"**{_escape(text).strip()}**"
 
 
 def _bullets(lines: Iterable[str]) -> str:

@@ -1,9 +1,10 @@
 """The tables of a report: which there are, and those of per-output scores."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from editgauge.analysis.records import Estimate, Summary
+from editgauge.analysis.records import Estimate, Summary, SystemSummary, decimals
 from editgauge.core.run import Column
+from editgauge.report.comparison_tables import track_tables
 from editgauge.report.layout import (
     EMPTY,
     Cell,
@@ -24,6 +25,7 @@ def build_report(summary: Summary) -> Report:
     primary = next(column for column in summary.columns if column.name == summary.primary)
     others = [column for column in summary.columns if column is not primary]
     tables = [_leaderboard(summary, primary)]
+    tables += track_tables(summary, primary)
     if others:
         tables.append(_other_scores(summary, primary, others))
     # A protocol with just two scores is read as a pair; with more, the tables would bury the lead.
@@ -36,6 +38,7 @@ def build_report(summary: Summary) -> Report:
         title=plain(f"{summary.suite}: {tasks}, protocol {protocol.name} v{protocol.version}"),
         tables=tuple(tables),
         warnings=tuple(map(plain, summary.warnings)),
+        verdict=plain(summary.verdict),
     )
 
 
@@ -62,13 +65,39 @@ def _leaderboard(summary: Summary, primary: Column) -> Table:
         notes.append(f"Do-nothing floor: identity scores {summary.floor:.3f} on gated.")
     if worse := [plain(system.name) for system in systems if system.worse_than_nothing]:
         notes.append(f"! Worse than doing nothing: {', '.join(worse)}.")
+    fields += _counts(means)
+    if sum(system.rank is not None for system in systems) > 1:
+        fields.append(Field(Cell("ranks"), tuple(map(_rank_range, systems))))
+        notes.append(
+            "Ranks: those that paired tests leave possible, for all systems at once (95%)."
+        )
+    if ties := "; ".join(_ties(systems)):
+        notes.append(f"Cannot be told apart: {ties}.")
     ranks = Field(Cell("#"), tuple(Cell(str(system.rank or "")) for system in systems))
     return Table(
         title=f"Leaderboard ({'higher' if primary.higher_is_better else 'lower'} is better)",
         stub=(ranks, system_names(systems)),
-        fields=(*fields, *_counts(means)),
+        fields=tuple(fields),
         notes=tuple(notes),
     )
+
+
+def _rank_range(system: SystemSummary) -> Cell:
+    return Cell("–".join(map(str, dict.fromkeys(system.rank_range or ()))))
+
+
+def _ties(systems: Sequence[SystemSummary]) -> Iterator[str]:
+    """Name each longest stretch of the leaderboard in which no two systems can be told apart."""
+    ranked = [system for system in systems if system.rank is not None]
+    end = 0
+    for start in range(len(ranked)):
+        named = end
+        end = max(end, start + 1)
+        while end < len(ranked) and all(s.name in ranked[end].tied_with for s in ranked[start:end]):
+            end += 1
+        *first, last = (plain(system.name) for system in ranked[start:end])
+        if first and end > named:
+            yield f"{', '.join(first)} and {last}" if len(first) < 3 else f"{first[0]} to {last}"
 
 
 def _other_scores(summary: Summary, primary: Column, others: Sequence[Column]) -> Table:
@@ -130,7 +159,7 @@ def _counts(means: Sequence[Estimate]) -> tuple[Field, Field]:
 
 def _mean(mean: Estimate, column: Column, *, usual: tuple[int, float | None] | None = None) -> Cell:
     """Write a mean, with its n and coverage if they differ from the `usual` ones of its row."""
-    digits = 2 if column.unit else 3
+    digits = decimals(column)
     interval = None
     if mean.low is not None and mean.high is not None:
         interval = number(mean.low, digits), number(mean.high, digits)

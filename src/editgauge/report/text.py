@@ -1,5 +1,6 @@
 """A report for the terminal."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 
 from rich import box
@@ -8,7 +9,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from editgauge.analysis.records import Summary
-from editgauge.report.layout import Cell, Field, Table
+from editgauge.report.layout import Cell, Field, Report, Table
 from editgauge.report.tables import build_report
 
 _GAP = 2
@@ -20,17 +21,25 @@ _Column = list[Text]
 def print_summary(
     summary: Summary, console: Console, *, warnings_to: Console | None = None
 ) -> None:
-    """Print a summary's tables, then its warnings.
+    """Print a summary as `print_report` does."""
+    print_report(build_report(summary), console, warnings_to=warnings_to)
+
+
+def print_report(report: Report, console: Console, *, warnings_to: Console | None = None) -> None:
+    """Print a report's verdict and tables, then its warnings.
 
     A table that is too wide for the console is split into parts. Nothing is cut short.
 
     Args:
-        summary: What to print.
+        report: What to print.
         console: Where the tables go.
         warnings_to: Where the warnings go, such as a console on stderr; by default, `console`.
     """
-    report = build_report(summary)
     console.print(Text(report.title, style="bold"), soft_wrap=True)
+    console.print()
+    console.print(Text("\n".join(_wrapped(report.verdict, console)), style="bold"), soft_wrap=True)
+    for finding in report.findings:
+        console.print(Text("- " + "\n  ".join(_wrapped(finding, console, 2))), soft_wrap=True)
     for table in report.tables:
         console.print()
         console.print(Text(table.title, style="bold cyan"), soft_wrap=True)
@@ -39,12 +48,18 @@ def print_summary(
                 console.print()
             console.print(part, crop=False)
         for note in table.notes:
-            console.print(Text(note, style="dim"), soft_wrap=True)
+            console.print(Text("\n".join(_wrapped(note, console)), style="dim"), soft_wrap=True)
     errors = warnings_to or console
     if report.warnings:
         errors.print()
     for warning in report.warnings:
         errors.print(Text.assemble(("Warning: ", "yellow"), warning), soft_wrap=True)
+
+
+def _wrapped(sentence: str, console: Console, indent: int = 0) -> list[str]:
+    """Break only at spaces, so that a name or a number stays whole."""
+    width = max(console.width - indent, 1)
+    return textwrap.wrap(sentence, width, break_long_words=False, break_on_hyphens=False)
 
 
 def _parts(table: Table, width: int) -> Iterator[RichTable]:
@@ -87,10 +102,10 @@ def _column(field: Field, separator: str) -> _Column:
 
 def _text(cell: Cell, separator: str) -> Text:
     details = list(cell.details)
-    if cell.interval and separator == "\n" and not cell.interval[0].startswith("-"):
+    if cell.interval and separator == "\n" and not cell.interval[0].startswith(("-", "+")):
         details[0] = "–".join(cell.interval)
     return Text.assemble(
-        (cell.text, "red" if cell.alarming else ""),
+        (cell.text, ("bold " if cell.strong else "") + ("red" if cell.alarming else "")),
         *((separator + detail, "dim") for detail in details),
     )
 

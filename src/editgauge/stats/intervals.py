@@ -80,7 +80,9 @@ def mean_intervals(
     with np.errstate(divide="ignore", invalid="ignore"):
         moments = mean_moments(table, can_fail, groups, strata)
         if by_seed is not None and by_seed.shape[-1] > 1:
-            moments = with_shift(moments, *seed_shift(by_seed))
+            shift, freedom = seed_shift(by_seed)
+            moments = with_shift(moments, shift, freedom)
+            constant &= shift == 0
         below, above = _margins(moments, can_fail)
         # Rounding must not move a mean outside its values, or a constant off itself.
         mean = moments.mean.clip(smallest, largest)

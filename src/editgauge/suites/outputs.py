@@ -2,14 +2,15 @@
 
 import os
 import re
+import tomllib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 from pathlib import Path
 
-from editgauge.core.errors import InputError
+from editgauge.core.errors import InputError, suggest
 from editgauge.core.images import IMAGE_SUFFIXES
-from editgauge.core.text import clean, fold, list_some
+from editgauge.core.text import clean, fold, list_some, read_text
 from editgauge.suites.model import Suite, System
 from editgauge.suites.paths import absolute, visible_entries
 from editgauge.suites.tryon_layouts import DRESSCODE_CATEGORIES
@@ -17,6 +18,10 @@ from editgauge.suites.tryon_layouts import DRESSCODE_CATEGORIES
 Folder = str | os.PathLike[str]
 SystemSpecs = Folder | Sequence[Folder] | Mapping[str, Folder]
 
+SYSTEM_FILE = "system.toml"
+"""Optional, in an output folder: the system's `family` and `track`."""
+
+_TRACKS = ("A", "B", "C")
 _SEED_FOLDER = re.compile(r"seed[-_]?([0-9]{1,18})", re.IGNORECASE)
 
 
@@ -130,7 +135,8 @@ def _named_folders(specs: SystemSpecs) -> list[tuple[str, Path]]:
 
 
 def _load_system(name: str, folder: Path, suite: Suite) -> System:
-    entries = _listing(folder)
+    entries = [entry for entry in _listing(folder) if entry != folder / SYSTEM_FILE]
+    family, track = _family_and_track(folder / SYSTEM_FILE)
     seed_folders, faults = _seed_folders(entries)
     listings = {seed: _listing(path) for seed, path in seed_folders.items()}
     if not listings:
@@ -169,7 +175,32 @@ def _load_system(name: str, folder: Path, suite: Suite) -> System:
             f"{name}: paired {list_some(padded)}, as if a spreadsheet had dropped the ids' "
             "leading zeros. Format the id column as text to keep them."
         )
-    return System(name, folder, tuple(sorted(listings)), files, warnings=tuple(warnings))
+    return System(name, folder, tuple(sorted(listings)), files, family, track, tuple(warnings))
+
+
+def _family_and_track(path: Path) -> tuple[str | None, str | None]:
+    if not path.is_file():
+        return None, None
+    try:
+        content = tomllib.loads(read_text(path)[0])
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f'{path}: is not valid TOML ({error}). Write lines such as track = "B".'
+        ) from error
+    family, track = content.pop("family", None), content.pop("track", None)
+    # Tables are left to whatever made the outputs, as a place for its settings.
+    faults = [
+        f"{path}: has the unknown key '{key}'. {suggest(key, ['family', 'track'])}"
+        for key, value in content.items()
+        if not isinstance(value, dict)
+    ]
+    if family is not None and not (isinstance(family, str) and clean(family)):
+        faults.append(f'{path}: family is {family!r}. Give a name, as in family = "flux".')
+    if track is not None and track not in _TRACKS:
+        faults.append(f'{path}: track is {track!r}. Give "A", "B" or "C".')
+    if faults:
+        raise InputError(*faults)
+    return family and clean(family), track
 
 
 def _listing(folder: Path) -> list[Path]:

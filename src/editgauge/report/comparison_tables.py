@@ -1,0 +1,117 @@
+"""The tables of differences: a comparison's, and the effects of the mask and the reference."""
+
+from collections.abc import Iterator, Sequence
+
+from editgauge.analysis.comparison import Comparison, ComparisonRow
+from editgauge.analysis.records import Difference, Summary, decimals
+from editgauge.core.run import Column
+from editgauge.report.layout import EMPTY, Cell, Field, Report, Table, number, plain, slice_name
+
+_TRACKS = {"mask": "B – A", "reference": "C – B"}
+
+
+def comparison_report(comparison: Comparison) -> Report:
+    """Lay out the verdict, the findings, the totals and then each metric's slices."""
+    columns = {column.name: column for column in comparison.columns}
+    totals = [row for row in comparison.rows if row.axis is None]
+    names = _names("metric", [_title(columns[row.metric]) for row in totals])
+    tables = [Table("Overall", (names,), _fields(totals, columns), _legend(comparison))]
+    for name, column in columns.items():
+        for axis in dict.fromkeys(row.axis for row in comparison.rows if row.axis is not None):
+            if rows := [r for r in comparison.rows if (r.metric, r.axis) == (name, axis)]:
+                table = Table(
+                    title=f"{_title(column)} by {plain(axis)}",
+                    stub=(_names(axis, [slice_name(row.slice or "") for row in rows]),),
+                    fields=_fields(rows, columns),
+                    folded=not any(_holds_up(row, comparison.strict) for row in rows),
+                )
+                tables.append(table)
+    protocol = comparison.protocol
+    return Report(
+        title=plain(
+            f"{comparison.candidate} against {comparison.baseline} on {comparison.suite}, "
+            f"protocol {protocol.name} v{protocol.version}"
+        ),
+        tables=tuple(tables),
+        warnings=tuple(map(plain, comparison.warnings)),
+        verdict=plain(comparison.verdict),
+        findings=tuple(map(plain, comparison.findings)),
+    )
+
+
+def track_tables(summary: Summary, primary: Column) -> Iterator[Table]:
+    """Yield the table of track effects on the primary score, if the run has any."""
+    if not (effects := summary.track_effects):
+        return
+    scores = [effect.scores[primary.name] for effect in effects]
+    yield Table(
+        title=f"Effect of the mask and of the reference on {_title(primary)}",
+        stub=(
+            _names("family", [effect.family for effect in effects]),
+            _names("adding", [f"{effect.input} ({_TRACKS[effect.input]})" for effect in effects]),
+        ),
+        fields=(
+            Field(Cell("effect"), tuple(_difference(score, primary) for score in scores)),
+            Field(Cell("n"), tuple(Cell(str(score.n)) for score in scores)),
+            _names("entries", [f"{effect.baseline} to {effect.candidate}" for effect in effects]),
+        ),
+        notes=("Differences paired by task, with 95% intervals.",),
+    )
+
+
+def _holds_up(row: ComparisonRow, strict: bool) -> bool:
+    return row.verdict == "worse" or (strict and row.verdict == "inconclusive")
+
+
+def _legend(comparison: Comparison) -> tuple[str, ...]:
+    tests, margin = len(comparison.rows), comparison.margin
+    corrected = f", corrected for {tests} tests," if tests > 1 else ""
+    notes = [
+        "Differences are candidate minus baseline, paired by task, with 95% intervals.",
+        f"Worse: significantly behind{corrected} and by more than {margin:g}.",
+        f"No worse: the interval rules out a loss of more than {margin:g}.",
+    ]
+    if any(row.more_tasks for row in comparison.rows):
+        notes.append("Needs: about how many more tasks would settle it.")
+    if lower := [plain(c.name) for c in comparison.columns if not c.higher_is_better]:
+        notes.append(f"Lower is better for {', '.join(lower)}.")
+    return tuple(notes)
+
+
+def _fields(rows: Sequence[ComparisonRow], columns: dict[str, Column]) -> tuple[Field, ...]:
+    def means(heading: str, values: Sequence[float | None]) -> Field:
+        digits = (decimals(columns[row.metric]) for row in rows)
+        return Field(Cell(heading), tuple(map(Cell, map(number, values, digits))))
+
+    return (
+        Field(Cell("n"), tuple(Cell(str(row.n)) for row in rows)),
+        means("baseline", [row.baseline for row in rows]),
+        means("candidate", [row.candidate for row in rows]),
+        Field(Cell("difference"), tuple(_difference(row, columns[row.metric]) for row in rows)),
+        Field(Cell("verdict"), tuple(map(_verdict, rows)), numeric=False),
+    )
+
+
+def _verdict(row: ComparisonRow) -> Cell:
+    remark = f"needs {row.more_tasks:,}" if row.more_tasks else ""
+    worse = row.verdict == "worse"
+    return Cell(row.verdict, remark=remark, alarming=worse, strong=worse)
+
+
+def _difference(record: Difference, column: Column) -> Cell:
+    def signed(value: float) -> str:
+        return f"{value:+z.{decimals(column)}f}"
+
+    if record.difference is None:
+        return Cell(EMPTY)
+    if record.low is None or record.high is None:
+        return Cell(signed(record.difference))
+    return Cell(signed(record.difference), (signed(record.low), signed(record.high)))
+
+
+def _names(heading: str, names: Sequence[str]) -> Field:
+    return Field(Cell(plain(heading)), tuple(Cell(plain(name)) for name in names), numeric=False)
+
+
+def _title(column: Column) -> str:
+    return plain(f"{column.name} ({column.unit})" if column.unit else column.name)
