@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 from editgauge.core.atomic import write_atomically
 from editgauge.core.errors import InputError, ResourceError
 from editgauge.core.run import Run
-from editgauge.core.runfiles import write_run
+from editgauge.core.runfiles import REPORT_PAGE, write_run
 from editgauge.report import render
 
 
@@ -17,6 +17,13 @@ def save_run(run: Run, folder: Path) -> None:
     """Write a run's files and its reports into a folder that is `claimed`."""
     write_run(run, folder)
     write_atomically(folder / "summary.json", render(run, "json"))
+    save_page(run, folder)
+
+
+def save_page(run: Run, folder: Path) -> Path:
+    """Write a run's HTML report into its folder, and return the file's path."""
+    write_atomically(folder / REPORT_PAGE, render(run, "html"))
+    return folder / REPORT_PAGE
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from editgauge.api.inputs import PathLike, load_inputs
@@ -14,6 +15,7 @@ from editgauge.core.run import Run
 from editgauge.scoring.assemble import RunBuilder
 from editgauge.scoring.axes import with_derived_axes
 from editgauge.scoring.earlier import extend, run_to_extend
+from editgauge.scoring.illustrate import Illustrator
 from editgauge.scoring.jobs import list_jobs
 from editgauge.scoring.loop import Scorer
 from editgauge.scoring.plan import Plan, choose_protocol, make_plan
@@ -79,13 +81,16 @@ def score(
         allow_unbalanced=allow_unbalanced,
     )
     scorer = Scorer(plan.suite, plan.protocol, cache, device=device, batch_size=batch_size)
+    illustrator = Illustrator(plan.suite, cache)
     if out is None:
-        return _carry_out(plan, scorer, cache, None, progress)
+        run = _carry_out(plan, scorer, illustrator, cache, None, progress)
+        return replace(run, gallery=illustrator.gallery(run))
     with claimed(Path(out)) as folder:
         earlier = None if overwrite else run_to_extend(folder, plan)
-        run = _carry_out(plan, scorer, cache, folder, progress)
+        run = _carry_out(plan, scorer, illustrator, cache, folder, progress)
         if earlier:
             run = extend(earlier, run)
+        run = replace(run, gallery=illustrator.gallery(run, earlier))
         save_run(run, folder)
     return run
 
@@ -96,11 +101,19 @@ def run_demo(*, out: PathLike | None = None, device: str = "auto", progress: boo
     return score(DEMO_SUITE, outputs, out=out, by=["surface"], device=device, progress=progress)
 
 
-def _carry_out(plan: Plan, scorer: Scorer, cache: Cache, folder: Path | None, show: bool) -> Run:
+def _carry_out(
+    plan: Plan,
+    scorer: Scorer,
+    illustrator: Illustrator,
+    cache: Cache,
+    folder: Path | None,
+    show: bool,
+) -> Run:
     jobs = list(list_jobs(plan.suite, plan.systems, plan.protocol.rules.anchors))
     builder = RunBuilder(plan)
     rows = sum(not job.describes for job in jobs)
-    with closing(tracked(builder.take(scorer.score(jobs)), "Scoring", rows, show=show)) as steps:
+    outcomes = illustrator.watch(scorer.score(jobs))
+    with closing(tracked(builder.take(outcomes), "Scoring", rows, show=show)) as steps:
         for _ in steps:
             pass
     warnings = []

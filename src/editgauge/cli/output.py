@@ -10,6 +10,7 @@ def print_run(run: "editgauge.Run", *, as_json: bool) -> None:
     from rich.console import Console
 
     from editgauge.analysis.summary import summarize
+    from editgauge.core.runfiles import REPORT_PAGE
     from editgauge.report.text import print_summary
 
     if as_json:
@@ -17,7 +18,8 @@ def print_run(run: "editgauge.Run", *, as_json: bool) -> None:
         print_warnings(summarize(run).warnings)
     else:
         print_summary(summarize(run), Console(), warnings_to=Console(stderr=True))
-    print(f"\nWrote {run.path}", file=sys.stderr)
+    if run.path:
+        print(f"\nWrote {run.path}. Open {run.path / REPORT_PAGE} in a browser.", file=sys.stderr)
 
 
 def print_warnings(warnings: tuple[str, ...]) -> None:

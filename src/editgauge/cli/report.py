@@ -11,8 +11,14 @@ from editgauge.cli import options
 
 def report(
     run: options.RunFolder,
-    format: Annotated[str, Option(metavar="F", help="md, csv, latex or json.")] = "md",
+    format: Annotated[str, Option(metavar="F", help="html, md, csv, latex or json.")] = "html",
     json: options.Json = False,
 ) -> None:
-    """Print a run's leaderboard and slice tables."""
-    sys.stdout.write(editgauge.render(editgauge.load_run(run), "json" if json else format))
+    """Write a run's report.html and print its path, or print its tables in another format."""
+    from editgauge.api.saving import save_page
+
+    loaded = editgauge.load_run(run)
+    if format == "html" and not json:
+        print(save_page(loaded, run))
+    else:
+        sys.stdout.write(editgauge.render(loaded, "json" if json else format))

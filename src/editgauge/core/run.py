@@ -8,6 +8,7 @@ from typing import Any, Literal
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
+from editgauge.core.gallery import Gallery
 from editgauge.core.types import Floats
 
 RUN_FORMAT = 1
@@ -137,6 +138,7 @@ class Run:
             `floor` is what n other real images would score. Both are NaN where n is too small.
         looks: What the inputs look like, by `<image>:<what>`: a row per task in the order of
             `slices`, NaN where the task lacks that image.
+        gallery: Small pictures of the worst cases, for the HTML report.
     """
 
     path: Path | None
@@ -147,6 +149,7 @@ class Run:
     notes: pd.DataFrame
     set_scores: pd.DataFrame
     looks: Mapping[str, Floats] = field(default_factory=dict)
+    gallery: Gallery = field(default_factory=Gallery)
 
     def with_discovered_axis(self, axis: str, tags: "pd.Series[str]") -> "Run":
         """Return this run with one more axis, shown in reports. `tags` is indexed by task."""

@@ -17,6 +17,7 @@ from pydantic import ValidationError
 
 from editgauge.core.atomic import write_atomically
 from editgauge.core.errors import InputError
+from editgauge.core.gallery import Gallery, pack_gallery, unpack_gallery
 from editgauge.core.run import (
     NOTE_COLUMNS,
     ROW_KEYS,
@@ -27,6 +28,8 @@ from editgauge.core.run import (
     Status,
 )
 from editgauge.core.types import Floats
+
+REPORT_PAGE = "report.html"
 
 # What a spreadsheet would run. Leading apostrophes match too, which makes the escape reversible;
 # a plain signed number is harmless, and stays as it is.
@@ -52,6 +55,7 @@ def write_run(run: Run, folder: Path) -> None:
         "notes.csv": to_csv(run.notes.reindex(columns=NOTE_COLUMNS)),
         "set_scores.csv": to_csv(run.set_scores.reindex(columns=SET_SCORE_COLUMNS)),
         "looks.safetensors": safetensors.numpy.save(dict(run.looks)),
+        "gallery.zip": pack_gallery(run.gallery),
         "run.json": run.info.model_dump_json(indent=2) + "\n",
     }
     # run.json goes first and comes back last, so a mix of two runs' files is never read as one.
@@ -82,6 +86,7 @@ def load_run(path: str | os.PathLike[str]) -> Run:
         notes=_read_table(folder / "notes.csv", NOTE_COLUMNS, {"seed": int}),
         set_scores=_read_table(folder / "set_scores.csv", SET_SCORE_COLUMNS, _SET_SCORE_NUMBERS),
         looks=_read_looks(folder / "looks.safetensors", len(slices)),
+        gallery=_read_gallery(folder / "gallery.zip"),
     )
 
 
@@ -236,6 +241,17 @@ def _read_looks(path: Path, tasks: int) -> dict[str, Floats]:
     if any(vectors.ndim != 2 or len(vectors) != tasks for vectors in looks.values()):
         raise _damaged(path, "does not have a row for each task of slices.csv")
     return dict(sorted(looks.items()))
+
+
+def _read_gallery(path: Path) -> Gallery:
+    if not path.exists():  # Deleting it is how to share a run without its images.
+        return Gallery()
+    try:
+        return unpack_gallery(path.read_bytes())
+    except OSError as error:
+        raise _damaged(path, f"cannot read: {error.strerror}") from error
+    except ValueError as error:
+        raise _damaged(path, str(error)) from error
 
 
 def _check_scores(path: Path, scores: pd.DataFrame, tasks: pd.Index, info: RunInfo) -> None:

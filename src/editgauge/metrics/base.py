@@ -1,5 +1,6 @@
 """What a metric is: the features that it needs, and a pure function of them."""
 
+from base64 import b64encode
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal, Self
@@ -8,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from editgauge.core.once import Remembering
 from editgauge.core.run import Column
+from editgauge.core.thumbnails import encode_map
 from editgauge.core.types import Floats, Image
 from editgauge.metrics.scene import Scene
 from editgauge.suites.model import Suite, Task
@@ -60,17 +62,20 @@ class Reading:
         scores: Values by column.
         notes: For a column without a value, why; for `flag:<kind>`, what is odd about the output.
         vectors: The output's share of a set-level metric.
+        maps: By column, where in the frame the score was lost, as `error_map` writes it.
     """
 
     scores: dict[str, float] = field(default_factory=dict)
     notes: dict[str, str] = field(default_factory=dict)
     vectors: dict[str, list[float]] = field(default_factory=dict)
+    maps: dict[str, str] = field(default_factory=dict)
 
     def update(self, other: "Reading") -> None:
         """Take in another metric's reading of the same output."""
         self.scores |= other.scores
         self.notes |= other.notes
         self.vectors |= other.vectors
+        self.maps |= other.maps
 
 
 class NotMeasurable(Exception):
@@ -115,6 +120,11 @@ class Metric(BaseModel):
     def measure(self, case: Case, features: Features) -> Reading:
         """Score one output."""
         raise NotImplementedError
+
+
+def error_map(loss: Floats) -> str:
+    """Pack a map of the whole frame, from 0 (nothing wrong) to 1, for `Reading.maps`."""
+    return b64encode(encode_map(loss)).decode()
 
 
 def require_region(pixels: float, where: str) -> None:

@@ -11,7 +11,7 @@ from editgauge.core.regions import blur_within, distance_to
 from editgauge.core.resize import mask_coverage, size_for_area
 from editgauge.core.run import Column
 from editgauge.core.types import Floats, Image, Mask
-from editgauge.metrics.base import Case, Features, Metric, Reading, require_region
+from editgauge.metrics.base import Case, Features, Metric, Reading, error_map, require_region
 from editgauge.metrics.scene import Scene
 
 # Lengths below are in pixels of a frame of this area, so that resolution does not move the score.
@@ -59,9 +59,19 @@ class Harmony(Metric):
             np.cov(source_shading, shading, bias=True) + self.flat**2
         )
         correlation = covariance / np.sqrt(source_variance * variance)
-        gained = float(np.mean(np.maximum(edges - source_edges, 0) ** 2)) if edges.size else 0.0
+        energy = np.maximum(edges - source_edges, 0) ** 2
+        gained = float(np.mean(energy)) if edges.size else 0.0
         halo = gained / (gained + self.halo_scale**2)
-        return Reading({"harmony": float(np.clip(correlation, 0, 1) * (1 - halo))})
+        loss = np.zeros(layout.inside.shape)
+        # 1 − r is about half the mean squared difference of the standardised shadings.
+        before = (source_shading - source_shading.mean()) / np.sqrt(source_variance)
+        after = (shading - shading.mean()) / np.sqrt(variance)
+        loss[layout.inside] = 1 - np.exp(-((after - before) ** 2) / 2)
+        loss[layout.ring] = energy / (energy + self.halo_scale**2)
+        return Reading(
+            {"harmony": float(np.clip(correlation, 0, 1) * (1 - halo))},
+            maps={"harmony": error_map(loss)},
+        )
 
 
 def _layout(scene: Scene) -> _Layout:

@@ -10,7 +10,7 @@ from editgauge.backbones.frames import frame_pixels
 from editgauge.core.resize import mask_coverage
 from editgauge.core.run import Column
 from editgauge.core.types import Floats, Image
-from editgauge.metrics.base import Case, Features, Metric, Need, Reading, require_region
+from editgauge.metrics.base import Case, Features, Metric, Need, Reading, error_map, require_region
 from editgauge.metrics.scene import Scene
 
 
@@ -55,7 +55,11 @@ class Preservation(Metric):
         distance = _cosine_distance(features["source"], features["output"])
         area = mask_coverage(case.scene.outside(self.band), *distance.shape)
         typical = np.sqrt(np.average(distance**2, weights=area))
-        return Reading({"preservation": float(np.exp(-typical / self.scale))})
+        loss = (1 - np.exp(-distance / self.scale)) * area
+        return Reading(
+            {"preservation": float(np.exp(-typical / self.scale))},
+            maps={"preservation": error_map(loss)},
+        )
 
 
 def _cosine_distance(a: Floats, b: Floats) -> Floats:

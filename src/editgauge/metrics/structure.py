@@ -10,7 +10,7 @@ from editgauge.core.resize import mask_coverage
 from editgauge.core.run import Column
 from editgauge.core.types import Floats
 from editgauge.metrics import views
-from editgauge.metrics.base import Case, Features, Metric, Need, Reading, require_region
+from editgauge.metrics.base import Case, Features, Metric, Need, Reading, error_map, require_region
 from editgauge.metrics.scene import Scene
 
 
@@ -40,7 +40,11 @@ class Structure(Metric):
         error = depth_error(features["source"], features["output"])
         area = mask_coverage(case.scene.mask, *error.shape)
         typical = np.sqrt(np.average(error**2, weights=area))
-        return Reading({"structure": float(np.exp(-((typical / self.scale) ** 2)))})
+        loss = (1 - np.exp(-((error / self.scale) ** 2))) * area
+        return Reading(
+            {"structure": float(np.exp(-((typical / self.scale) ** 2)))},
+            maps={"structure": error_map(loss)},
+        )
 
 
 class StructureDepthModel(Structure):

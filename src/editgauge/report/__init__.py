@@ -5,6 +5,7 @@ from collections.abc import Callable
 from editgauge.analysis.summary import Summary, summarize
 from editgauge.core.errors import InputError, suggest
 from editgauge.core.run import Run
+from editgauge.report.html import to_html
 from editgauge.report.latex import to_latex
 from editgauge.report.markdown import to_markdown
 from editgauge.report.tidy import to_tidy_csv
@@ -22,15 +23,18 @@ FORMATS: dict[str, Callable[[Summary], str]] = {
     "latex": to_latex,
     "json": _to_json,
 }
-"""The renderer of each format."""
+"""The renderer of each format that needs only the summary."""
 
 
 def render(run: Run, format: str) -> str:
-    """Return a run's report as `md`, `csv`, `latex` or `json` (the content of `summary.json`).
+    """Return a run's report as `html`, `md`, `csv`, `latex` or `json` (as in `summary.json`).
 
     Raises:
         InputError: There is no such format.
     """
+    if format == "html":
+        return to_html(run)
     if format not in FORMATS:
-        raise InputError(f"There is no report format '{format}'. {suggest(format, FORMATS)}")
+        hint = suggest(format, ["html", *FORMATS])
+        raise InputError(f"There is no report format '{format}'. {hint}")
     return FORMATS[format](summarize(run))

@@ -27,15 +27,21 @@ from editgauge.suites.model import Suite
 
 _CHUNK_PIXELS = 24_000_000
 _MOST_THREADS = 8
+_READING_VERSION = 2  # Raised when a cached reading must hold more than it did.
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """What became of a job. Where the status is not ok, the note `status` says why."""
+    """What became of a job. Where the status is not ok, the note `status` says why.
+
+    Attributes:
+        key: Where the cache holds the reading; None if there was no file to read.
+    """
 
     job: Job
     status: Status
     reading: Reading
+    key: str | None = None
 
 
 @dataclass
@@ -49,6 +55,11 @@ class _Work:
     reading: Reading = field(default_factory=Reading)
     case: Case | None = None
     waiting: list[tuple[Metric, Mapping[str, Request]]] = field(default_factory=list)
+
+
+def thread_pool() -> ThreadPoolExecutor:
+    """Return threads for work on images, which releases the interpreter's lock."""
+    return ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
 
 
 class Scorer:
@@ -74,7 +85,7 @@ class Scorer:
         chunk: list[_Work] = []
         pixels = 0
         scene = None
-        with ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1)) as pool:
+        with thread_pool() as pool:
             for job in jobs:
                 key = self._key_or_outcome(job)
                 if isinstance(key, Outcome):
@@ -105,9 +116,9 @@ class Scorer:
                 reason = f"{job.file}: {error.strerror}"
                 return Outcome(job, "unreadable", Reading(notes={"status": reason}))
         task = digest_task(self._suite, job.task)
-        key = digest_data(self._protocol.digest, Oddities.version, task, output)
+        key = digest_data(self._protocol.digest, _READING_VERSION, Oddities.version, task, output)
         cached = self._cache.get_json(key)
-        return key if cached is None else Outcome(job, "ok", Reading(**cached))
+        return key if cached is None else Outcome(job, "ok", Reading(**cached), key)
 
     def _score_chunk(self, chunk: list[_Work], pool: ThreadPoolExecutor) -> Iterator[Outcome]:
         list(pool.map(self._prepare, chunk))
@@ -166,4 +177,4 @@ class Scorer:
                 except NotMeasurable as reason:
                     work.reading.notes |= {column.name: str(reason) for column in metric.columns}
             self._cache.put_json(work.key, asdict(work.reading))
-        return Outcome(work.job, work.status, work.reading)
+        return Outcome(work.job, work.status, work.reading, work.key)

@@ -1,0 +1,102 @@
+"""What the page's scripts are given: every statistic, ready to draw."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict
+
+from editgauge.analysis.compare import compare_systems
+from editgauge.analysis.records import Summary
+from editgauge.core.run import Run
+from editgauge.report.comparison_tables import track_tables
+from editgauge.report.html.cases import case_rows, case_tasks
+from editgauge.report.layout import Table
+from editgauge.report.set_tables import set_tables
+
+_MOST_COMPARISONS = 30
+
+
+def _track_tables(summary: Summary) -> Iterator[Table]:
+    return track_tables(summary, next(c for c in summary.columns if c.name == summary.primary))
+
+
+_TABLE_SECTIONS: dict[str, tuple[str, Callable[[Summary], Iterable[Table]]]] = {
+    "tracks": ("Tracks", _track_tables),
+    "sets": ("Whole sets", set_tables),
+}
+"""By id, the title and the tables of each section that needs no script of its own."""
+
+
+def page_content(run: Run, summary: Summary) -> dict[str, object]:
+    """Return the scripts' `data`."""
+    return {
+        "summary": summary.model_dump(mode="json"),
+        # A list, since JavaScript would reorder an object's keys that look like numbers.
+        "parts": [
+            {"axis": axis, "tag": tag, "n": part.n}
+            for axis in dict.fromkeys([*summary.by, *summary.axes])
+            for tag, part in summary.axes[axis].items()
+        ],
+        "dimensions": _dimensions(run),
+        "comparisons": [_comparison(run, *pair) for pair in _pairs(summary)[:_MOST_COMPARISONS]],
+        "table_sections": [
+            {"id": name, "title": title, "tables": [asdict(table) for table in tables(summary)]}
+            for name, (title, tables) in _TABLE_SECTIONS.items()
+        ],
+        "protocol": run.info.protocol,
+        "provenance": list(_provenance(run)),
+        "tasks": case_tasks(run, summary),
+        "cases": case_rows(run, summary),
+        "seeded": [system.name for system in run.info.systems if len(system.seeds) > 1],
+        "pictured": bool(run.gallery.pictures),
+    }
+
+
+def _dimensions(run: Run) -> list[str]:
+    """Return the parts of `overall`, or without any, the scores that end at 1."""
+    return list(run.info.protocol.get("overall", ())) or [
+        column.name
+        for column in run.info.columns
+        if column.high == 1 and column.higher_is_better and not column.all_or_nothing
+    ]
+
+
+def _pairs(summary: Summary) -> list[tuple[str, str]]:
+    """Return baselines and candidates: all against the leader, and it against doing nothing."""
+    ranked = [system.name for system in summary.systems if system.rank is not None]
+    if not ranked:
+        return []
+    leader, *others = ranked
+    pairs = [(leader, other) for other in others]
+    # On any other score, doing nothing is not something to beat.
+    if summary.floor is not None and summary.primary == "gated":
+        pairs.insert(1, ("identity", leader))
+    return pairs
+
+
+def _comparison(run: Run, baseline: str, candidate: str) -> dict[str, object]:
+    found = compare_systems(run, baseline, candidate)
+    rows = [
+        row.model_dump(include={"axis", "low", "high", "n", "more_tasks"})
+        | {"tag": row.slice, "value": row.difference, "outcome": row.verdict}
+        for row in found.rows
+    ]
+    sentences = {"verdict": found.verdict, "findings": [*found.findings, *found.warnings]}
+    return {"baseline": baseline, "candidate": candidate, "rows": rows} | sentences
+
+
+def _provenance(run: Run) -> Iterator[tuple[str, str]]:
+    """Yield terms and their values. Folders are left out, since the page is made to be sent."""
+    info = run.info
+    yield "Scored", info.created
+    yield "Suite", f"{info.suite.name}, digest {info.suite.digest[:16]}"
+    name, version = info.protocol["name"], info.protocol["version"]
+    yield "Protocol", f"{name} v{version}, digest {info.protocol_digest[:16]}"
+    for model, revision in info.weights.items():
+        yield "Weights", f"{model} at {revision[:12]}"
+    yield "Device", "none: no network had to run" if info.device == "none" else info.device
+    if info.packages:
+        yield "Packages", ", ".join(f"{name} {version}" for name, version in info.packages.items())
+    for system in info.systems:
+        seeds = len(system.seeds) > 1 and f"{len(system.seeds)} seeds"
+        family = system.family and f"family {system.family}"
+        if facts := [f for f in (family, system.track and f"track {system.track}", seeds) if f]:
+            yield system.name, ", ".join(facts)

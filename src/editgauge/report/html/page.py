@@ -1,0 +1,67 @@
+"""Joining a run's content, the styles and the scripts into one file."""
+
+import hashlib
+import json
+from base64 import b64encode
+from collections.abc import Sequence
+from importlib.resources import files
+
+import jinja2
+
+from editgauge.analysis.summary import summarize
+from editgauge.core.run import Run
+from editgauge.report.html.cases import case_pictures
+from editgauge.report.html.content import page_content
+
+_LIBRARY = "vendor/echarts/echarts.min.js"
+_STYLES = ("page", "viewer")
+_SECTIONS = ("leaderboard", "heatmap", "profiles", "comparisons", "provenance")
+"""In the order shown."""
+_SCRIPTS = ("dom", "data", "charts", "pictures", "cases", "detail", "viewer", *_SECTIONS, "main")
+"""They share one scope, since a file opened from disk cannot import modules."""
+
+
+def to_html(run: Run) -> str:
+    """Return the page. It reads nothing but `run`."""
+    summary = summarize(run)
+    own = "\n".join(['"use strict";', *(_read(f"static/{name}.js") for name in _SCRIPTS)])
+    scripts = [_read(_LIBRARY), own]
+    outputs = sum(key.kind == "output" for key in run.gallery.pictures)
+    systems = sum(not system.anchor for system in summary.systems)
+    template = jinja2.Template(
+        _read("static/page.html"), autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    return template.render(
+        summary=summary,
+        counts=[_counted(summary.n, "task"), _counted(systems, "system")],
+        warnings=summary.warnings and _counted(len(summary.warnings), "warning"),
+        pictured=outputs and _counted(outputs, "output"),
+        policy=_policy(scripts),
+        style="\n".join(_read(f"static/{name}.css") for name in _STYLES),
+        scripts=scripts,
+        data=_embeddable(page_content(run, summary)),
+        pictures=_embeddable(case_pictures(run)),
+    )
+
+
+def _read(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+
+def _counted(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def _policy(scripts: Sequence[str]) -> str:
+    """Forbid every request, and every script but these."""
+    digests = (b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts)
+    allowed = " ".join(f"'sha256-{digest}'" for digest in digests)
+    return (
+        f"default-src 'none'; script-src {allowed}; style-src 'unsafe-inline'; img-src data:; "
+        "base-uri 'none'; form-action 'none'"
+    )
+
+
+def _embeddable(content: object) -> str:
+    """Return JSON in which no text can close the element that holds it."""
+    return json.dumps(content, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")

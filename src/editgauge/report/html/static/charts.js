@@ -1,0 +1,148 @@
+// Charts, drawn by Apache ECharts as SVG. Formatters are functions and tooltips are elements, so
+// the library never reads users' text as a template or as markup.
+
+const FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, 'Helvetica Neue', Arial, sans-serif";
+const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
+
+function drawOn(instance, option) {
+  const tooltip = { confine: true, backgroundColor: colour("card"), borderColor: colour("line") };
+  const shared = { animation: false, backgroundColor: colour("card"), tooltip };
+  instance.setOption({ ...shared, textStyle: { fontFamily: FONT }, ...option }, true);
+}
+
+/** A chart. `describe(width)` gives `{ height, option }`, again after a resize or a new theme. */
+function chart(label, describe, onclick) {
+  const node = el("div.chart", { role: "img", "aria-label": label });
+  let instance;
+  const draw = () => {
+    const width = node.clientWidth;
+    const { height, option } = describe(width);
+    if (!instance) {
+      instance = echarts.init(node, null, { renderer: "svg", width, height });
+      if (onclick) instance.on("click", (event) => onclick(event.dataIndex));
+    }
+    instance.resize({ width, height });
+    drawOn(instance, option);
+  };
+  const listening = new AbortController();
+  const observer = new ResizeObserver(() => {
+    if (!node.isConnected) {
+      observer.disconnect();
+      listening.abort();
+      instance?.dispose();
+    } else if (node.clientWidth !== instance?.getWidth()) requestAnimationFrame(drawIfShown);
+  });
+  const drawIfShown = () => node.clientWidth && draw();
+  observer.observe(node);
+  document.addEventListener("themechange", drawIfShown, { signal: listening.signal });
+  return el("figure", node, saveButton(label, describe));
+}
+
+/** A button that draws a chart afresh, at a width fit for a document, and downloads it. */
+function saveButton(label, describe, width = 960) {
+  const save = () => {
+    const { height, option } = describe(width);
+    const instance = echarts.init(el("div"), null, { renderer: "svg", width, height });
+    drawOn(instance, option);
+    const svg = new XMLSerializer().serializeToString(instance.getDom().querySelector("svg"));
+    instance.dispose();
+    // XML has no way to write these characters.
+    const valid = svg.replace(/[\x00-\x08\x0b\x0c\x0e-\x1f]/g, "\ufffd");
+    const href = URL.createObjectURL(new Blob([valid], { type: "image/svg+xml" }));
+    el("a", { href, download: `${label.toLowerCase().replace(/\W+/g, "-")}.svg` }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  };
+  return button("Save as SVG", save, { class: "save", "aria-label": `Save as SVG: ${label}` });
+}
+
+function categoryAxis(labels, axisLabel = {}) {
+  return {
+    type: "category",
+    inverse: true,
+    data: labels,
+    axisLine: { show: false },
+    axisTick: { show: false },
+    axisLabel: {
+      color: colour("ink"),
+      fontSize: 13,
+      interval: 0,
+      overflow: "truncate",
+      ...axisLabel,
+    },
+  };
+}
+
+/**
+ * Describe a chart of values with intervals, a row each. A row is
+ * `{ label, value, low, high, tone, symbol, text, tip }`; `line` is `{ value, label }`, and the
+ * axis covers at least the values in `span`.
+ */
+function intervalChart(rows, { title, line, span = [] }, width) {
+  const longest = (key) => Math.max(...rows.map((row) => row[key].length));
+  const narrow = width < 560;
+  const left = Math.min(7.6 * longest("label") + 20, width * (narrow ? 0.38 : 0.3));
+  const texts = rows.map((row) => (narrow ? row.text.split("  ")[0] : row.text));
+  const right = 7.2 * Math.max(...texts.map((text) => text.length)) + 20;
+  const top = line ? 28 : 8;
+  const ends = [...rows.flatMap((row) => [row.value, row.low, row.high]), line?.value, ...span];
+
+  const whisker = (_, api) => {
+    const index = api.value(2);
+    const [[x1, y], [x2]] = [api.coord([api.value(0), index]), api.coord([api.value(1), index])];
+    const stroke = colour(rows[index].tone);
+    const style = { stroke, lineWidth: 5, lineCap: "round", opacity: 0.35 };
+    return { type: "line", shape: { x1, y1: y, x2, y2: y }, style };
+  };
+  const points = {
+    type: "scatter",
+    symbolSize: 12,
+    data: rows.map((row, index) => ({
+      value: [row.value, index],
+      symbol: row.symbol ?? "circle",
+      itemStyle: { color: colour(row.tone), opacity: 1 },
+    })),
+    markLine: line && {
+      silent: true,
+      symbol: "none",
+      precision: 6,
+      data: [{ xAxis: line.value }],
+      lineStyle: { color: colour("muted"), type: "dashed" },
+      label: { position: "start", color: colour("muted"), formatter: () => line.label },
+    },
+    tooltip: { formatter: ({ dataIndex }) => el("div.tip", rows[dataIndex].tip) },
+  };
+  const whiskers = {
+    type: "custom",
+    silent: true,
+    renderItem: whisker,
+    encode: { x: [0, 1], y: 2 },
+    data: rows.flatMap(({ low, high }, i) => (low == null || high == null ? [] : [[low, high, i]])),
+  };
+  // Unseen, but it makes the axis reach the line and the span.
+  const reach = { type: "scatter", silent: true, symbolSize: 0, data: ends.map((x) => [x, 0]) };
+  const option = {
+    grid: { left, right, top, bottom: 46, outerBoundsMode: "none" },
+    xAxis: {
+      type: "value",
+      scale: true,
+      name: title,
+      nameLocation: "middle",
+      nameGap: 28,
+      nameTextStyle: { color: colour("muted") },
+      splitNumber: narrow ? 2 : 6,
+      axisLine: { show: false },
+      axisTick: { show: false },
+      axisLabel: { color: colour("muted"), hideOverlap: true },
+      splitLine: { lineStyle: { color: colour("line") } },
+    },
+    yAxis: [
+      categoryAxis(
+        rows.map((row) => row.label),
+        { width: left - 14, margin: 12 },
+      ),
+      { ...categoryAxis(texts, { margin: 14 }), position: "right" },
+    ],
+    series: [whiskers, points, reach],
+  };
+  return { height: top + 46 + rows.length * (rows.length > 12 ? 22 : 32), option };
+}

@@ -1,0 +1,132 @@
+// The slice-by-system heat map. It is a table, so that keys and screen readers reach every cell.
+
+// Cividis: ordered by lightness, so that it reads the same with any colour vision.
+const RAMP = ["#00224e", "#35456c", "#666970", "#948e77", "#c8b866", "#fee838"];
+const SLICES_AT_ONCE = 24;
+
+/** Return the range of the means shown, and the colours of a cell with a given mean. */
+function heatScale(column, shown) {
+  const means = systems.flatMap((s) => shown.map((part) => estimateOf(s, column, part).mean));
+  const known = means.filter((mean) => mean != null);
+  const low = known.reduce((a, b) => Math.min(a, b), known[0] ?? 0);
+  const high = known.reduce((a, b) => Math.max(a, b), low);
+  const shade = (mean) => {
+    const share = high > low ? (mean - low) / (high - low) : 0.5;
+    const merit = column.higher_is_better ? share : 1 - share;
+    return { fill: echarts.color.lerp(merit, RAMP), ink: merit < 0.48 ? "#fff" : "#000" };
+  };
+  return { ends: column.higher_is_better ? [low, high] : [high, low], shade };
+}
+
+const heatText = (mean, column) => written(mean, column, column.unit ? 1 : 2);
+
+function heatCell(system, column, part, shade) {
+  const estimate = estimateOf(system, column, part);
+  const title = `${system.name}, ${partName(part)}: ${described(estimate, column)}`;
+  const open = () => openCases({ system, column, part });
+  const cell = button(heatText(estimate.mean, column), open, { title, "aria-label": title });
+  cell.classList.add("heat");
+  cell.classList.toggle("partial", estimate.coverage != null && estimate.coverage < 1);
+  if (estimate.mean != null) {
+    const { fill, ink } = shade(estimate.mean);
+    Object.assign(cell.style, { backgroundColor: fill, color: ink });
+  }
+  return cell;
+}
+
+function heatTable(column, shown, rows, shade) {
+  const slices = shown.map((part) => ({
+    heading: [
+      el("span.name", part === WHOLE ? "All" : tagName(part.tag)),
+      el("small", `n = ${part.n}`),
+    ],
+    title: partName(part),
+    cell: (system) => heatCell(system, column, part, shade),
+    key: (system) => estimateOf(system, column, part).mean,
+  }));
+  const table = sortableTable([systemColumn, ...slices], rows);
+  const axes = [...new Set(shown.slice(1).map((part) => part.axis))];
+  const span = (axis) => shown.filter((part) => part.axis === axis).length;
+  const headings = axes.map((axis) =>
+    el("th.axis", { colspan: span(axis), scope: "colgroup" }, axis),
+  );
+  table.tHead.prepend(el("tr", el("td", { colspan: 2 }), headings));
+  table.classList.add("heatmap");
+  table.style.setProperty("--columns", shown.length);
+  return table;
+}
+
+function heatChart(column, shown, rows, shade) {
+  const cells = rows.flatMap((system, y) =>
+    shown.flatMap((part, x) => {
+      const { mean } = estimateOf(system, column, part);
+      if (mean == null) return [];
+      const { fill, ink } = shade(mean);
+      const label = { show: true, color: ink, formatter: () => heatText(mean, column) };
+      return [{ value: [x, y, mean], itemStyle: { color: fill }, label }];
+    }),
+  );
+  const across = shown.map((part) => `${partName(part)} (n = ${part.n})`);
+  const option = {
+    title: { text: columnName(column), left: 8, textStyle: { color: colour("ink"), fontSize: 14 } },
+    grid: { left: 190, right: 10, top: 44, bottom: 160 },
+    xAxis: { ...categoryAxis(across, { rotate: 45, width: 200 }), inverse: false },
+    yAxis: categoryAxis(rows.map(markedName), { width: 175 }),
+    visualMap: { show: false, inRange: { opacity: 1 } },
+    series: {
+      type: "heatmap",
+      data: cells,
+      itemStyle: { borderColor: colour("card"), borderWidth: 2 },
+    },
+  };
+  return { height: 204 + 28 * rows.length, option };
+}
+
+sections.push({
+  id: "slices",
+  title: "Slices",
+  build() {
+    const axes = [...new Set(parts.map((part) => part.axis))];
+    const fitsAtOnce = parts.length <= SLICES_AT_ONCE;
+    const state = { column: primary, axis: fitsAtOnce ? null : axes[0], search: "" };
+    const view = el("div");
+    const update = (change) => {
+      const { column, axis, search } = Object.assign(state, change);
+      const shown = [WHOLE, ...parts.filter((part) => axis === null || part.axis === axis)];
+      const rows = systems.filter((system) => system.name.toLowerCase().includes(search));
+      const { ends, shade } = heatScale(column, shown);
+      const ramp = el("span.ramp");
+      ramp.style.background = `linear-gradient(to right, ${RAMP})`;
+      const [worst, best] = ends.map((end) => heatText(end, column));
+      const table = heatTable(column, shown, rows, shade);
+      const partial = table.querySelector(".partial");
+      fill(
+        view,
+        scroller(table),
+        el(
+          "div.legend",
+          el("span", `worse ${worst}`, ramp, `${best} better`),
+          partial && el("span", "A cut corner marks outputs that are missing or lack this score."),
+          saveButton(
+            "Slices",
+            () => heatChart(column, shown, rows, shade),
+            260 + 52 * shown.length,
+          ),
+        ),
+      );
+    };
+    update({});
+    const choices = [[null, "every axis"], ...axes.map((axis) => [axis, axis])];
+    return [
+      note(
+        "Choose any cell to see its worst cases. Small slices are noisy: a cell's tooltip gives its interval.",
+      ),
+      toolbar(
+        scoreMenu(primary, (column) => update({ column })),
+        axes.length > 1 && menu("Axis", choices, state.axis, (axis) => update({ axis })),
+        systems.length > 1 && searchBox("Filter systems", (search) => update({ search })),
+      ),
+      view,
+    ];
+  },
+});

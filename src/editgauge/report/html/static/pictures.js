@@ -1,0 +1,107 @@
+// The run's thumbnails, and what is drawn over them: the mask's outline and the error maps.
+
+const MAP_NAMES = {
+  preservation: "changes outside the mask",
+  structure: "depth",
+  harmony: "lighting",
+};
+// Yellow to magenta, ever more opaque: told apart by lightness and cover, not by hue alone.
+const MAP_COLOURS = [
+  [255, 225, 60],
+  [220, 20, 150],
+];
+
+let gallery;
+
+/** Return the pictures of a row or of a task, by kind. They are parsed when first wanted. */
+function picturesOf(owner, index) {
+  gallery ??= embedded("pictures");
+  const kinds = Object.entries(gallery[owner][index] ?? {});
+  return Object.fromEntries(kinds.map(([kind, file]) => [kind, gallery.files[file]]));
+}
+
+/** Return a canvas on which `paint(level, x, y, levelAt)` gives each pixel of a grey picture. */
+function overlay(url, className, paint) {
+  const canvas = el(`canvas.${className}`, { "aria-hidden": "true" });
+  const image = new Image();
+  image.onload = () => {
+    const { width, height } = Object.assign(canvas, { width: image.width, height: image.height });
+    const context = canvas.getContext("2d", { willReadFrequently: true });
+    context.drawImage(image, 0, 0);
+    const grey = context.getImageData(0, 0, width, height).data;
+    const levelAt = (x, y) =>
+      x < 0 || y < 0 || x >= width || y >= height ? 0 : grey[4 * (y * width + x)];
+    const painted = context.createImageData(width, height);
+    for (let y = 0; y < height; y++) {
+      for (let x = 0; x < width; x++) {
+        const rgba = paint(levelAt(x, y) / 255, x, y, levelAt);
+        if (rgba) painted.data.set(rgba, 4 * (y * width + x));
+      }
+    }
+    context.putImageData(painted, 0, 0);
+  };
+  image.src = url;
+  return canvas;
+}
+
+/** White just inside the mask's edge and black just outside it, to show on any picture. */
+function maskOutline(url) {
+  return overlay(url, "outline", (level, x, y, at) => {
+    const around = at(x - 1, y) + at(x + 1, y) + at(x, y - 1) + at(x, y + 1);
+    if (around === 4 * 255 * level) return null;
+    return level ? [255, 255, 255, 255] : [0, 0, 0, 170];
+  });
+}
+
+function errorMap(url) {
+  const [mild, severe] = MAP_COLOURS;
+  return overlay(url, "errors", (level) => [
+    ...mild.map((channel, i) => channel + level * (severe[i] - channel)),
+    215 * Math.min(1, 1.6 * level),
+  ]);
+}
+
+function mapLegend() {
+  const ramp = el("span.ramp");
+  const [mild, severe] = MAP_COLOURS;
+  ramp.style.background = `linear-gradient(to right, rgba(${mild},0), rgb(${mild}) 30%, rgb(${severe}))`;
+  return el("span", "no error", ramp, "severe");
+}
+
+/** A picture with its overlays, or a box that says why there is none. */
+function framed(url, alt, overlays = [], absent = "No picture kept") {
+  return url
+    ? el("div.frame", el("img", { src: url, alt }), overlays)
+    : el("div.frame.absent", absent);
+}
+
+/** Two pictures in one frame, divided by a handle that the pointer or the arrow keys move. */
+function slider(before, after, overlays) {
+  const frame = framed(after.url, after.name, [
+    after.overlay,
+    el("img.before", { src: before.url, alt: before.name }),
+    overlays,
+    el("span.handle"),
+    el("span.corner.left", before.name),
+    el("span.corner.right", after.name),
+    el("input", {
+      type: "range",
+      value: before.share,
+      "aria-label": `Divide between ${before.name} and ${after.name}`,
+      oninput: (event) => divide(event.target.valueAsNumber),
+    }),
+  ]);
+  const divide = (share) => {
+    frame.style.setProperty("--split", `${share}%`);
+    frame.style.setProperty("--before-shown", share > 10 ? 1 : 0);
+  };
+  divide(before.share);
+  frame.firstChild.addEventListener("load", ({ target }) => {
+    // On the whole case, so that its inputs take the same shape.
+    frame
+      .closest(".study")
+      ?.style.setProperty("--aspect", target.naturalWidth / target.naturalHeight);
+  });
+  frame.classList.add("slider");
+  return frame;
+}

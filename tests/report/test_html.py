@@ -1,0 +1,168 @@
+"""The HTML report, in a real browser. `opened` fails on any request or console error."""
+
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+import editgauge
+from editgauge.core.gallery import Gallery
+from editgauge.core.run import Column, SystemInfo
+from editgauge.scoring import illustrate
+from tests.browser import CHROMIUM, chromium, opened
+from tests.fakes import material_suite
+from tests.synthetic_runs import make_run, material_run, paired_run
+
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium: `chromium` is not on PATH")
+
+MARKUP = "</script><img src=x onerror=alert(1)>{a|b}{c}<!--\x01"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    def show(run, **settings):
+        (tmp_path / "page.html").write_text(editgauge.render(run, "html"), encoding="utf-8")
+        return opened(browser, tmp_path / "page.html", **settings)
+
+    return show
+
+
+def cell(page, system, part):
+    return page.get_by_role("button", name=f"{system}, {part}:")
+
+
+def listed(page):
+    return [text.split()[0] for text in page.locator(".case .name").all_inner_texts()]
+
+
+def saved_charts(page):
+    for button in page.locator(".save").all():
+        with page.expect_download() as download:
+            button.dispatch_event("click")
+        yield "".join(ElementTree.parse(download.value.path()).getroot().itertext())
+
+
+def test_the_first_screen_has_the_verdict_the_intervals_and_the_floor(show):
+    run = material_run()
+    with show(run) as page:
+        expect(page.locator("h1")).to_contain_text("editor-1")
+        chart = page.locator("#leaderboard svg")
+        expect(chart).to_be_in_viewport(ratio=1)
+        for text in ("doing nothing: 0.1", " to 0.", "editor-3 !", "96% scored"):
+            expect(chart).to_contain_text(text)
+        expect(page.locator("#coverage")).to_contain_text("missing")
+        expect(page.locator("#comparisons")).to_contain_text("editor-2 against editor-1")
+        charts = list(saved_charts(page))
+        assert len(charts) == 4
+        assert all("editor-1" in chart for chart in charts)
+
+
+def test_a_cell_opens_its_worst_cases_by_keyboard(browser, tmp_path, backbone):
+    run = editgauge.score(tmp_path, material_suite(tmp_path), out=tmp_path / "run")
+    rows = run.scores.query("system == 'a' and task in ['000', '002']")
+    worst = rows.sort_values(["gated", "overall"])["task"].tolist()
+    with opened(browser, tmp_path / "run/report.html") as page:
+        cell(page, "a", "label: brick").focus()
+        page.keyboard.press("ArrowRight")
+        page.keyboard.press("Enter")
+        assert listed(page) == worst
+        page.keyboard.press("ArrowDown")
+        expect(page.locator(".detail h3").first).to_have_text(f"{worst[1]} · a")
+        expect(page.locator(".inputs figcaption")).to_have_text(["source", "reference"])
+        expect(page.locator(".tile img")).to_have_count(4)
+
+        page.get_by_role("slider").press("Home")
+        expect(page.locator(".slider")).to_have_css("--split", "0%")
+        page.get_by_label("Error map").select_option("lighting")
+        expect(page.locator("canvas.outline")).to_have_attribute("width", "80")
+        expect(page.locator("canvas.errors")).to_have_attribute("width", "48")
+        page.get_by_label("Order").select_option("best first")
+        assert listed(page) == worst[::-1]
+        page.get_by_label("Find").fill("kitchen")
+        assert listed(page) == ["002"]
+        page.get_by_role("button", name="Close").press("Escape")
+        expect(cell(page, "a", "label: wood")).to_be_focused()
+
+
+def test_a_case_without_a_picture_is_listed_with_the_reason(show, tmp_path, monkeypatch):
+    a, _ = material_suite(tmp_path)
+    (a / "003.png").unlink()
+    monkeypatch.setattr(illustrate, "MOST_CASES", 1)
+    with show(editgauge.score(tmp_path, a, protocol="pixels")) as page:
+        cell(page, "a", "all tasks").click()
+        assert len(listed(page)) == 4
+        expect(page.locator(".detail")).to_contain_text("no file has the task's id")
+        page.locator(".case").last.click()
+        expect(page.locator(".stage")).to_contain_text("beyond the report's budget")
+
+
+def test_tables_sort_and_filter(show):
+    with show(material_run()) as page:
+        names = page.locator("#slices tbody .name")
+        page.locator("#slices thead").get_by_role("button", name="All").first.click()
+        expect(names.first).to_have_text("editor-3")
+        page.get_by_label("Filter systems").fill("PASTE")
+        expect(names).to_have_text(["paste"])
+
+
+def test_users_text_stays_text(show):
+    scores = {name: {"gated": [0.1, 0.5, 0.9], "b": [0, 1, 1]} for name in (MARKUP, "__proto__")}
+    run = make_run(
+        scores,
+        tasks=[MARKUP, "__proto__", "{{ 7 }}"],
+        axes={MARKUP: [MARKUP, "constructor", ""]},
+        notes=[(MARKUP, MARKUP, 0, "flag:odd", MARKUP)],
+        protocol={"name": MARKUP, "version": 1, "overall": ["gated", "b"]},
+        warnings=[MARKUP],
+    )
+    with show(replace(run, gallery=Gallery({MARKUP: MARKUP}))) as page:
+        page.locator("#leaderboard svg path[transform]").first.hover(force=True)
+        expect(page.locator(".tip")).to_contain_text(MARKUP)
+        assert "</script><img" in next(saved_charts(page))
+        page.locator(".heat").first.click()
+        expect(page.locator(".instruction")).to_have_text(MARKUP)
+        expect(page.locator("img, [onerror]")).to_have_count(0)
+
+
+def test_one_system_with_set_scores_on_a_dark_phone(show):
+    with show(paired_run(), size=(360, 740), color_scheme="dark") as page:
+        expect(page.locator("#sets")).to_contain_text("real vs real")
+        expect(page.locator("#sets")).to_contain_text("saree")
+        expect(page.locator("#comparisons")).to_have_count(0)
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        expect(page.locator("html")).to_have_css("color-scheme", "dark")
+        page.get_by_role("button", name="Dark").click()
+        expect(page.locator("html")).to_have_css("color-scheme", "light")
+
+
+def test_tracks_seeds_experimental_and_empty_scores(show):
+    rng = np.random.default_rng(0)
+    scores = {t: {"gated": rng.random((60, 2)), "sheer": np.full((60, 2), np.nan)} for t in "AB"}
+    run = make_run(
+        scores,
+        columns=[Column(name="gated"), Column(name="sheer", experimental=True)],
+        systems=[SystemInfo(name=t, family="flux", track=t, seeds=(0, 1)) for t in "AB"],
+    )
+    with show(run) as page:
+        expect(page.locator("#tracks")).to_contain_text("flux")
+        page.get_by_role("button", name="furthest behind").click()
+        page.get_by_role("button", name="Show more").click()
+        expect(page.locator(".case")).to_have_count(100)
+        expect(page.locator(".detail")).to_contain_text("seed")
+        page.keyboard.press("Escape")
+        page.locator("#slices").get_by_label("Score").select_option("sheer (experimental)")
+        expect(page.locator(".heat").first).to_have_text("–")
+
+
+def test_a_run_in_which_nothing_was_scored(show):
+    with show(make_run({"a": {"ssim": [np.nan]}})) as page:
+        page.locator(".heat").click()
+        expect(page.locator(".case")).to_have_count(1)
