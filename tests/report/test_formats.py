@@ -112,7 +112,8 @@ def test_names_stay_text_in_the_terminal():
 def test_names_stay_text_in_markdown():
     tokens = MarkdownIt("commonmark").enable("table").parse(render(awkward_run(), "md"))
     spans = [span for token in tokens for span in token.children or ()]
-    assert {span.type for span in spans} == {"text"}
+    # Only the verdict is in bold.
+    assert [span.type for span in spans if span.type != "text"] == ["strong_open", "strong_close"]
     # A leaderboard row, a slice, a heading of the slice table, and a warning.
     assert all([span.content for span in spans].count(name) >= 4 for name in NAMES)
 

@@ -75,3 +75,26 @@ def test_every_fault_is_listed(touch):
         load_systems(["fine", *causes], suite_of("a"))
     for fault, cause in zip(caught.value.faults, causes.values(), strict=True):
         assert cause in fault
+
+
+def test_system_toml_gives_the_family_and_the_track(touch):
+    touch("o/seed-0/a.png")
+    Path("o/system.toml").write_text('family = "flux"\ntrack = "B"\n[settings]\nsteps = 4')
+    (system,) = load_systems("o", suite_of("a"))
+    assert (system.family, system.track, system.warnings) == ("flux", "B", ())
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("track = B", "not valid TOML"),
+        ('track = "D"', '"A", "B" or "C"'),
+        ("family = 3", "Give a name"),
+        ('famly = "x"', "Did you mean 'family'"),
+    ],
+)
+def test_a_faulty_system_toml_is_refused(touch, text, message):
+    touch("o/a.png")
+    Path("o/system.toml").write_text(text)
+    with pytest.raises(InputError, match=message):
+        load_systems("o", suite_of("a"))

@@ -169,13 +169,28 @@ def _rows(
         sign = 1 if column.higher_is_better else -1
         record = difference_record(found[part], index, column)
         verdict = "no worse" if pair.identical[index] else _judge(record, sign, margin, is_apart)
-        if verdict != "worse" and dodged[parts[part], index].any():
+        if verdict == "worse":
+            # The test gives no credit for failures that the baseline might have had. Nor then
+            # does the interval, which would otherwise reach past zero beside this verdict.
+            seen = difference_record(pair.differences(parts[part], unseen=False), index, column)
+            record = record.model_copy(
+                update={"high": seen.high} if sign > 0 else {"low": seen.low}
+            )
+        elif dodged[parts[part], index].any():
             # Otherwise a candidate could pass by giving no output for the hard tasks.
             verdict = "inconclusive"
         elif verdict == "inconclusive":
             more = tasks_to_settle(found[part], index, sign=sign, margin=margin, tests=len(tests))
-        place = {"metric": column.name, "axis": part[0], "slice": part[1]}
-        rows.append(ComparisonRow(**dict(record) | place, verdict=verdict, more_tasks=more))
+        rows.append(
+            ComparisonRow(
+                **dict(record),
+                metric=column.name,
+                axis=part[0],
+                slice=part[1],
+                verdict=verdict,
+                more_tasks=more,
+            )
+        )
     return rows
 
 

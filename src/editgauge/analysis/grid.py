@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from editgauge.core.run import Run
-from editgauge.stats.moments import seed_means
+from editgauge.stats.moments import SeedShift, seed_means, seed_shift
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +17,7 @@ class Grid:
     Attributes:
         values: Tasks × systems × columns: the mean over seeds, NaN where no seed has a value.
         by_seed: Tasks × systems × columns × seeds, each system's seeds in order, padded with NaN.
+        shift: The seeds' shift of each system's each column, flattened in that order.
         scored: Tasks × systems × columns: how many outputs were present and got the score.
         expected: Tasks × systems: how many outputs there should be; 0 where an anchor has none.
         groups: A number per task, equal for tasks that share a source.
@@ -24,6 +25,7 @@ class Grid:
 
     values: NDArray[np.float64]
     by_seed: NDArray[np.float64]
+    shift: SeedShift
     scored: NDArray[np.int64]
     expected: NDArray[np.int64]
     groups: NDArray[np.intp]
@@ -51,6 +53,7 @@ def task_grid(run: Run) -> Grid:
     return Grid(
         values=seed_means(by_seed),
         by_seed=by_seed,
+        shift=seed_shift(by_seed.reshape(len(tasks), len(systems) * len(names), by_seed.shape[-1])),
         scored=scored,
         expected=expected,
         groups=pd.factorize(run.groups.reindex(tasks))[0],

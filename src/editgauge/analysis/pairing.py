@@ -9,7 +9,13 @@ from numpy.typing import NDArray
 from editgauge.analysis.records import Difference, known
 from editgauge.analysis.slicing import Tasks
 from editgauge.core.run import Column
-from editgauge.stats.differences import Differences, paired_differences, task_differences
+from editgauge.stats.differences import (
+    Differences,
+    paired_differences,
+    paired_shift,
+    task_differences,
+)
+from editgauge.stats.moments import SeedShift
 
 _Array = NDArray[np.float64]
 
@@ -22,6 +28,7 @@ class Pair:
         baseline: Tasks × columns × seeds; NaN where there is no value.
         candidate: The same.
         groups: A number per task, equal for tasks that share a source.
+        shift: What the seeds add to the variance of a difference.
         can_fail: Per column, whether intervals must allow for failures that a slice lacks.
         identical: Per column, whether the two have the same score on every task that they share.
     """
@@ -29,17 +36,22 @@ class Pair:
     baseline: _Array
     candidate: _Array
     groups: NDArray[np.intp]
+    shift: SeedShift
     can_fail: NDArray[np.bool_]
     identical: NDArray[np.bool_]
 
-    def differences(self, tasks: Tasks | None = None) -> Differences:
-        """Return candidate − baseline in each column, on some tasks or on all."""
+    def differences(self, tasks: Tasks | None = None, *, unseen: bool = True) -> Differences:
+        """Return candidate − baseline in each column, on some tasks or on all.
+
+        Without `unseen`, the intervals make no room for failures that these tasks lack.
+        """
         some = slice(None) if tasks is None else tasks
         return paired_differences(
             self.baseline[some],
             self.candidate[some],
-            can_fail=self.can_fail,
+            can_fail=self.can_fail & unseen,
             groups=self.groups[some],
+            shift=self.shift,
         )
 
 
@@ -59,6 +71,7 @@ def pair_up(
         baseline=baseline,
         candidate=candidate,
         groups=groups,
+        shift=paired_shift(baseline, candidate),
         # Scores that move in lockstep come from the same outputs, which fail together.
         can_fail=np.array(can_fail, dtype=bool) & (largest - smallest > 1e-9),
         identical=(smallest == 0) & (largest == 0),

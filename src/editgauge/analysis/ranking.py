@@ -85,10 +85,7 @@ def _beats(scores: NDArray[np.float64], groups: NDArray[np.intp]) -> NDArray[np.
     beats = np.zeros((count, count), dtype=bool)
     if count > 1:
         i, j = np.triu_indices(count, 1)
-        # `can_fail` moves only the intervals, which are not used here.
-        pairs = paired_differences(
-            scores[:, j], scores[:, i], can_fail=np.zeros(len(i), dtype=bool), groups=groups
-        )
+        pairs = paired_differences(scores[:, j], scores[:, i], groups=groups)
         apart = significant(pairs.p)
         beats[i, j], beats[j, i] = apart & (pairs.mean > 0), apart & (pairs.mean < 0)
     return beats

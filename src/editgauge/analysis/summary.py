@@ -103,7 +103,7 @@ def _estimates(
         info.columns * len(info.systems),
         groups=grid.groups[tasks],
         strata=strata,
-        by_seed=grid.by_seed[tasks].reshape(len(tasks), -1, grid.by_seed.shape[-1]),
+        shift=grid.shift,
     )
     with np.errstate(invalid="ignore"):
         coverage = grid.scored[tasks].sum(axis=0) / grid.expected[tasks].sum(axis=0)[:, None]

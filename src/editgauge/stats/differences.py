@@ -9,6 +9,7 @@ from scipy import special
 from editgauge.stats.moments import (
     TAIL,
     Moments,
+    SeedShift,
     mean_moments,
     reach,
     seed_means,
@@ -58,8 +59,32 @@ def task_differences(baseline: _Array, candidate: _Array) -> _Array:
     return np.round(seed_means(candidate) - seed_means(baseline), _DECIMALS)
 
 
+@np.errstate(divide="ignore", invalid="ignore")
+def paired_shift(baseline: _Array, candidate: _Array) -> SeedShift:
+    """Return the seeds' shift of a difference, from two arrays of tasks × scores × seeds.
+
+    Where both systems have as many seeds these are paired, so that a shift they share cancels.
+    """
+    first, second = seed_shift(baseline), seed_shift(candidate)
+    total = first.variance + second.variance
+    doubt = first.variance / first.freedom + second.variance / second.freedom
+    seeds = min(baseline.shape[-1], candidate.shape[-1])
+    paired = seed_shift(candidate[..., :seeds] - baseline[..., :seeds])
+    counts = [(~np.isnan(x)).any(axis=0).sum(axis=-1) for x in (baseline, candidate)]
+    as_many = counts[0] == counts[1]
+    return SeedShift(
+        variance=np.where(as_many, paired.variance, total),
+        freedom=np.where(as_many, paired.freedom, np.where(total > 0, total / doubt, 1)),
+    )
+
+
 def paired_differences(
-    baseline: _Array, candidate: _Array, *, can_fail: _Flags, groups: ArrayLike | None = None
+    baseline: _Array,
+    candidate: _Array,
+    *,
+    can_fail: _Flags | bool = False,
+    groups: ArrayLike | None = None,
+    shift: SeedShift | None = None,
 ) -> Differences:
     """Return the mean difference in each score, with its 95% interval and its p-value.
 
@@ -71,6 +96,7 @@ def paired_differences(
         candidate: The same, with any number of seeds.
         can_fail: Per score, whether a task can drop to 0 for one system and not for the other.
         groups: A label per task. Tasks that share one are not independent.
+        shift: The whole run's `paired_shift`, if these tasks are only a slice of it.
     """
     table = task_differences(baseline, candidate)
     paired = ~np.isnan(table)
@@ -79,8 +105,8 @@ def paired_differences(
     before, after = (seed_means(seed_means(x).T) for x in (baseline, candidate))
 
     with np.errstate(divide="ignore", invalid="ignore"):
-        over_tasks = mean_moments(table, np.zeros_like(can_fail), groups, None)
-        moments = with_shift(over_tasks, *_paired_shift(baseline, candidate))
+        over_tasks = mean_moments(table, np.zeros(len(n), dtype=bool), groups, None)
+        moments = with_shift(over_tasks, shift or paired_shift(baseline, candidate))
         mean = np.round(moments.mean, _DECIMALS)
         # A failure of the candidate would cost it its usual score, and likewise for the baseline.
         rate = np.where(can_fail, unseen_failure_rate(moments), 0)
@@ -148,15 +174,3 @@ def tasks_to_settle(
     if not settled.any():
         return None
     return int(float(f"{np.ceil(n * (_GROWTH[settled.argmax()] - 1)):.2g}"))
-
-
-def _paired_shift(baseline: _Array, candidate: _Array) -> tuple[_Array, _Array]:
-    """Pair the seeds where both systems have as many, so that a shift they share cancels."""
-    (first, first_freedom), (second, second_freedom) = seed_shift(baseline), seed_shift(candidate)
-    total = first + second
-    freedom = np.where(total > 0, total / (first / first_freedom + second / second_freedom), 1)
-    seeds = min(baseline.shape[-1], candidate.shape[-1])
-    shared, shared_freedom = seed_shift(candidate[..., :seeds] - baseline[..., :seeds])
-    counts = [(~np.isnan(x)).any(axis=0).sum(axis=-1) for x in (baseline, candidate)]
-    as_many = counts[0] == counts[1]
-    return np.where(as_many, shared, total), np.where(as_many, shared_freedom, freedom)

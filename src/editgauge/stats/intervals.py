@@ -19,9 +19,9 @@ from editgauge.core.run import Column
 from editgauge.stats.moments import (
     TAIL,
     Moments,
+    SeedShift,
     mean_moments,
     reach,
-    seed_shift,
     unseen_failure_rate,
     with_shift,
 )
@@ -52,7 +52,7 @@ def mean_intervals(
     *,
     groups: ArrayLike | None = None,
     strata: ArrayLike | None = None,
-    by_seed: _Array | None = None,
+    shift: SeedShift | None = None,
 ) -> Means:
     """Return the mean of each score, with its 95% interval.
 
@@ -66,8 +66,7 @@ def mean_intervals(
         groups: A label per task. Tasks that share one are not independent.
         strata: A label per task. Every stratum then weighs equally, whatever its size, and a
             score that lacks a whole stratum has no mean.
-        by_seed: Tasks × scores × seeds: what `values` averages. With it, the intervals allow for
-            seeds that shift every task alike.
+        shift: What the seeds add to each score's variance.
     """
     table = np.asarray(values, dtype=np.float64)
     least = np.array([-np.inf if column.low is None else column.low for column in columns])
@@ -79,10 +78,9 @@ def mean_intervals(
     # Empty and constant scores divide by zero on the way; both are settled below.
     with np.errstate(divide="ignore", invalid="ignore"):
         moments = mean_moments(table, can_fail, groups, strata)
-        if by_seed is not None and by_seed.shape[-1] > 1:
-            shift, freedom = seed_shift(by_seed)
-            moments = with_shift(moments, shift, freedom)
-            constant &= shift == 0
+        if shift is not None:
+            moments = with_shift(moments, shift)
+            constant &= shift.variance == 0
         below, above = _margins(moments, can_fail)
         # Rounding must not move a mean outside its values, or a constant off itself.
         mean = moments.mean.clip(smallest, largest)

@@ -28,6 +28,14 @@ class Moments:
     freedom: _Array
 
 
+@dataclass(frozen=True, eq=False)
+class SeedShift:
+    """Per score, the variance that seeds add to any mean by moving all tasks alike."""
+
+    variance: _Array
+    freedom: _Array
+
+
 def mean_moments(
     table: _Array, can_fail: NDArray[np.bool_], groups: ArrayLike | None, strata: ArrayLike | None
 ) -> Moments:
@@ -84,8 +92,9 @@ def seed_means(by_seed: _Array) -> _Array:
     return means
 
 
-def seed_shift(by_seed: _Array) -> tuple[_Array, _Array]:
-    """Return the variance that seeds add by shifting all tasks alike, and its degrees of freedom.
+@np.errstate(divide="ignore", invalid="ignore")
+def seed_shift(by_seed: _Array) -> SeedShift:
+    """Measure the seeds' shift. Give it a whole run: in one slice, noise would pass for a shift.
 
     Noise that differs from task to task is in the spread of the tasks' means already. A common
     shift is not, and more tasks do not shrink it. This is the seeds' component in a two-way
@@ -102,15 +111,16 @@ def seed_shift(by_seed: _Array) -> tuple[_Array, _Array]:
     between = np.square(centred.sum(axis=0) / tasks[:, None]).sum(axis=-1)
     within = (np.square(centred).sum(axis=(0, 2)) / tasks - between) / (tasks - 1)
     variance = np.maximum(between - within, 0) / (seeds * (seeds - 1))
-    return np.where((seeds > 1) & (tasks > 1), variance, 0), np.maximum(seeds - 1.0, 1)
+    return SeedShift(np.where((seeds > 1) & (tasks > 1), variance, 0), np.maximum(seeds - 1.0, 1))
 
 
-def with_shift(moments: Moments, variance: _Array, freedom: _Array) -> Moments:
-    """Add the variance of a `seed_shift`. The more it weighs, the fewer degrees of freedom."""
-    total = moments.variance + variance
-    share = np.where(variance > 0, variance / total, 0)
-    # A harmonic mean, since Satterthwaite's rule covers too little with two or three seeds.
-    mixed = 1 / ((1 - share) / moments.freedom + share / freedom)
+def with_shift(moments: Moments, shift: SeedShift) -> Moments:
+    """Add the seeds' variance. The more it weighs, the fewer the degrees of freedom."""
+    total = moments.variance + shift.variance
+    # Satterthwaite's rule covers too little here, as a few seeds that agree by chance also raise
+    # the degrees of freedom. So these are a harmonic mean, with the seeds' share counted twice.
+    weight = np.where(shift.variance > 0, np.minimum(2 * shift.variance / total, 1), 0)
+    mixed = 1 / ((1 - weight) / moments.freedom + weight / shift.freedom)
     return replace(moments, variance=total, freedom=np.minimum(mixed, moments.freedom))
 
 
