@@ -79,8 +79,8 @@ def _comparison(run: Run, baseline: str, candidate: str) -> dict[str, object]:
         | {"tag": row.slice, "value": row.difference, "outcome": row.verdict}
         for row in found.rows
     ]
-    sentences = {"verdict": found.verdict, "findings": [*found.findings, *found.warnings]}
-    return {"baseline": baseline, "candidate": candidate, "rows": rows} | sentences
+    whole = found.model_dump(include={"baseline", "candidate", "verdict", "margin"})
+    return whole | {"findings": [*found.findings, *found.warnings], "rows": rows}
 
 
 def _provenance(run: Run) -> Iterator[tuple[str, str]]:

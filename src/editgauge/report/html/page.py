@@ -14,7 +14,7 @@ from editgauge.report.html.cases import case_pictures
 from editgauge.report.html.content import page_content
 
 _LIBRARY = "vendor/echarts/echarts.min.js"
-_STYLES = ("page", "viewer")
+_STYLES = ("page", "tables", "viewer")
 _SECTIONS = ("leaderboard", "heatmap", "profiles", "comparisons", "provenance")
 """In the order shown."""
 _SCRIPTS = ("dom", "data", "charts", "pictures", "cases", "detail", "viewer", *_SECTIONS, "main")
@@ -28,10 +28,8 @@ def to_html(run: Run) -> str:
     scripts = [_read(_LIBRARY), own]
     outputs = sum(key.kind == "output" for key in run.gallery.pictures)
     systems = sum(not system.anchor for system in summary.systems)
-    template = jinja2.Template(
-        _read("static/page.html"), autoescape=True, undefined=jinja2.StrictUndefined
-    )
-    return template.render(
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    return environment.from_string(_read("static/page.html")).render(
         summary=summary,
         counts=[_counted(summary.n, "task"), _counted(systems, "system")],
         warnings=summary.warnings and _counted(len(summary.warnings), "warning"),

@@ -5,7 +5,7 @@ const OUTCOMES = {
   worse: { tone: "bad", symbol: "triangle" },
 };
 
-function comparisonView({ baseline, candidate, verdict, findings, rows }) {
+function comparisonView({ baseline, candidate, verdict, findings, margin, rows }) {
   const drawn = rows.map((row) => {
     const label = `${partName(row)} (${row.n})`;
     const text = `${signed(row.value, primary)}   ${row.outcome}`;
@@ -17,7 +17,11 @@ function comparisonView({ baseline, candidate, verdict, findings, rows }) {
   });
   const open = (part) =>
     openCases({ system: systemNamed(candidate), against: systemNamed(baseline), part });
-  const settings = { title: `difference in ${primary.name}`, line: { value: 0, label: baseline } };
+  const settings = {
+    title: `difference in ${primary.name}`,
+    line: { value: 0, label: baseline },
+    span: [-margin, margin], // Or a negligible difference would fill the chart.
+  };
   return [
     el("p.lead", verdict),
     bullets(findings),
@@ -27,7 +31,7 @@ function comparisonView({ baseline, candidate, verdict, findings, rows }) {
       (index) => open(partOf(rows[index].axis, rows[index].tag)),
     ),
     note(
-      "Triangles are worse and circles better. Verdicts allow for testing many slices; the 95% intervals do not.",
+      "Triangles are worse, circles better. Verdicts allow for many tests; the intervals do not.",
     ),
     button("See the tasks where it is furthest behind", () => open(WHOLE), { class: "action" }),
   ];
@@ -44,7 +48,7 @@ sections.push(
       const choices = comparisons.map((c) => [c, `${c.candidate} against ${c.baseline}`]);
       return [
         note(
-          "Differences paired by task, in each slice, with its number of tasks. For another pair or score, run ",
+          "Differences paired by task, in each slice (n). For another pair or score, run ",
           el("code", "editgauge compare"),
           ".",
         ),

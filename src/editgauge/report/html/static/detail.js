@@ -1,7 +1,7 @@
 // One case in the viewer: its pictures, its scores, and the other systems on its task.
 
 const BEYOND_BUDGET =
-  "This case is beyond the report's budget of pictures, which goes to the worst cases of each cell.";
+  "This case is beyond the report's budget of pictures, which goes to each cell's worst cases.";
 const NO_GALLERY = "This run holds no pictures.";
 
 function whyNoPicture(row) {

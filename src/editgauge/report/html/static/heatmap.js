@@ -119,7 +119,7 @@ sections.push({
     const choices = [[null, "every axis"], ...axes.map((axis) => [axis, axis])];
     return [
       note(
-        "Choose any cell to see its worst cases. Small slices are noisy: a cell's tooltip gives its interval.",
+        "Choose a cell to see its worst cases. Small slices are noisy: tooltips give intervals.",
       ),
       toolbar(
         scoreMenu(primary, (column) => update({ column })),

@@ -64,7 +64,8 @@ function errorMap(url) {
 function mapLegend() {
   const ramp = el("span.ramp");
   const [mild, severe] = MAP_COLOURS;
-  ramp.style.background = `linear-gradient(to right, rgba(${mild},0), rgb(${mild}) 30%, rgb(${severe}))`;
+  const stops = `rgba(${mild},0), rgb(${mild}) 30%, rgb(${severe})`;
+  ramp.style.background = `linear-gradient(to right, ${stops})`;
   return el("span", "no error", ramp, "severe");
 }
 

@@ -64,7 +64,8 @@ function openCases({ system, column = primary, part = WHOLE, against = null, sho
     };
     const valueOf = (row) => (against ? signed : written)(measure(row), column);
     const mean = `Mean ${column.name} ${described(estimateOf(system, column, part), column)}.`;
-    const listed = `${count(rows.length, "case")} listed, ${rows.filter(hasPicture).length} with a picture`;
+    const pictured = rows.filter(hasPicture).length;
+    const listed = `${count(rows.length, "case")} listed, ${pictured} with a picture`;
     fill(subtitle, `${mean} ${listed}${against ? `, each less ${against.name}'s score` : ""}.`);
     fill(
       body,
