@@ -230,7 +230,9 @@ def test_ranks_are_paired_by_task():
     ("format", "mark"), [("md", "| 1–2 |"), ("latex", "1--2"), ("csv", ",1,2,b,")]
 )
 def test_every_leaderboard_gives_the_rank_ranges(format, mark):
-    assert mark in editgauge.render(leaderboard(), format)
+    text = editgauge.render(leaderboard(), format)
+    assert mark in text
+    assert format == "csv" or "Cannot be told apart: a from b." in text
 
 
 def test_tracks_give_the_effect_of_each_input():

@@ -10,6 +10,7 @@ from editgauge.report.tables import build_report
 # What fits the text block of a one-column article, in small type.
 _CHARACTERS_PER_ROW = 78
 _ROWS_PER_TABLE = 18
+_CAPTION_LINES = 4
 # LaTeX stops with an error when too many floats wait for a page.
 _WAITING_FLOATS = 16
 
@@ -47,9 +48,12 @@ def to_latex(summary: Summary) -> str:
 
 def _floats(table: Table, subject: str) -> Iterator[str]:
     caption = " ".join([f"{table.title}.", f"{subject}.", *table.notes])
+    # A row takes two lines, so a caption that lists many ties leaves room for fewer rows.
+    spilled = max(len(caption) // _CHARACTERS_PER_ROW - _CAPTION_LINES, 0)
+    rows = max(_ROWS_PER_TABLE - (spilled + 1) // 2, _ROWS_PER_TABLE // 3)
     for fields in _across_pages(table):
-        for top in range(0, len(fields[0].cells), _ROWS_PER_TABLE):
-            columns = [field.cells[top : top + _ROWS_PER_TABLE] for field in fields]
+        for top in range(0, len(fields[0].cells), rows):
+            columns = [field.cells[top : top + rows] for field in fields]
             lines = [
                 r"\begin{table}[htbp]",
                 r"\centering\footnotesize",

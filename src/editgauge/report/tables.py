@@ -87,17 +87,15 @@ def _rank_range(system: SystemSummary) -> Cell:
 
 
 def _ties(systems: Sequence[SystemSummary]) -> Iterator[str]:
-    """Name each longest stretch of the leaderboard in which no two systems can be told apart."""
-    ranked = [system for system in systems if system.rank is not None]
-    end = 0
-    for start in range(len(ranked)):
-        named = end
-        end = max(end, start + 1)
-        while end < len(ranked) and all(s.name in ranked[end].tied_with for s in ranked[start:end]):
-            end += 1
-        *first, last = (plain(system.name) for system in ranked[start:end])
-        if first and end > named:
-            yield f"{', '.join(first)} and {last}" if len(first) < 3 else f"{first[0]} to {last}"
+    """Name each tie once, from the side of the system that ranks higher."""
+    order = [system.name for system in systems if system.rank is not None]
+    for system in (system for system in systems if system.tied_with):
+        below = order[order.index(system.name) + 1 :]
+        tied = [name for name in below if name in system.tied_with]
+        if len(tied) > 3 and tied == below[: len(tied)]:
+            yield plain(f"{system.name} from the next {len(tied)}")
+        elif tied:
+            yield plain(f"{system.name} from {', '.join(tied)}")
 
 
 def _other_scores(summary: Summary, primary: Column, others: Sequence[Column]) -> Table:
