@@ -36,7 +36,7 @@ def test_a_distinct_group_is_a_cluster_and_rows_without_a_vector_are_in_none():
     vectors = np.random.default_rng(0).normal(size=(200, 30))
     vectors[:20, 0] += 12
     vectors[-5:] = np.nan
-    clusters = [set(np.flatnonzero(members)) for members in nested_clusters(vectors, 10, 100)]
+    clusters = [set(np.flatnonzero(members)) for members, _ in nested_clusters(vectors, 10, 100)]
     assert set(range(20)) in clusters
     assert not set().union(*clusters) & set(range(195, 200))
 
@@ -78,7 +78,8 @@ def test_the_command_draws_examples_and_writes_an_axis_that_outlives_scoring(tmp
     assert "Did you mean 'model'" in cli("discover", run, "modle").err
 
     result = cli("discover", run, "model", "--write-axis", "weak", "--json")
-    weak = json.loads(result.out)["slices"][0]
+    weak, *others = json.loads(result.out)["slices"]
+    assert not any(set(other["tasks"]) >= set(weak["tasks"]) for other in others)
     assert "dark" in weak["name"]
     assert weak["tasks"] == [f"{number:03}" for number in range(24)]
     assert editgauge.read_image(run / "discovered.jpg").std() > 10

@@ -20,7 +20,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tools.namer", description=__doc__)
     parser.add_argument("gbuffers", type=Path, help="from `python -m tools.render gbuffers`")
     parser.add_argument("swatches", type=Path, help="ambientCG textures, in folders named by class")
-    parser.add_argument("--samples", type=int, default=2400)
+    parser.add_argument("--samples", type=int, default=4000)
     arguments = parser.parse_args()
 
     files = sorted(arguments.gbuffers.glob("*.npz"), key=lambda file: int(file.stem))

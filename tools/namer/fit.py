@@ -13,6 +13,7 @@ from editgauge.metrics.naming import DEFAULT_FAMILIES, head_kernel, head_points
 
 _DIMENSIONS = 128
 _RIDGE = 0.1
+_PRIOR_CORRECTION = 0.2
 _FOLDS = 4
 
 
@@ -31,6 +32,8 @@ def fit_head(features: np.ndarray, families: np.ndarray) -> dict[str, np.ndarray
 
     kernel = head_kernel(head, features) + _RIDGE * np.eye(len(features))
     targets = np.eye(len(DEFAULT_FAMILIES))[families] - 1 / len(DEFAULT_FAMILIES)
+    # Mineral has half of the labels and so many of the samples; it should not win ties for that.
+    head["bias"] = -_PRIOR_CORRECTION * np.log(np.bincount(families) / len(families)).astype("f4")
     return head | {"votes": linalg.solve(kernel, targets).astype(np.float32, order="C")}
 
 
@@ -41,7 +44,7 @@ def held_out_accuracy(features: np.ndarray, families: np.ndarray, swatches: list
     for fold in range(_FOLDS):
         held = folds == fold
         head = fit_head(features[~held], families[~held])
-        named = (head_kernel(head, features[held]) @ head["votes"]).argmax(axis=1)
+        named = (head_kernel(head, features[held]) @ head["votes"] + head["bias"]).argmax(axis=1)
         right += np.sum(named == families[held])
     return right / len(families)
 

@@ -1,6 +1,7 @@
 """Finding weak slices that nobody declared: search on half the tasks, confirm on the other."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
@@ -18,11 +19,12 @@ from editgauge.stats.shortfall import Members, shortfall_p_value, shortfall_scor
 LEAST_TASKS = 40
 _LEAST_SLICE = 10
 _LEAST_SHARE = 0.02
-_WORTH_CONFIRMING = 2.5  # Standard errors, in the search half.
+_WORTH_CONFIRMING = 2.75  # Standard errors, in the search half.
 _SIMPLICITY = 0.5  # A combination must beat each of its parts by this many.
 _BEAM = 20
-_MOST_CANDIDATES = 5
-_FALSE_ALARMS = 0.04  # Under the promised 5%, since Welch's statistic is only nearly pivotal.
+_MOST_CANDIDATES = 4
+_MOST_OVERLAP = 0.25
+_FALSE_ALARMS = 0.045  # Under the promised 5%, since Welch's statistic is only nearly pivotal.
 _EXAMPLES = 6
 
 
@@ -45,7 +47,7 @@ class WeakSlice(_Record):
     Attributes:
         tasks: All of its tasks, from both halves.
         examples: The worst of them.
-        p_value: From the held-out half, corrected for the number of slices tried there.
+        p_value: From the held-out half, corrected for the number of slices tested.
     """
 
     name: str
@@ -61,8 +63,7 @@ class Discovery(_Record):
 
     Attributes:
         n: The tasks that have the score.
-        searched: The number of subsets considered.
-        unconfirmed: How many looked weak in the search half and not in the other.
+        searched: The number of subsets considered, before they were combined.
     """
 
     system: str
@@ -70,9 +71,15 @@ class Discovery(_Record):
     metric: str
     n: int
     searched: int
-    unconfirmed: int
     slices: tuple[WeakSlice, ...]
     warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Trial:
+    subset: Subset
+    held_out: Members
+    p_value: float
 
 
 def find_weak_slices(
@@ -91,49 +98,47 @@ def find_weak_slices(
     rng = np.random.default_rng(0)
     # By source, since tasks that share one would carry the search's luck into the other half.
     first_half = rng.permutation(groups.max() + 1)[groups] % 2 == 0
-    search, held_out = scored & first_half, scored & ~first_half
 
-    warnings, candidates, searched = [], [], 0
+    warnings, searched = [], 0
+    trials: list[_Trial] = []
     if not run.looks:
         warnings.append("The run has no looks.safetensors, so only its axes were searched.")
-    if len(set(groups[scored])) < LEAST_TASKS:
+    if (sources := len(set(groups[scored]))) < LEAST_TASKS:
         warnings.append(
             f"Nothing was searched: it takes {LEAST_TASKS} tasks with different sources to find "
-            f"a slice and confirm it, and {len(set(groups[scored]))} have {column.name}."
+            f"a slice and confirm it, and {sources} have {column.name}."
         )
     else:
-        candidates, searched = _search(run, goodness, search)
+        least = max(_LEAST_SLICE, round(_LEAST_SHARE * len(values)))
+        tagged, alike = list(tagged_subsets(run, least)), list(look_alike_subsets(run, least))
+        searched = len(tagged) + len(alike)
+        # Each half takes a turn, so that one unlucky half cannot hide a slice.
+        for half in (first_half, ~first_half):
+            candidates = _search(tagged, alike, goodness, scored & half)
+            trials += _confirm(candidates, goodness, scored & ~half, groups, rng)
 
-    tests = [
-        (shortfall_p_value(goodness[held_out], c.members[held_out], groups[held_out], rng), c)
-        for c in candidates
-    ]
+    # Where both halves found one slice, keep the outline that fits all the tasks best.
+    confirmed = {trial.subset: trial for trial in trials if trial.p_value <= _FALSE_ALARMS}
+    kept = _distinct(_merits([*confirmed], goodness, scored), goodness, scored)
     ids = run.slices.index.to_numpy()
     worst_first = np.argsort(goodness, kind="stable")
-    slices = []
-    corrected = 0.0
-    for rank, (p_value, subset) in enumerate(sorted(tests, key=lambda test: test[0])):
-        corrected = max(corrected, p_value * (len(tests) - rank))  # Holm
-        if corrected > _FALSE_ALARMS:
-            break
-        members = subset.members
-        slices.append(
-            WeakSlice(
-                name=describe(subset, run),
-                tasks=tuple(ids[members]),
-                examples=tuple(ids[worst_first][(members & scored)[worst_first]][:_EXAMPLES]),
-                inside=_mean(values, held_out & members, groups, column),
-                rest=_mean(values, held_out & ~members, groups, column),
-                p_value=corrected,
-            )
+    slices = [
+        WeakSlice(
+            name=describe(subset, run),
+            tasks=tuple(ids[subset.members]),
+            examples=tuple(ids[worst_first][(subset.members & scored)[worst_first]][:_EXAMPLES]),
+            inside=_mean(values, confirmed[subset].held_out & subset.members, groups, column),
+            rest=_mean(values, confirmed[subset].held_out & ~subset.members, groups, column),
+            p_value=confirmed[subset].p_value,
         )
+        for subset in kept
+    ]
     return Discovery(
         system=system,
         baseline=baseline,
         metric=column.name,
         n=int(scored.sum()),
         searched=searched,
-        unconfirmed=len(candidates) - len(slices),
         slices=tuple(slices),
         warnings=tuple(warnings),
     )
@@ -164,40 +169,65 @@ def _task_values(
     return values, column, grid.groups
 
 
-def _search(run: Run, goodness: Floats, half: Members) -> tuple[list[Subset], int]:
-    """Return the most promising subsets that barely overlap, and how many were considered."""
-    least = max(_LEAST_SLICE, round(_LEAST_SHARE * len(half)))
-
-    def scores(subsets: Sequence[Subset]) -> list[float]:
-        members = np.array([s.members for s in subsets], bool).reshape(-1, len(half))
-        return list(shortfall_scores(goodness[half], members[:, half]))
-
-    tagged, alike = list(tagged_subsets(run, least)), list(look_alike_subsets(run, least))
-    # A declared slice is easier to act on, so it gets the same start over a cluster.
-    merit = dict(zip(tagged, [score + _SIMPLICITY for score in scores(tagged)], strict=True))
-    merit |= zip(alike, scores(alike), strict=True)
+def _search(
+    tagged: Sequence[Subset], alike: Sequence[Subset], goodness: Floats, half: Members
+) -> list[Subset]:
+    """Return the subsets, or pairs of them, that look weakest in one half."""
+    merit = _merits([*tagged, *alike], goodness, half)
     leaders = sorted(merit, key=lambda subset: -merit[subset])[:_BEAM]
-    searched = len(merit)
-    for tag, other in product(tagged, dict.fromkeys([*leaders, *tagged[: 10 * _BEAM]])):
-        members = tag.members & other.members
-        if other is tag or members.sum() < least:
-            continue
-        searched += 1
-        both = Subset(members, f"{tag.name} and {other.name}", other.cluster_of)
-        [score] = scores([both])
-        if score > max(merit[tag], merit[other]) + _SIMPLICITY:
-            merit[both] = score
+    pairs = {
+        Subset(members, f"{tag.name} and {other.name}", other.cluster_of): (tag, other)
+        for tag, other in product(tagged, dict.fromkeys([*leaders, *tagged[: 10 * _BEAM]]))
+        if other is not tag and (members := tag.members & other.members).sum() >= _LEAST_SLICE
+    }
+    merit |= {
+        pair: score
+        for pair, score in _merits([*pairs], goodness, half).items()
+        if score > max(merit[part] for part in pairs[pair]) + _SIMPLICITY
+    }
+    promising = {subset: score for subset, score in merit.items() if score >= _WORTH_CONFIRMING}
+    return _distinct(promising, goodness, half)[:_MOST_CANDIDATES]
 
+
+def _merits(subsets: Sequence[Subset], goodness: Floats, tasks: Members) -> dict[Subset, float]:
+    """Score subsets in standard errors, with a start for those that are natural groups."""
+    return {
+        subset: float(shortfall_scores(goodness[tasks], subset.members[None, tasks])[0])
+        + _SIMPLICITY * subset.naturalness
+        for subset in subsets
+    }
+
+
+def _distinct(merit: Mapping[Subset, float], goodness: Floats, tasks: Members) -> list[Subset]:
+    """Take the best subset, then each that is mostly new and looks weak without the others."""
     chosen: list[Subset] = []
+    taken = np.zeros_like(tasks)
     for subset in sorted(merit, key=lambda subset: -merit[subset]):
-        if merit[subset] < _WORTH_CONFIRMING or len(chosen) == _MOST_CANDIDATES:
-            break
-        # What still looks weak without the slices already chosen is a finding of its own.
-        rest = half & ~np.any([np.zeros_like(half), *(c.members for c in chosen)], axis=0)
-        left = shortfall_scores(goodness[rest], subset.members[None, rest])[0] if rest.any() else 0
+        rest = tasks & ~taken
+        if taken[subset.members].mean() > _MOST_OVERLAP or not rest.any():
+            continue
+        left = shortfall_scores(goodness[rest], subset.members[None, rest])[0]
         if not chosen or left >= _WORTH_CONFIRMING:
             chosen.append(subset)
-    return chosen, searched
+            taken |= subset.members
+    return chosen
+
+
+def _confirm(
+    candidates: Sequence[Subset],
+    goodness: Floats,
+    held_out: Members,
+    groups: NDArray[np.intp],
+    rng: np.random.Generator,
+) -> Iterator[_Trial]:
+    """Test on the other half, with a Bonferroni correction that favours the best candidates."""
+    weights = 0.25 ** np.arange(len(candidates))
+    for subset, weight in zip(candidates, weights, strict=True):
+        members = subset.members[held_out]
+        p_value = shortfall_p_value(goodness[held_out], members, groups[held_out], rng)
+        yield _Trial(subset, held_out, float(2 * p_value * weights.sum() / weight))
+        # The next must not be confirmed by the tasks that it shares with this one.
+        held_out = held_out & ~subset.members
 
 
 def _mean(values: Floats, tasks: Members, groups: NDArray[np.intp], column: Column) -> HeldOutMean:

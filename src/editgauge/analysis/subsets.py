@@ -18,9 +18,14 @@ _TRAITS = {
     "colourfulness": ("grey", "colourful"),
     "redness": ("greenish", "reddish"),
     "yellowness": ("bluish", "yellowish"),
+    "highlights": ("dimly lit", "brightly lit"),
+    "light redness": ("in greenish light", "in reddish light"),
+    "light yellowness": ("in cool light", "in warm light"),
     "texture": ("smooth", "busy"),
+    "sharpness": ("blurred", "finely textured"),
 }
 _TAILS = (0.04, 0.06, 0.085, 0.12, 0.17, 0.24, 0.33)
+_WIDE_GAP = 0.5  # Standard deviations.
 _NOTABLE = 0.8  # Standard deviations, before a trait is worth a word.
 _MOSTLY = 0.8
 
@@ -32,11 +37,14 @@ class Subset:
     Attributes:
         name: In plain words. A cluster's is only its start, which `describe` completes.
         cluster_of: For a cluster, the kind of image whose looks it shares.
+        naturalness: From 0 for an arbitrary cut, through 1 for a declared slice, to 2 for a
+            cluster that stands far apart. Among near equals, the natural one is likelier real.
     """
 
     members: Members
     name: str
     cluster_of: str | None = None
+    naturalness: float = 0.0
 
 
 def tagged_subsets(run: Run, least: int) -> Iterator[Subset]:
@@ -47,7 +55,7 @@ def tagged_subsets(run: Run, least: int) -> Iterator[Subset]:
         for tag, count in sorted(tags.value_counts().items()):
             if least <= count <= len(tags) - least:
                 name = f"{axis} is {tag}" if tag else f"{axis} is not given"
-                yield Subset((tags == tag).to_numpy(), name)
+                yield Subset((tags == tag).to_numpy(), name, naturalness=1)
 
 
 def look_alike_subsets(run: Run, least: int) -> Iterator[Subset]:
@@ -58,13 +66,11 @@ def look_alike_subsets(run: Run, least: int) -> Iterator[Subset]:
         spaces.append((image, np.column_stack(list(traits.values()))))
         for trait, values in traits.items():
             for sign, word in zip((1, -1), _TRAITS[trait], strict=True):
-                for tail in _TAILS:
-                    members = sign * values <= np.nanquantile(sign * values, tail)
-                    if least <= members.sum() <= most:
-                        yield Subset(members, f"the {image} is {word}")
+                for members, naturalness in _tails(sign * values, least, most):
+                    yield Subset(members, f"the {image} is {word}", naturalness=naturalness)
     for image, vectors in spaces:
-        for members in nested_clusters(vectors, least, most):
-            yield Subset(members, f"{_IMAGES.get(image, image)} look alike", image)
+        for members, apartness in nested_clusters(vectors, least, most):
+            yield Subset(members, f"{_IMAGES.get(image, image)} look alike", image, 2 * apartness)
 
 
 def describe(subset: Subset, run: Run) -> str:
@@ -84,6 +90,17 @@ def describe(subset: Subset, run: Run) -> str:
         if tagged.members[members].mean() >= _MOSTLY > 2 * tagged.members[~members].mean()
     ][:2]
     return f"{subset.name} ({', '.join(marks)})" if marks else subset.name
+
+
+def _tails(values: Floats, least: int, most: int) -> Iterator[tuple[Members, float]]:
+    """Yield the lowest values, up to fixed shares of them and up to their widest gap."""
+    ordered = np.sort(values[np.isfinite(values)])
+    cuts = dict.fromkeys(np.quantile(ordered, _TAILS), 0.0)
+    if len(gaps := np.diff(ordered[least - 1 : most + 1])):
+        cuts[ordered[least - 1 + gaps.argmax()]] = 2 * min(1, gaps.max() / _WIDE_GAP)
+    for cut, naturalness in cuts.items():
+        if least <= (members := values <= cut).sum() <= most:
+            yield members, naturalness
 
 
 def _traits(run: Run) -> dict[str, dict[str, Floats]]:

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from editgauge.core.colour import to_lab
+from editgauge.core.regions import blur
 from editgauge.core.resize import mask_coverage
 from editgauge.core.types import Floats, Image, Mask
 from editgauge.metrics.base import Case, Features, Metric, Need, NotMeasurable, Reading, TextNeed
@@ -65,18 +66,31 @@ def _from_pixels(name: str, image: Image, mask: Mask | None = None) -> Iterator[
     small = cv2.resize(image, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
     lightness, red, yellow = np.moveaxis(to_lab(np.asarray(small, np.uint8)), -1, 0)
     down, across = np.abs(np.gradient(lightness))
-    weights = None if mask is None else mask_coverage(mask, _SIDE, _SIDE)
+    weights = np.ones_like(lightness) if mask is None else mask_coverage(mask, _SIDE, _SIDE)
+
+    def mean(values: Floats, weights: Floats = weights) -> float:
+        return float(np.average(values, weights=weights))
+
+    # Highlights take the light's colour, whatever the colours of the things in the picture.
+    highlights = weights * np.exp((lightness - lightness.max()) / 5) + 1e-12
+    broad = np.abs(np.gradient(blur(lightness, 3))).sum(axis=0)
     traits = {
-        "brightness": lightness,
-        "contrast": np.abs(lightness - np.average(lightness, weights=weights)),
-        "colourfulness": np.hypot(red, yellow),
-        "redness": red,
-        "yellowness": yellow,
-        "texture": down + across,
+        "brightness": mean(lightness),
+        "contrast": mean(np.abs(lightness - mean(lightness))),
+        "colourfulness": mean(np.hypot(red, yellow)),
+        "redness": mean(red),
+        "yellowness": mean(yellow),
+        "highlights": mean(lightness, highlights),
+        "light redness": mean(red, highlights),
+        "light yellowness": mean(yellow, highlights),
+        "texture": mean(down + across),
+        "sharpness": mean(down + across) / (mean(broad) + 0.01),
     }
-    for trait, values in traits.items():
-        yield f"{name}:{trait}", np.array([np.average(values, weights=weights)], np.float64)
+    for trait, value in traits.items():
+        yield f"{name}:{trait}", np.array([value])
     if mask is None:
         planes = np.stack([lightness, red, yellow, 4 * down, 4 * across]).astype(np.float64)
         cells = planes.reshape(len(planes), _CELLS, -1, _CELLS, _SIDE // _CELLS)
         yield f"{name}:layout", cells.mean(axis=(2, 4)).ravel()
+        # A cast or a haze shows in each channel's extremes, whatever the picture is of.
+        yield f"{name}:tones", np.percentile(small, (0.5, 99.5), axis=(0, 1)).ravel()

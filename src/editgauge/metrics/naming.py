@@ -62,9 +62,9 @@ def head_kernel(head: Mapping[str, Floats], textures: Floats) -> Floats:
 
 
 def texture_votes(texture: Floats) -> Floats:
-    """Return the head's vote for each default family: about 0.8 for yes and −0.2 for no."""
+    """Return the head's vote for each default family: yes is about 1 more than no."""
     head = _load_head()
-    return np.asarray((head_kernel(head, texture[None]) @ head["votes"])[0])
+    return np.asarray((head_kernel(head, texture[None]) @ head["votes"])[0] + head["bias"])
 
 
 def family_probabilities(families: Families, words: Floats, texture: Floats) -> dict[str, float]:

@@ -26,10 +26,8 @@ def describe_discovery(found: Discovery) -> str:
     if found.slices:
         lines += [
             "",
-            "Means and 95% intervals are from the half of the tasks that was not searched.",
+            "Means and 95% intervals are from the half that did not choose the slice.",
         ]
-    if found.unconfirmed:
-        lines.append(f"{found.unconfirmed} more looked weak in one half, but not in the other.")
     return "".join(f"{plain(line)}\n" for line in lines)
 
 

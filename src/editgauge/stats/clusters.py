@@ -11,8 +11,13 @@ _DIMENSIONS = 16
 _MOST_LEAVES = 3000  # The tree needs memory for every pair.
 
 
-def nested_clusters(vectors: Floats, least: int, most: int) -> Iterator[NDArray[np.bool_]]:
+def nested_clusters(
+    vectors: Floats, least: int, most: int
+) -> Iterator[tuple[NDArray[np.bool_], float]]:
     """Yield the members of each branch of a Ward tree that holds `least` to `most` rows.
+
+    With them comes how far the branch stands apart, from 0 to 1: the share of the height at which
+    it joins another that lies above its own last merge.
 
     A tree needs no number of clusters: a distinct group is a branch, whatever its size. Rows
     with NaN belong to none.
@@ -35,9 +40,12 @@ def nested_clusters(vectors: Floats, least: int, most: int) -> Iterator[NDArray[
     leaf_of[present] = KDTree(leaves).query(points)[1]
     branches = [[leaf] for leaf in range(len(leaves))]
     sizes = np.bincount(leaf_of[present], minlength=len(leaves)).tolist()
-    for left, right in linkage(leaves, "ward")[:, :2].astype(int):
+    formed, joined = np.zeros((2, 2 * len(leaves) - 1))
+    for first, second, height, _ in linkage(leaves, "ward"):
+        left, right = int(first), int(second)
+        formed[len(sizes)] = joined[left] = joined[right] = height
         sizes.append(sizes[left] + sizes[right])
         branches.append(branches[left] + branches[right] if sizes[-1] <= most else [])
-    for branch, size in zip(branches, sizes, strict=True):
-        if least <= size <= most:
-            yield np.isin(leaf_of, branch)
+    for number, branch in enumerate(branches[:-1]):
+        if least <= sizes[number] <= most:
+            yield np.isin(leaf_of, branch), float(1 - formed[number] / joined[number])

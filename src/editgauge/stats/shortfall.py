@@ -32,6 +32,8 @@ def shortfall_p_value(
     It permutes Welch's statistic, so it holds for scores that are far from normal, and for a
     subset that is merely more varied. A group's tasks on one side count as one.
     """
+    if members.all() or not members.any():
+        return 1.0
     units, unit_of = np.unique(2 * groups + members, return_inverse=True)
     means = np.bincount(unit_of, values - values.mean()) / np.bincount(unit_of)
     inside = units % 2 == 1
