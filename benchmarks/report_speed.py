@@ -69,7 +69,7 @@ def cells_with_a_picture(run: editgauge.Run) -> tuple[int, int]:
 
 
 def browser_seconds(page_file: Path) -> tuple[float, float]:
-    """Return the median times to the drawn leaderboard, and from a click to a shown picture."""
+    """Return the median times to read and draw the page, and from a click to a picture."""
     opening, viewing = [], []
     with chromium() as browser:
         for _ in range(REPEATS):

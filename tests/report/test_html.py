@@ -62,6 +62,8 @@ def test_the_first_screen_has_the_verdict_the_intervals_and_the_floor(show):
         expect(page.locator("#comparisons")).to_contain_text("editor-2 against editor-1")
         charts = list(saved_charts(page))
         assert len(charts) == 4
+        page.get_by_role("link", name="Profiles").click()
+        expect(page.locator("#profiles svg")).to_contain_text("harmony")
         assert all("editor-1" in chart for chart in charts)
 
 

@@ -5,7 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageFile
 
 import editgauge
 from editgauge.api.saving import save_run
@@ -51,7 +51,7 @@ def test_even_noise_makes_a_small_thumbnail():
 def test_a_repeat_decodes_no_image(tmp_path, backbone, monkeypatch):
     outputs = material_suite(tmp_path)
     cold = editgauge.score(tmp_path, outputs)
-    monkeypatch.setattr(Image.Image, "tobytes", lambda *_: pytest.fail("decoded an image"))
+    monkeypatch.setattr(ImageFile.ImageFile, "load", lambda *_: pytest.fail("decoded an image"))
     assert editgauge.score(tmp_path, outputs).gallery == cold.gallery
 
 

@@ -1,7 +1,7 @@
 """What the page's scripts are given: every statistic, ready to draw."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from editgauge.analysis.compare import compare_systems
 from editgauge.analysis.records import Summary
@@ -73,7 +73,9 @@ def _pairs(summary: Summary) -> list[tuple[str, str]]:
 
 
 def _comparison(run: Run, baseline: str, candidate: str) -> dict[str, object]:
-    found = compare_systems(run, baseline, candidate)
+    # Without the other systems' rows, the work does not grow with the square of their number.
+    pair = replace(run, scores=run.scores[run.scores["system"].isin([baseline, candidate])])
+    found = compare_systems(pair, baseline, candidate)
     rows = [
         row.model_dump(include={"axis", "low", "high", "n", "more_tasks"})
         | {"tag": row.slice, "value": row.difference, "outcome": row.verdict}

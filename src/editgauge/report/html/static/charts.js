@@ -10,13 +10,20 @@ function drawOn(instance, option) {
   instance.setOption({ ...shared, textStyle: { fontFamily: FONT }, ...option }, true);
 }
 
-/** A chart. `describe(width)` gives `{ height, option }`, again after a resize or a new theme. */
+/**
+ * A chart. `describe(width)` gives `{ height, option }`, again after a resize or a new theme.
+ * It takes its room at once, but is drawn only near the screen, so that the page opens quickly.
+ */
 function chart(label, describe, onclick) {
   const node = el("div.chart", { role: "img", "aria-label": label });
   let instance;
+  let wanted = false;
   const draw = () => {
     const width = node.clientWidth;
+    if (!width) return;
     const { height, option } = describe(width);
+    node.style.height = `${height}px`;
+    if (!wanted) return;
     if (!instance) {
       instance = echarts.init(node, null, { renderer: "svg", width, height });
       if (onclick) instance.on("click", (event) => onclick(event.dataIndex));
@@ -24,17 +31,27 @@ function chart(label, describe, onclick) {
     instance.resize({ width, height });
     drawOn(instance, option);
   };
+  const want = () => {
+    if (wanted) return;
+    wanted = true;
+    draw();
+  };
   const listening = new AbortController();
-  const observer = new ResizeObserver(() => {
+  const nearness = new IntersectionObserver((seen) => seen.at(-1).isIntersecting && want(), {
+    rootMargin: "200px",
+  });
+  const size = new ResizeObserver(() => {
     if (!node.isConnected) {
-      observer.disconnect();
+      [size, nearness].forEach((observer) => observer.disconnect());
       listening.abort();
       instance?.dispose();
-    } else if (node.clientWidth !== instance?.getWidth()) requestAnimationFrame(drawIfShown);
+    } else if (node.clientWidth !== instance?.getWidth()) requestAnimationFrame(draw);
   });
-  const drawIfShown = () => node.clientWidth && draw();
-  observer.observe(node);
-  document.addEventListener("themechange", drawIfShown, { signal: listening.signal });
+  size.observe(node);
+  nearness.observe(node);
+  queueMicrotask(draw); // By then it is on the page, and has a width.
+  document.addEventListener("themechange", draw, { signal: listening.signal });
+  window.addEventListener("beforeprint", want, { signal: listening.signal });
   return el("figure", node, saveButton(label, describe));
 }
 

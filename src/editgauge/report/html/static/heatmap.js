@@ -2,7 +2,7 @@
 
 // Cividis: ordered by lightness, so that it reads the same with any colour vision.
 const RAMP = ["#00224e", "#35456c", "#666970", "#948e77", "#c8b866", "#fee838"];
-const SLICES_AT_ONCE = 24;
+const SLICES_AT_ONCE = 30;
 
 /** Return the range of the means shown, and the colours of a cell with a given mean. */
 function heatScale(column, shown) {
@@ -38,7 +38,7 @@ function heatTable(column, shown, rows, shade) {
   const slices = shown.map((part) => ({
     heading: [
       el("span.name", part === WHOLE ? "All" : tagName(part.tag)),
-      el("small", `n = ${part.n}`),
+      el("small", `n=${part.n}`),
     ],
     title: partName(part),
     cell: (system) => heatCell(system, column, part, shade),

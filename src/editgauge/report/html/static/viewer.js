@@ -47,7 +47,13 @@ function caseList(rows, valueOf, onselect) {
   return list;
 }
 
-function openCases({ system, column = primary, part = WHOLE, against = null, show = "all" }) {
+/** Open a cell, as soon as the pictures at the end of the file have been read. */
+function openCases(cell) {
+  if (document.readyState !== "loading") showViewer(cell);
+  else document.addEventListener("DOMContentLoaded", () => showViewer(cell));
+}
+
+function showViewer({ system, column = primary, part = WHOLE, against = null, show = "all" }) {
   const look = { outline: true, map: `map:${column.name}` };
   const state = { system, column, part, against, show, look, order: "worst", search: "" };
   const [subtitle, body] = [el("p.note", { role: "status" }), el("div.browser")];
