@@ -22,12 +22,16 @@ from editgauge.core.gallery import Gallery, PictureKey
 from editgauge.core.thumbnails import encode_image, encode_map, fitted
 from editgauge.scoring.illustrate import within_budget
 from editgauge.scoring.worst import worst_first
-from tests.browser import chromium, opened
+from tests.browser import chromium
 from tests.synthetic_runs import material_run
 
 TASKS, SYSTEMS = 1_421, 23
 AXES = {"label": 10, "surface": 8}
 REPEATS = 5
+WATCH_FIRST_SCREEN = """(function watch() {
+  const drawn = document.querySelector("#leaderboard svg");
+  requestAnimationFrame(drawn ? () => (window.drawnAt = performance.now()) : watch);
+})()"""
 
 
 def large_run() -> editgauge.Run:
@@ -68,18 +72,22 @@ def cells_with_a_picture(run: editgauge.Run) -> tuple[int, int]:
     return sum(tuple(key) in pictured for key in keys), len(keys)
 
 
-def browser_seconds(page_file: Path) -> tuple[float, float]:
-    """Return the median times to read and draw the page, and from a click to a picture."""
-    opening, viewing = [], []
+def browser_seconds(page_file: Path) -> list[float]:
+    """Return the median times to the first screen, to the file's end, and of opening a cell."""
+    times = []
     with chromium() as browser:
         for _ in range(REPEATS):
-            with opened(browser, page_file) as page:
-                opening.append(page.evaluate("performance.now()") / 1000)
-                start = time.perf_counter()
-                page.locator(".heat").first.dispatch_event("click")
-                page.wait_for_selector(".slider")
-                viewing.append(time.perf_counter() - start)
-    return statistics.median(opening), statistics.median(viewing)
+            page = browser.new_page()
+            page.add_init_script(WATCH_FIRST_SCREEN)
+            page.goto(page_file.as_uri())
+            drawn = page.wait_for_function("window.drawnAt").json_value()
+            loaded = page.evaluate("performance.getEntriesByType('navigation')[0].loadEventStart")
+            start = time.perf_counter()
+            page.locator(".heat").first.dispatch_event("click")
+            page.wait_for_selector(".slider")
+            times.append((drawn / 1000, loaded / 1000, time.perf_counter() - start))
+            page.close()
+    return [statistics.median(column) for column in zip(*times, strict=True)]
 
 
 def main() -> None:
@@ -89,13 +97,14 @@ def main() -> None:
         save_run(run, folder)
         writing, memory = run_command(["report", scratch], folder / "cache")
         size = (folder / "report.html").stat().st_size / 1e6
-        opening, viewing = browser_seconds(folder / "report.html")
+        drawn, loaded, viewing = browser_seconds(folder / "report.html")
     outputs = sum(key.kind == "output" for key in run.gallery.pictures)
     print(f"{os.cpu_count()} cores, {TASKS} tasks, {SYSTEMS} systems")
     print(f"report.html       {size:.1f} MB, with pictures of {outputs} outputs")
     print("cells whose worst output has a picture: {} of {}".format(*cells_with_a_picture(run)))
     print(f"editgauge report  {writing:.1f} s, peak memory {memory:.2f} GB")
-    print(f"opening           {opening:.2f} s")
+    print(f"first screen      {drawn:.2f} s")
+    print(f"whole file read   {loaded:.2f} s")
     print(f"first cell        {viewing:.2f} s")
 
 
