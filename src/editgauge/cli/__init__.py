@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from editgauge.cli import check, compare, demo, discover, protocol, report, score
+from editgauge.cli import check, compare, demo, discover, protocol, report, score, study
 from editgauge.core.errors import EditgaugeError, InputError, ResourceError
 from editgauge.core.version import __version__
 
@@ -27,6 +27,7 @@ for command in (
     protocol.protocol,
 ):
     app.command()(command)
+app.add_typer(study.app, name="study")
 
 
 def _print_version(wanted: bool) -> None:

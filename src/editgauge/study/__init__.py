@@ -1,0 +1,1 @@
+"""Blind studies with people: the protocol, the votes, and what they show."""
