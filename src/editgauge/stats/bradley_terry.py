@@ -1,0 +1,114 @@
+"""Bradley–Terry strengths: i beats j with probability 1 / (1 + exp(strength j − strength i)).
+
+Bradley and Terry (1952). A finite maximum of the likelihood exists only if every system can be
+reached from every other through a chain of wins (Ford, 1957). Only where that fails is a prior used.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import special
+
+_Array = NDArray[np.float64]
+
+_PRIOR_WINS = 0.5
+_TOLERANCE = 1e-10
+_MOST_STEPS = 200
+_LONGEST_STEP = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """One entry per system.
+
+    Attributes:
+        strengths: In natural-log units, with mean 0 in each group. NaN for a system with no vote.
+        covariance: Of the strengths, if every vote were independent. Systems × systems.
+        groups: Systems that met, directly or through others, share a number, counted from 0.
+            Strengths from different groups cannot be compared.
+        prior: The wins that were added, systems × systems. All 0 unless some systems never lost,
+            or never won, against the rest of their group.
+    """
+
+    strengths: _Array
+    covariance: _Array
+    groups: NDArray[np.intp]
+    prior: _Array
+
+
+def win_matrix(
+    a: ArrayLike, b: ArrayLike, a_share: ArrayLike, systems: int, weights: ArrayLike = 1.0
+) -> _Array:
+    """Count how often the row's system beat the column's.
+
+    Args:
+        a: For each vote, the index of one system.
+        b: The index of the other.
+        a_share: 1 where `a` won, 0 where it lost, and 0.5 for a tie.
+        systems: How many systems there are.
+        weights: What each vote counts for, such as its multiplicity in a resample.
+    """
+    cells, share = np.asarray(a) * systems + np.asarray(b), np.asarray(a_share, dtype=np.float64)
+    won, lost = (
+        np.bincount(cells, part * np.asarray(weights), systems**2).reshape(systems, systems)
+        for part in (share, 1 - share)
+    )
+    return np.asarray(won + lost.T, dtype=np.float64)
+
+
+def strengths(wins: ArrayLike) -> _Array:
+    """Return just the strengths of `fit`."""
+    return fit(wins).strengths
+
+
+def fit(wins: ArrayLike) -> Fit:
+    """Fit strengths to a square matrix of how often the row beat the column, by Newton's method.
+
+    Counts may be fractional. 3–1 gives a gap of ln 3; 10–0 is read as 10.5–0.5.
+    """
+    counts = np.array(wins, dtype=np.float64)
+    np.fill_diagonal(counts, 0)
+    met = counts + counts.T > 0
+    together = _reachable(met)
+    prior = _prior(counts, met)
+    counts += prior
+    games, won = counts + counts.T, counts.sum(axis=1)
+    # The likelihood is flat along each group's mean. This term fills that gap in the curvature.
+    means = together / together.sum(axis=1)
+
+    estimate = np.zeros(len(counts))
+    for _ in range(_MOST_STEPS):
+        chance = special.expit(estimate[:, None] - estimate)
+        weight = games * chance * chance.T
+        curvature = np.diag(weight.sum(axis=1)) - weight + means
+        step = np.linalg.solve(curvature, won - (games * chance).sum(axis=1))
+        longest = np.abs(step).max(initial=0)
+        if longest < _TOLERANCE:
+            break
+        # A full step can overshoot where the votes are lopsided.
+        estimate += step * min(1, _LONGEST_STEP / longest)
+    return Fit(
+        strengths=np.where(met.any(axis=1), estimate, np.nan),
+        covariance=np.linalg.inv(curvature) - means,
+        groups=np.unique(together.argmax(axis=1), return_inverse=True)[1],
+        prior=prior,
+    )
+
+
+def _prior(wins: _Array, met: NDArray[np.bool_]) -> _Array:
+    """Give each side at most half a win, spread over the pairs whose gap would be infinite."""
+    beats = _reachable(wins > 0)
+    one_sided = met & ~(beats & beats.T)
+    pairs = np.maximum(one_sided.sum(axis=1), 1)
+    return np.asarray(_PRIOR_WINS * one_sided / np.maximum.outer(pairs, pairs))
+
+
+def _reachable(edges: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Close a graph by squaring, which at these sizes is far quicker than a sparse search."""
+    reached = edges | np.eye(len(edges), dtype=bool)
+    for _ in range(len(edges).bit_length()):
+        if reached.all():
+            break
+        reached = reached @ reached
+    return reached
