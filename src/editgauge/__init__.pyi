@@ -5,6 +5,9 @@ from .api.comparing import compare as compare
 from .api.discovering import discover as discover
 from .api.scoring import run_demo as run_demo
 from .api.scoring import score as score
+from .api.study_analysis import analyze_study as analyze_study
+from .api.study_export import export_study as export_study
+from .api.study_judging import judge_study as judge_study
 from .core.errors import EditgaugeError as EditgaugeError
 from .core.errors import InputError as InputError
 from .core.images import read_image as read_image

@@ -1,6 +1,6 @@
 """How far raters agree beyond chance: 1 is always, 0 is as often as chance would have it.
 
-Both measures take raters × items, with NaN where a rater gave no answer. Only items with two or more
+Both measures take raters × items, with NaN where a rater gave no answer. Only items with several
 answers count. Both are NaN where there are none, or where every answer is the same.
 """
 

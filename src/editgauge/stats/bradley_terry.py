@@ -1,7 +1,7 @@
 """Bradley–Terry strengths: i beats j with probability 1 / (1 + exp(strength j − strength i)).
 
 Bradley and Terry (1952). A finite maximum of the likelihood exists only if every system can be
-reached from every other through a chain of wins (Ford, 1957). Only where that fails is a prior used.
+reached from every other through a chain of wins (Ford, 1957). Only otherwise is a prior used.
 """
 
 from dataclasses import dataclass

@@ -52,11 +52,14 @@ def margin(errors: _Array, weights: _Array, clusters: Clusters, *, floor: float 
     if math.isnan(base):
         return _Z * math.sqrt(floor) if floor else math.nan
     squared = max(quantile**2 * base, _Z**2 * floor)
+    one_way = []
     for labels in (clusters.raters, clusters.tasks):
         variance, quantile = _variance(errors, shares, labels)
+        one_way.append(quantile**2 * variance)
         if variance > base:
             squared += quantile**2 * (variance - base)
-    return math.sqrt(squared)
+    # A few raters often look more alike than people are, which the sum alone would believe.
+    return math.sqrt(np.nanmax([squared, *one_way]))
 
 
 def strength_margins(

@@ -1,0 +1,75 @@
+"""`editgauge study analyze`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+import editgauge
+from editgauge.cli import options
+from editgauge.cli.output import print_warnings
+from editgauge.core.errors import InputError
+
+
+def analyze(
+    study: Annotated[
+        Path,
+        Argument(
+            metavar="STUDY|VOTES.csv", help="A study's folder, or a table of votes or ratings."
+        ),
+    ],
+    column: Annotated[
+        list[str] | None,
+        Option(
+            metavar="OURS=THEIRS", help="The table's header for one of our columns; repeatable."
+        ),
+    ] = None,
+    reference: Annotated[
+        str | None,
+        Option(metavar="SYSTEM", help="Give strengths as differences from this system's."),
+    ] = None,
+    format: Annotated[
+        Literal["text", "md", "json"], Option(help="md is fit for a document.")
+    ] = "text",
+    json: options.Json = False,
+) -> None:
+    """Rank or rate the systems, with intervals, agreement and a methods paragraph.
+
+    A table of votes has the columns rater, task, a, b and winner (a, b or tie). One of ratings
+    has rater, task, system and value (pass, fail or a number).
+
+    \b
+    Examples:
+      editgauge study analyze studies/occlusion
+      editgauge study analyze ratings.csv --column task=uid --column value=SC
+    """
+    from rich.console import Console
+
+    from editgauge.report.markdown import write_markdown
+    from editgauge.report.study import study_report
+    from editgauge.report.text import print_report
+
+    results = editgauge.analyze_study(study, columns=_headers(column or []), reference=reference)
+    report = study_report(results)
+    if json or format == "json":
+        print(results.model_dump_json(indent=2))
+        print_warnings(report.warnings)
+    elif format == "md":
+        sys.stdout.write(write_markdown(report))
+    else:
+        print_report(report, Console(), warnings_to=Console(stderr=True))
+
+
+def _headers(choices: list[str]) -> dict[str, str]:
+    headers, faults = {}, []
+    for choice in choices:
+        ours, _, theirs = choice.partition("=")
+        if not (ours and theirs):
+            faults.append(f"--column {choice}: is not OURS=THEIRS. Write it as in task=uid.")
+        elif ours in headers:
+            faults.append(f"--column {choice}: {ours} was already given. Keep one.")
+        headers[ours] = theirs
+    if faults:
+        raise InputError(*faults)
+    return headers
