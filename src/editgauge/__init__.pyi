@@ -5,6 +5,8 @@ from .api.comparing import compare as compare
 from .api.discovering import discover as discover
 from .api.scoring import run_demo as run_demo
 from .api.scoring import score as score
+from .api.studies import new_study as new_study
+from .api.studies import serve_study as serve_study
 from .api.study_analysis import analyze_study as analyze_study
 from .api.study_export import export_study as export_study
 from .api.study_judging import judge_study as judge_study

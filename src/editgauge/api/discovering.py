@@ -3,15 +3,14 @@
 import logging
 from contextlib import suppress
 from pathlib import Path
-from typing import get_args
 
 import pandas as pd
 
 from editgauge.analysis.discover import Discovery, find_weak_slices
 from editgauge.api.inputs import PathLike
+from editgauge.api.revisiting import scored_suite, scored_systems
 from editgauge.api.saving import claimed, save_run
 from editgauge.core.atomic import write_atomically
-from editgauge.core.cache import Cache
 from editgauge.core.errors import InputError
 from editgauge.core.images import read_image
 from editgauge.core.run import Run
@@ -19,10 +18,6 @@ from editgauge.core.runfiles import load_run
 from editgauge.core.tables import column_key
 from editgauge.core.types import Image
 from editgauge.report.contact_sheet import Strip, contact_sheet
-from editgauge.scoring.jobs import digest_suite
-from editgauge.suites.loading import load_suite
-from editgauge.suites.model import Pairs, Suite
-from editgauge.suites.outputs import load_systems
 
 log = logging.getLogger(__name__)
 
@@ -76,15 +71,16 @@ def _new_axis(run: Run, name: str) -> str:
 
 
 def _write_examples(run: Run, found: Discovery, file: Path) -> None:
-    if (suite := _scored_suite(run)) is None:
+    if (suite := scored_suite(run)) is None:
         log.warning("No examples were drawn: %s has moved or changed.", run.info.suite.path)
         return
     tasks = {task.id: task for task in suite.tasks}
-    outputs: dict[str, Path] = {}
-    if folder := next(s.path for s in run.info.systems if s.name == found.system):
-        with suppress(InputError):
-            [system] = load_systems({found.system: folder}, suite)
-            outputs = {task: file for (task, _), file in sorted(system.files.items())[::-1]}
+    outputs = {
+        task: file
+        for system in scored_systems(run, suite)
+        if system.name == found.system
+        for (task, _), file in sorted(system.files.items(), reverse=True)  # The first seed wins.
+    }
     strips = []
     for weak in found.slices:
         ids = weak.examples
@@ -94,16 +90,6 @@ def _write_examples(run: Run, found: Discovery, file: Path) -> None:
         strips.append(Strip(found.system, [("", _picture(outputs.get(task))) for task in ids]))
     write_atomically(file, contact_sheet(strips))
     log.info("Drew the examples in %s.", file)
-
-
-def _scored_suite(run: Run) -> Suite | None:
-    """Read the run's suite again, if it is still where and what it was."""
-    for pairs in (None, *get_args(Pairs)):
-        with suppress(InputError):
-            suite = load_suite(run.info.suite.path, memo=Cache(), pairs=pairs)
-            if digest_suite(suite) == run.info.suite.digest:
-                return suite
-    return None
 
 
 def _picture(file: Path | None) -> Image | None:

@@ -28,7 +28,7 @@ def save_page(run: Run, folder: Path) -> Path:
 
 @contextmanager
 def claimed(folder: Path) -> Iterator[Path]:
-    """Hold a run's folder, so that two commands cannot mix their files in it."""
+    """Hold a folder, so that two commands cannot mix their files in it."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: is a file, but --out names a folder for the run's files.")
     lock = FileLock(folder / ".lock", timeout=0)
@@ -37,7 +37,7 @@ def claimed(folder: Path) -> Iterator[Path]:
         lock.acquire()
     except Timeout:
         raise ResourceError(
-            f"{folder}: another editgauge is writing to it. Wait, or choose another --out."
+            f"{folder}: another editgauge is writing to it. Wait for it to finish."
         ) from None
     except OSError as error:
         raise ResourceError(

@@ -95,10 +95,24 @@ def score(
     return run
 
 
-def run_demo(*, out: PathLike | None = None, device: str = "auto", progress: bool = False) -> Run:
+def run_demo(
+    *,
+    out: PathLike | None = None,
+    device: str = "auto",
+    overwrite: bool = False,
+    progress: bool = False,
+) -> Run:
     """Score the packaged suite of rendered rooms. The arguments are those of `score`."""
     outputs = {folder.name: folder for folder in sorted((DEMO_SUITE / "outputs").iterdir())}
-    return score(DEMO_SUITE, outputs, out=out, by=["surface"], device=device, progress=progress)
+    return score(
+        DEMO_SUITE,
+        outputs,
+        out=out,
+        by=["surface"],
+        device=device,
+        overwrite=overwrite,
+        progress=progress,
+    )
 
 
 def _carry_out(

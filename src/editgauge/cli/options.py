@@ -29,4 +29,5 @@ AllowUnbalanced = Annotated[
     bool, Option("--allow-unbalanced", help="Accept unequal slices, and show each one's weight.")
 ]
 Device = Annotated[str, Option(metavar="D", help="auto, cpu, mps, cuda or cuda:N.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace whatever run the folder holds.")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]

@@ -22,9 +22,7 @@ def score(
     allow_unbalanced: options.AllowUnbalanced = False,
     device: options.Device = "auto",
     batch_size: Annotated[int, Option(metavar="N", help="Images per pass of a network.")] = 8,
-    overwrite: Annotated[
-        bool, Option("--overwrite", help="Replace whatever run the folder holds.")
-    ] = False,
+    overwrite: options.Overwrite = False,
     json: options.Json = False,
 ) -> None:
     """Score systems' outputs on a suite, and rank them by slice.

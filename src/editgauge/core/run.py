@@ -9,6 +9,7 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
 from editgauge.core.gallery import Gallery
+from editgauge.core.metric_check import MetricCheck
 from editgauge.core.types import Floats
 
 RUN_FORMAT = 1
@@ -139,6 +140,7 @@ class Run:
         looks: What the inputs look like, by `<image>:<what>`: a row per task in the order of
             `slices`, NaN where the task lacks that image.
         gallery: Small pictures of the worst cases, for the HTML report.
+        metric_check: How its scores agreed with the people of a study, if one was analysed.
     """
 
     path: Path | None
@@ -150,6 +152,7 @@ class Run:
     set_scores: pd.DataFrame
     looks: Mapping[str, Floats] = field(default_factory=dict)
     gallery: Gallery = field(default_factory=Gallery)
+    metric_check: MetricCheck | None = None
 
     def with_discovered_axis(self, axis: str, tags: "pd.Series[str]") -> "Run":
         """Return this run with one more axis, shown in reports. `tags` is indexed by task."""

@@ -18,6 +18,7 @@ from pydantic import ValidationError
 from editgauge.core.atomic import write_atomically
 from editgauge.core.errors import InputError
 from editgauge.core.gallery import Gallery, pack_gallery, unpack_gallery
+from editgauge.core.metric_check import MetricCheck
 from editgauge.core.run import (
     NOTE_COLUMNS,
     ROW_KEYS,
@@ -56,13 +57,17 @@ def write_run(run: Run, folder: Path) -> None:
         "set_scores.csv": to_csv(run.set_scores.reindex(columns=SET_SCORE_COLUMNS)),
         "looks.safetensors": safetensors.numpy.save(dict(run.looks)),
         "gallery.zip": pack_gallery(run.gallery),
+        "study.json": run.metric_check.model_dump_json() if run.metric_check else "",
         "run.json": run.info.model_dump_json(indent=2) + "\n",
     }
     # run.json goes first and comes back last, so a mix of two runs' files is never read as one.
     with suppress(OSError):
         (folder / "run.json").unlink()
     for name, content in files.items():
-        write_atomically(folder / name, content)
+        if content:
+            write_atomically(folder / name, content)
+        else:
+            (folder / name).unlink(missing_ok=True)
 
 
 def load_run(path: str | os.PathLike[str]) -> Run:
@@ -87,6 +92,7 @@ def load_run(path: str | os.PathLike[str]) -> Run:
         set_scores=_read_table(folder / "set_scores.csv", SET_SCORE_COLUMNS, _SET_SCORE_NUMBERS),
         looks=_read_looks(folder / "looks.safetensors", len(slices)),
         gallery=_read_gallery(folder / "gallery.zip"),
+        metric_check=_read_metric_check(folder / "study.json"),
     )
 
 
@@ -252,6 +258,15 @@ def _read_gallery(path: Path) -> Gallery:
         raise _damaged(path, f"cannot read: {error.strerror}") from error
     except ValueError as error:
         raise _damaged(path, str(error)) from error
+
+
+def _read_metric_check(path: Path) -> MetricCheck | None:
+    try:
+        return MetricCheck.model_validate_json(path.read_bytes()) if path.exists() else None
+    except (OSError, ValidationError) as error:
+        raise InputError(
+            f"{path}: cannot be read. Delete it, and run `editgauge study analyze --run` again."
+        ) from error
 
 
 def _check_scores(path: Path, scores: pd.DataFrame, tasks: pd.Index, info: RunInfo) -> None:

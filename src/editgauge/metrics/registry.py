@@ -2,8 +2,9 @@
 
 from editgauge.metrics import lpips
 from editgauge.metrics.base import Metric
-from editgauge.metrics.distribution import FrechetDinov2, FrechetInception
+from editgauge.metrics.baselines import Baselines
 from editgauge.metrics.detail import Detail
+from editgauge.metrics.distribution import FrechetDinov2, FrechetInception
 from editgauge.metrics.drape import Drape
 from editgauge.metrics.garment_match import GarmentMatch
 from editgauge.metrics.harmony import Harmony
@@ -18,6 +19,7 @@ from editgauge.metrics.structure import Structure, StructureDepthModel
 METRICS: dict[str, type[Metric]] = {
     "frechet_dinov2": FrechetDinov2,
     "frechet_inception": FrechetInception,
+    "baselines": Baselines,
     "detail": Detail,
     "drape": Drape,
     "garment": GarmentMatch,

@@ -48,11 +48,15 @@ def run_to_extend(folder: Path, plan: Plan) -> Run | None:
 
 
 def extend(earlier: Run, run: Run) -> Run:
-    """Add to `run` the systems and the discovered axes that only the earlier run has."""
+    """Add to `run` the systems, discovered axes and study that only the earlier run has."""
     for axis in earlier.info.discovered_axes:
         if axis not in run.info.axes:
             run = run.with_discovered_axis(axis, earlier.slices[axis])
     redone = {system.name for system in run.info.systems}
+    if earlier.metric_check and _same_scores(
+        earlier, run, redone & set(earlier.metric_check.systems)
+    ):
+        run = replace(run, metric_check=earlier.metric_check)
     kept = [s for s in earlier.info.systems if s.name not in redone and not s.anchor]
     if not kept:
         return run
@@ -68,3 +72,8 @@ def extend(earlier: Run, run: Run) -> Run:
         notes=joined(earlier.notes, run.notes),
         set_scores=joined(still_true(earlier, run), run.set_scores),
     )
+
+
+def _same_scores(earlier: Run, run: Run, systems: set[str]) -> bool:
+    old, new = (r.scores[r.scores["system"].isin(systems)] for r in (earlier, run))
+    return old.reset_index(drop=True).equals(new.reset_index(drop=True))

@@ -1,6 +1,6 @@
 """What the page's scripts are given: every statistic, ready to draw."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
 
 from editgauge.analysis.compare import compare_systems
@@ -9,20 +9,20 @@ from editgauge.core.run import Run
 from editgauge.report.comparison_tables import track_tables
 from editgauge.report.html.cases import case_rows, case_tasks
 from editgauge.report.layout import Table
+from editgauge.report.metric_check_tables import metric_check_tables
 from editgauge.report.set_tables import set_tables
 
 _MOST_COMPARISONS = 30
 
 
-def _track_tables(summary: Summary) -> Iterator[Table]:
-    return track_tables(summary, next(c for c in summary.columns if c.name == summary.primary))
-
-
-_TABLE_SECTIONS: dict[str, tuple[str, Callable[[Summary], Iterable[Table]]]] = {
-    "tracks": ("Tracks", _track_tables),
-    "sets": ("Whole sets", set_tables),
-}
-"""By id, the title and the tables of each section that needs no script of its own."""
+def _table_sections(run: Run, summary: Summary) -> dict[str, tuple[str, Iterable[Table]]]:
+    """Return, by id, the title and the tables of each section that needs no script of its own."""
+    primary = next(column for column in summary.columns if column.name == summary.primary)
+    return {
+        "people": ("People", metric_check_tables(run.metric_check) if run.metric_check else ()),
+        "tracks": ("Tracks", track_tables(summary, primary)),
+        "sets": ("Whole sets", set_tables(summary)),
+    }
 
 
 def page_content(run: Run, summary: Summary) -> dict[str, object]:
@@ -38,8 +38,8 @@ def page_content(run: Run, summary: Summary) -> dict[str, object]:
         "dimensions": _dimensions(run),
         "comparisons": [_comparison(run, *pair) for pair in _pairs(summary)[:_MOST_COMPARISONS]],
         "table_sections": [
-            {"id": name, "title": title, "tables": [asdict(table) for table in tables(summary)]}
-            for name, (title, tables) in _TABLE_SECTIONS.items()
+            {"id": name, "title": title, "tables": [asdict(table) for table in tables]}
+            for name, (title, tables) in _table_sections(run, summary).items()
         ],
         "protocol": run.info.protocol,
         "provenance": list(_provenance(run)),

@@ -1,0 +1,88 @@
+"""Gathering the scores that a study's people are compared with."""
+
+import logging
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from editgauge.api.inputs import PathLike
+from editgauge.api.revisiting import scored_suite, scored_systems
+from editgauge.api.saving import claimed, save_run
+from editgauge.core.cache import Cache
+from editgauge.core.errors import InputError
+from editgauge.core.metric_check import MetricCheck
+from editgauge.core.run import Run
+from editgauge.core.runfiles import REPORT_PAGE, load_run
+from editgauge.scoring.jobs import list_jobs
+from editgauge.scoring.loop import Scorer
+from editgauge.scoring.protocol_files import load_protocol
+from editgauge.study.score_tables import read_scores
+from editgauge.study.screening import counted
+from editgauge.study.validation import check_metrics
+from editgauge.study.votes import Votes
+
+log = logging.getLogger(__name__)
+
+_KEYS = ["task", "system"]
+_BASELINES = Path(__file__).parents[1] / "scoring" / "baselines.toml"
+
+
+def check_against_people(
+    votes: Votes,
+    run: Run | PathLike | None,
+    *,
+    scores: PathLike | None,
+    lower_is_better: Sequence[str],
+    baselines: bool | None,
+) -> MetricCheck:
+    """Check a run's scores, the baselines and a user's own, and add the result to the run."""
+    answers, tables = counted(votes), []
+    if answers.empty:
+        raise InputError("No person's answer counts yet, so there is nothing to check against.")
+    if scores is not None:
+        tables.append(read_scores(Path(scores), lower_is_better=lower_is_better))
+    if run is not None:
+        run = run if isinstance(run, Run) else load_run(run)
+        turn = {c.name: 1 if c.higher_is_better else -1 for c in run.info.columns}
+        tables.append(run.scores.groupby(_KEYS)[list(turn)].mean() * pd.Series(turn))
+        # By default, only where it takes no new download.
+        if baselines or (baselines is None and "siglip" in run.info.protocol.get("backbones", ())):
+            tables += _baseline_scores(run, set(answers["task"]), required=bool(baselines))
+    table = pd.concat(tables[::-1], axis="columns")
+    if table.columns.has_duplicates:
+        twice = table.columns[table.columns.duplicated()][0]
+        raise InputError(f"{scores}: the run has a score named '{twice}' too. Rename that column.")
+    found = check_metrics(
+        answers,
+        table,
+        reference=run.info.primary if run else str(table.columns[0]),
+        question=votes.protocol.question if votes.protocol else None,
+        sources=dict(zip(run.groups.index, run.groups, strict=True)) if run else None,
+    )
+    if run and run.path:
+        with claimed(run.path) as folder:
+            save_run(replace(load_run(folder), metric_check=found), folder)
+        log.info("Added the study to %s.", folder / REPORT_PAGE)
+    return found
+
+
+def _baseline_scores(run: Run, rated: Collection[str], *, required: bool) -> list[pd.DataFrame]:
+    if (suite := scored_suite(run)) is None:
+        moved = f"The baselines need the images, but {run.info.suite.path} has moved or changed."
+        if required:
+            raise InputError(f"{moved} Put it back, or score it again.")
+        log.warning(moved)
+        return []
+    log.info("Computing the similarity baselines.")
+    systems = list(scored_systems(run, suite))
+    anchors = [system.name for system in run.info.systems if system.anchor]
+    jobs = (j for j in list_jobs(suite, systems, anchors) if j.task.id in rated and not j.describes)
+    scorer = Scorer(suite, load_protocol(_BASELINES), Cache(), device="auto", batch_size=8)
+    rows = [
+        {"task": outcome.job.task.id, "system": outcome.job.system, **outcome.reading.scores}
+        for outcome in scorer.score(jobs)
+    ]
+    table = pd.DataFrame(rows, columns=[*_KEYS, "text_image", "image_image"])
+    return [table.groupby(_KEYS).mean().drop(columns=list(run.scores), errors="ignore")]

@@ -1,0 +1,76 @@
+"""People's answers of any design as preferences between two outputs, and as a ranking."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Indices = NDArray[np.intp]
+Numbers = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Preferences:
+    """An entry per time that a rater saw two systems' outputs of one task.
+
+    Attributes:
+        rater, task, first, second: Positions in `raters`, `tasks` and `systems`; first < second.
+        won: 1 where the first was preferred, 0 where the second was, ½ for a tie.
+    """
+
+    raters: list[str]
+    tasks: list[str]
+    systems: list[str]
+    rater: Indices
+    task: Indices
+    first: Indices
+    second: Indices
+    won: Numbers
+
+
+def to_preferences(answers: pd.DataFrame) -> Preferences:
+    """Read pairwise votes as they are, and ratings as each rater's pairs within a task."""
+    if "winner" in answers:
+        pairs = answers.assign(won=answers["winner"].map({"a": 1.0, "b": 0.0, "tie": 0.5}))
+    else:
+        ratings = answers.groupby(["rater", "task", "system"], as_index=False)[["value"]].mean()
+        pairs = ratings.merge(ratings, on=["rater", "task"]).query("system_x < system_y")
+        gap = pairs["value_x"] - pairs["value_y"]
+        pairs = pairs.assign(a=pairs["system_x"], b=pairs["system_y"], won=(np.sign(gap) + 1) / 2)
+    names = [answers[name] for name in ("a", "b", "system") if name in answers]
+    raters, tasks, systems = (
+        pd.Index(sorted(set(values)))
+        for values in (answers["rater"], answers["task"], pd.concat(names))
+    )
+    a, b = (systems.get_indexer(pd.Index(pairs[side])) for side in "ab")
+    won = pairs["won"].to_numpy(float)
+    return Preferences(
+        list(raters),
+        list(tasks),
+        list(systems),
+        rater=raters.get_indexer(pd.Index(pairs["rater"])),
+        task=tasks.get_indexer(pd.Index(pairs["task"])),
+        first=np.minimum(a, b),
+        second=np.maximum(a, b),
+        won=np.where(a < b, won, 1 - won),
+    )
+
+
+def agreement_with_others(preferences: Preferences) -> Numbers:
+    """Return whether each preference is that of most other raters of the same two outputs.
+
+    It is ½ where they are split, and NaN for a tie or where no one else saw them. This is how a
+    metric is marked too, with the other raters in its place.
+    """
+    p = preferences
+    lean = pd.Series(p.won - 0.5)
+    item, own = [p.task, p.first, p.second], [p.task, p.first, p.second, p.rater]
+    others = (lean.groupby(item).transform("sum") - lean.groupby(own).transform("sum")).to_numpy()
+    seen = lean.groupby(item).transform("size") > lean.groupby(own).transform("size")
+    return np.where(seen.to_numpy(), agreement(p.won, others), np.nan)
+
+
+def agreement(won: Numbers, lead: Numbers) -> Numbers:
+    """Return 1 where `lead` favours the winner, 0 the loser, ½ neither; NaN for a rater's tie."""
+    return np.where(won == 0.5, np.nan, (1 + np.sign(won - 0.5) * np.sign(lead)) / 2)

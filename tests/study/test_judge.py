@@ -1,0 +1,146 @@
+"""The model judge, against a mock endpoint on loopback."""
+
+import json
+import threading
+from base64 import b64decode
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+
+import pytest
+
+import editgauge
+from editgauge.study.judge_log import log_file, model_votes
+from editgauge.study.judge_prompt import read_reply
+from tests.study.studies import GRADED, SYSTEMS, cast_votes, edit_protocol, make_study
+
+KEY = "secret-key-123"
+
+
+def says(text):
+    return 200, {"choices": [{"message": {"content": text}}]}
+
+
+def pictures(body):
+    parts = body["messages"][0]["content"]
+    return [b64decode(p["image_url"]["url"].partition(",")[2]) for p in parts if "image_url" in p]
+
+
+@pytest.fixture
+def endpoint(monkeypatch):
+    monkeypatch.setenv("EDITGAUGE_JUDGE_KEY", KEY)
+    monkeypatch.setattr("editgauge.study.chat._FIRST_WAIT", 0)
+    mock = SimpleNamespace(requests=[], reply=lambda body: says('{"answer": "a"}'))
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            mock.requests.append((self.path, self.headers["Authorization"], body))
+            status, reply = mock.reply(body)
+            self.send_response(status)
+            self.send_header("Retry-After", "0")
+            self.end_headers()
+            self.wfile.write(json.dumps(reply).encode())
+
+        def log_message(self, *arguments):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        mock.options = {"base_url": f"http://127.0.0.1:{server.server_port}/v1", "model": "org/vlm"}
+        yield mock
+        server.shutdown()
+
+
+def test_a_judge_is_asked_blind_in_both_orders_and_never_pooled(tmp_path, endpoint):
+    study = make_study(tmp_path)
+    cast_votes(study)
+    people = editgauge.analyze_study(study.path)
+    best = {study.output_picture(task, "charlie") for task in study.materials.tasks}
+
+    def prefers_charlie(body):
+        left, right = (picture in best for picture in pictures(body)[-2:])
+        return says(f'```json\n{{"answer": "{"A" if left else "B" if right else "tie"}"}}\n```')
+
+    endpoint.reply = prefers_charlie
+    done = editgauge.judge_study(study.path, **endpoint.options)
+    assert done.sent == done.answered == len(endpoint.requests) == 2 * len(study.items())
+    assert done.same_in_both_orders == 1
+    for path, authorization, body in endpoint.requests:
+        assert (path, authorization) == ("/v1/chat/completions", f"Bearer {KEY}")
+        words = json.dumps([part for part in body["messages"][0]["content"] if "text" in part])
+        assert study.protocol.question in words
+        assert not any(name in words for name in SYSTEMS)
+
+    results = editgauge.analyze_study(study.path)
+    assert (results.strengths, results.answers) == (people.strengths, people.answers)
+    assert results.models["org/vlm"].labels == "model-labelled"
+    assert next(iter(results.models["org/vlm"].strengths)) == "charlie"
+    assert editgauge.judge_study(study.path, **endpoint.options).sent == 0
+
+
+def test_a_judge_that_always_says_a_shows_no_consistency(tmp_path, endpoint):
+    study = make_study(tmp_path)
+    assert editgauge.judge_study(study.path, **endpoint.options).same_in_both_orders == 0
+    edit_protocol(study.path, question="Another?")
+    with pytest.raises(editgauge.InputError, match="has changed"):
+        editgauge.judge_study(study.path, **endpoint.options)
+
+
+@pytest.mark.parametrize(
+    "reply", [says("I cannot say which is a better."), says(None), (200, []), (400, {"e": KEY})]
+)
+def test_a_reply_that_cannot_be_read_is_a_recorded_failure(tmp_path, endpoint, reply):
+    study = make_study(tmp_path)
+    endpoint.reply = lambda body: reply
+    done = editgauge.judge_study(study.path, **endpoint.options)
+    [votes] = model_votes(study)
+    assert (done.failures, votes.failures, len(votes.table)) == (done.needed, done.needed, 0)
+    assert KEY not in log_file(study, "org/vlm").read_text()
+    assert editgauge.judge_study(study.path, **endpoint.options).sent == 0
+
+    endpoint.reply = lambda body: says("tie")
+    assert editgauge.judge_study(study.path, **endpoint.options, retry_failures=True).failures == 0
+
+
+def test_passing_faults_are_retried_and_a_spent_quota_stops_with_nothing_lost(tmp_path, endpoint):
+    study = make_study(tmp_path)
+    script = [(429, {}), (500, {}), says("a"), says("b"), (429, {"code": "insufficient_quota"})]
+    endpoint.reply = lambda body: script.pop(0)
+    with pytest.raises(editgauge.EditgaugeError, match="HTTP 429"):
+        editgauge.judge_study(study.path, **endpoint.options, concurrency=1)
+    assert len(endpoint.requests) == 5
+
+    with log_file(study, "org/vlm").open("a") as log:
+        log.write('\n{"format_version": 1, "mod')
+    endpoint.reply = lambda body: says("a")
+    done = editgauge.judge_study(study.path, **endpoint.options)
+    assert (done.sent, done.answered) == (done.needed - 2, done.needed)
+
+
+def test_a_dry_run_and_a_bad_key_leave_the_protocol_open(tmp_path, endpoint, cli):
+    study = make_study(tmp_path)
+    command = ("study", "judge", study.path, "--model", "m", "--base-url")
+    url = endpoint.options["base_url"]
+    assert "would be sent" in cli(*command, url, "--dry-run").out
+    assert cli(*command, "localhost/v1").status == 2
+    assert not endpoint.requests
+
+    endpoint.reply = lambda body: (401, {"error": f"bad key {KEY}"})
+    result = cli(*command, url)
+    assert result.status == 4
+    assert "HTTP 401" in result.err
+    assert KEY not in result.err
+    edit_protocol(study.path, question="Another?")
+    assert cli(*command, url, "--dry-run").status == 0
+
+
+def test_grades_are_listed_both_ways_and_read_strictly(tmp_path, endpoint):
+    examples = [{"description": "No fault.", "answer": "5"}]
+    study = make_study(tmp_path, **GRADED, rubric={"examples": examples})
+    endpoint.reply = lambda body: says('{"reason": "fine", "answer": 4}')
+    editgauge.judge_study(study.path, **endpoint.options)
+    closings = {body["messages"][0]["content"][-1]["text"] for *_, body in endpoint.requests}
+    assert {text.index("Poor") < text.index("Good") for text in closings} == {True, False}
+    assert set(model_votes(study)[0].table["value"]) == {4}
+    for reply in ('{"answer": 6}', '{"answer": 4.5}', '{"answer": "2"} {"answer": "3"}', "4 or 5"):
+        assert read_reply(reply, study.protocol) is None
