@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
+from editgauge.core.text import list_some
 from editgauge.report.layout import EMPTY, Cell, Field, Report, Table, number, plain, slice_name
 from editgauge.study.methods import quantity
 from editgauge.study.results import Agreement, Estimate, Findings, Rater, StudyResults
@@ -48,15 +49,20 @@ def _verdict(results: StudyResults) -> str:
     if _groups(results) > 1:
         return "There is no common ranking: some systems never met, even through others."
     ranked: Mapping[str, Estimate] = results.strengths or results.means
-    top = next(iter(ranked.values()))
-    leaders = [plain(name) for name, found in ranked.items() if found.estimate == top.estimate]
+    (leader, top), *others = ranked.items()
     what = "strength" if results.strengths else _MEANS[results.design]
-    if len(leaders) > 1:
-        return f"{' and '.join(leaders)} share the highest {what}."
+    if level := [name for name, found in others if found.estimate == top.estimate]:
+        return plain(f"{', '.join(level)} and {leader} share the highest {what}.")
     value = _written(top, percent=results.design == "pass-fail")
-    if len(ranked) == 1:
-        return f"The {what} of {leaders[0]} is {value}."
-    return f"{leaders[0]} has the highest {what}: {value}."
+    if not others:
+        return plain(f"The {what} of {leader} is {value}.")
+    close = [name for name, found in others if _overlap(top, found)]
+    caveat = f" Its interval overlaps with {list_some(close)}." if close else ""
+    return plain(f"{leader} has the highest {what}: {value}.{caveat}")
+
+
+def _overlap(higher: Estimate, lower: Estimate) -> bool:
+    return higher.low is not None and lower.high is not None and higher.low <= lower.high
 
 
 def _findings(found: Findings) -> Iterator[str]:
@@ -180,7 +186,7 @@ def _rater_table(every: Mapping[str, Rater]) -> Table:
                 "same on repeat",
                 (f"{r.same.estimate * r.same.n:.0f}/{r.same.n}" if r else EMPTY for r in again),
             ),
-            _numbers("drift", (number(r and r.drift.estimate, 2) for r in again)),
+            _numbers("drift", (number(r.drift.estimate, 2) if r else EMPTY for r in again)),
             Field(Cell("status"), tuple(status), numeric=False),
         ),
         (f"{hidden:,} more failed no check; --json lists them.",) if hidden else (),
@@ -200,7 +206,7 @@ def _cell(found: Estimate, *, percent: bool = False) -> Cell:
     def text(value: float) -> str:
         return f"{value:.0%}" if percent else number(value, 2)
 
-    if found.low is None or found.high is None:
+    if found.low is None or found.high is None or found.low == found.high:
         return Cell(text(found.estimate))
     return Cell(text(found.estimate), (text(found.low), text(found.high)))
 

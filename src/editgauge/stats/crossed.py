@@ -117,5 +117,5 @@ def _variance(errors: _Array, shares: _Array, labels: _Labels) -> tuple[float, f
         return math.nan, math.nan
     # A large cluster pulls the estimate towards itself, which shrinks its own residual.
     variance = (totals**2 / (1 - sizes)).sum()
-    freedom = max(1 / (sizes @ sizes) - 1, 1)
+    freedom = max(1 / float(sizes @ sizes) - 1, 1.0)
     return float(variance), float(special.stdtrit(freedom, 1 - TAIL))

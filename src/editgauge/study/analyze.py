@@ -65,6 +65,7 @@ def _findings(votes: Votes, reference: str | None) -> Findings:
     rows = screening.counted(votes)
     pairwise = votes.design == "pairwise"
     later = consistency.later_answers(votes.table)
+    own_repeats = {str(name): consistency.repeats(part) for name, part in later.groupby("rater")}
     excluded = screening.exclusions(votes)
     protocol = votes.protocol
     # A model's two answers to an item are one rater's, so there is no disagreement to settle.
@@ -96,7 +97,7 @@ def _findings(votes: Votes, reference: str | None) -> Findings:
                 checks=int(row["checks"]),
                 checks_passed=int(row["checks_passed"]),
                 seconds=estimates.known(row["seconds"]),
-                repeats=consistency.repeats(later[later["rater"] == name]),
+                repeats=own_repeats.get(str(name)),
                 excluded=excluded.get(str(name)),
             )
             for name, row in screening.conduct(votes).iterrows()

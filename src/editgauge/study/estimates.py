@@ -1,6 +1,7 @@
 """Strengths, rates and mean grades from the answers that count."""
 
 import math
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,12 @@ from editgauge.stats.crossed import Clusters, mean_interval, strength_margins
 from editgauge.study.results import Estimate, Strength
 
 A_SHARE = {"a": 1.0, "tie": 0.5, "b": 0.0}
+
+_SETTLE: dict[str, Literal["median", "min", "mean"]] = {
+    "majority": "median",
+    "unanimous": "min",
+    "mean": "mean",
+}
 
 
 def known(value: float) -> float | None:
@@ -60,7 +67,7 @@ def settled(ratings: pd.DataFrame, rule: str) -> pd.DataFrame:
         rule: How an item's ratings become one. An even split is half a pass by `majority`.
     """
     by_item = ratings.groupby(["task", "system"])["value"]
-    outcome = by_item.transform({"majority": "median", "unanimous": "min"}.get(rule, rule))
+    outcome = by_item.transform(_SETTLE[rule])
     return ratings.assign(
         value=outcome + (ratings["value"] - by_item.transform("mean")),
         weight=1 / by_item.transform("size"),
@@ -71,7 +78,7 @@ def strengths(votes: pd.DataFrame, reference: str | None) -> dict[str, Strength]
     """Fit Bradley–Terry, with the reference at 0 in its group and mean 0 in any other."""
     names = pd.Index(sorted({*votes["a"], *votes["b"]}))
     a, b = (names.get_indexer(pd.Index(votes[side])) for side in "ab")
-    share = votes["winner"].map(A_SHARE).to_numpy(float)
+    share = np.asarray(votes["winner"].map(A_SHARE), dtype=np.float64)
     fit = bradley_terry.fit(bradley_terry.win_matrix(a, b, share, len(names)))
     contrasts = np.eye(len(names))
     for anchor in np.flatnonzero(names == reference):

@@ -57,7 +57,7 @@ def _design(protocol: StudyProtocol, digest: str | None) -> Iterator[str]:
     }[protocol.design]
     yield (
         f"Under a written protocol (digest {(digest or '')[:_DIGEST_LENGTH]}), frozen at the first "
-        f"vote, raters {how}, in random order and blind to the systems."
+        f"vote, raters {how}. They were blind to the systems, and the order was random."
     )
     yield f"The question was {_quoted(protocol.question)}"
     yield f"The rubric was {_quoted(protocol.rubric.text)}"
@@ -113,7 +113,7 @@ def _estimation(votes: Votes, found: Findings, reference: str | None) -> Iterato
         if any(strength.group > 1 for strength in found.strengths.values()):
             yield "Groups of systems that never met were fitted apart."
     else:
-        rule = votes.protocol.disagreement if votes.protocol else "mean"
+        rule: str = votes.protocol.disagreement if votes.protocol else "mean"
         rule = "median" if (rule, votes.design) == ("majority", "graded") else rule
         yield f"The answers on each output were settled {_SETTLED[rule]}."
     sampled = [name for name, count in (("raters", raters), ("tasks", found.tasks)) if count > 1]

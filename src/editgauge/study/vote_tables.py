@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
@@ -157,7 +158,7 @@ def _winner(cells: Mapping[str, str], sides: Mapping[str, str], *, names_too: bo
         raise _CellError(f"the winner '{text}' names both a side and a system. Rename the system.")
     if not found and fold(text) not in _TIES:
         raise _CellError(
-            f"the winner is '{text}'. Write a, b, tie, '{cells['a']}' or '{cells['b']}'."
+            f"the winner is {text!r}. Write a, b, tie, {cells['a']!r} or {cells['b']!r}."
             + (" If 1 means that a won, give --column a_won=HEADER." if text in ("0", "1") else "")
         )
     return found[0] if found else "tie"
@@ -167,7 +168,7 @@ def _side_from_flag(text: str) -> str:
     share = 0.5 if fold(text) in _TIES else _VERDICTS.get(fold(text), _number(text))
     if side := {1.0: "a", 0.0: "b", 0.5: "tie"}.get(share):
         return side
-    raise _CellError(f"'{text}' does not say whether a won. Write 1, 0, or 0.5 for a tie.")
+    raise _CellError(f"{text!r} does not say whether a won. Write 1, 0, or 0.5 for a tie.")
 
 
 def _value(text: str, *, in_words: bool) -> float:
@@ -177,14 +178,14 @@ def _value(text: str, *, in_words: bool) -> float:
     if math.isnan(value):
         wanted = "pass or fail" if in_words else "a number"
         raise _CellError(
-            f"the value is '{text}', not {wanted}. Give numbers in every row, or pass and fail."
+            f"the value is {text!r}, not {wanted}. Give numbers in every row, or pass and fail."
         )
     return value
 
 
 def _number(text: str) -> float:
     """Read a number with a decimal point or comma; NaN for anything else."""
-    plain = fold(text).replace("\u2212", "-").removeprefix("'")
+    plain = unicodedata.normalize("NFKC", fold(text)).replace("\u2212", "-").removeprefix("'")
     value = float(plain.replace(",", ".")) if _NUMBER.fullmatch(plain) else math.nan
     return value if math.isfinite(value) else math.nan
 
