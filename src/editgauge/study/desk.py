@@ -1,5 +1,6 @@
 """Taking answers, so that none is lost or doubled. It knows nothing of HTTP."""
 
+import secrets
 from dataclasses import dataclass
 
 from editgauge.core.text import read_text
@@ -61,6 +62,10 @@ class Desk:
     def rater(self, token: str) -> str | None:
         """Return whose link this is."""
         return self._raters.get(token)
+
+    def is_organiser(self, token: str) -> bool:
+        """Tell whether this is the organiser's link."""
+        return secrets.compare_digest(token.encode(errors="replace"), self.organiser_token.encode())
 
     def slot(self, rater: str, key: str) -> Slot | None:
         """Return the slot with that key, if it is this rater's."""

@@ -1,0 +1,1 @@
+"""The web app through which raters answer, and the organiser follows them."""
