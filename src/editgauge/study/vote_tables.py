@@ -143,7 +143,8 @@ def _answer_reader(
                 f"{doubt}. Write a or b in lower case for a side, or rename the systems."
             )
         warnings.append(f"{doubt}; it was read as the side. Rename the systems to be sure.")
-    return lambda cells: _winner(cells, sides, names_too=not all(by_side))
+    names_too = not all(by_side)
+    return lambda cells: _winner(cells, sides, names_too=names_too)
 
 
 def _named_side(cells: Mapping[str, str]) -> str | None:
