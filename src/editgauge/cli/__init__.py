@@ -2,10 +2,12 @@
 
 import logging
 import sys
+import traceback
 
 import typer
 
 from editgauge.cli import check, compare, demo, discover, protocol, report, score, study
+from editgauge.cli.streams import forgiving_streams
 from editgauge.core.errors import EditgaugeError, InputError, ResourceError
 from editgauge.core.version import __version__
 
@@ -45,13 +47,17 @@ def _options(
     pass
 
 
+@forgiving_streams()
 def main(arguments: list[str] | None = None) -> None:
     """Run a command, and turn the errors that are meant for users into messages and statuses."""
     log, handler = logging.getLogger("editgauge"), logging.StreamHandler(sys.stderr)
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
-        app(arguments, prog_name="editgauge")
+        try:
+            app(arguments, prog_name="editgauge")
+        finally:
+            sys.stdout.flush()  # Here, so that a failure to write is still ours to report.
     except EditgaugeError as error:
         faults = error.faults if isinstance(error, InputError) else (str(error),)
         for fault in faults:
@@ -60,5 +66,12 @@ def main(arguments: list[str] | None = None) -> None:
     except OSError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(ResourceError.exit_status)
+    except MemoryError:
+        print("Error: out of memory. Free some, or lower --batch-size.", file=sys.stderr)
+        sys.exit(ResourceError.exit_status)
+    except Exception:  # Python's own status for this is 1, which CI would read as a regression.
+        traceback.print_exc()
+        print("Error: editgauge failed unexpectedly. Please report the above.", file=sys.stderr)
+        sys.exit(EditgaugeError.exit_status)
     finally:
         log.removeHandler(handler)

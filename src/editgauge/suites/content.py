@@ -12,7 +12,7 @@ import numpy as np
 
 from editgauge.core.digests import digest_data, digest_file
 from editgauge.core.errors import InputError
-from editgauge.core.images import image_size
+from editgauge.core.images import read_image
 from editgauge.core.masks import MASK_READER_VERSION, read_mask
 from editgauge.core.text import list_some
 from editgauge.core.types import Mask
@@ -54,7 +54,7 @@ class _Facts:
 
 
 def check_content(suite: Suite, *, memo: Memo | None = None) -> tuple[Suite, list[str]]:
-    """Check that images have readable headers, and that masks are masks and fit their sources.
+    """Check that images can be decoded, and that masks are masks and fit their sources.
 
     Returns:
         The suite with its digests, mask shares and warnings filled in, and the faults found.
@@ -133,8 +133,7 @@ def _inspect(kind: str, path: Path, suite: Suite, memo: Memo | None) -> _Facts:
             read_pose(path, (1, 1), (1, 1))  # Only its form matters here.
             return _Facts(digest)
         if kind == "image":
-            # A header is quicker to read again than a remembered answer.
-            return _Facts(digest, *image_size(path))
+            return _image_facts(path, digest, memo)
         if kind == "occluders":
             return _mask_facts(path, digest, memo, invert=False, labels=())
         return _mask_facts(path, digest, memo, invert=suite.invert_masks, labels=suite.mask_labels)
@@ -143,6 +142,18 @@ def _inspect(kind: str, path: Path, suite: Suite, memo: Memo | None) -> _Facts:
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or str(error)
         return _Facts(fault=f"{shown} cannot be read: {cause}. Check its path and permissions.")
+
+
+def _image_facts(path: Path, digest: str, memo: Memo | None) -> _Facts:
+    # A file that was cut short has a sound header, and would stop a run halfway.
+    key = digest_data("image facts", digest)
+    match None if memo is None else memo.get_json(key):
+        case [int(height), int(width)]:
+            return _Facts(digest, height, width)
+    height, width = read_image(path).shape[:2]
+    if memo is not None:
+        memo.put_json(key, [height, width])
+    return _Facts(digest, height, width)
 
 
 def _mask_facts(

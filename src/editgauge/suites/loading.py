@@ -45,7 +45,7 @@ def load_suite(
         path: A manifest (CSV, TSV, JSON or JSON Lines), a folder holding one named `tasks.*`, or
             a VITON-HD or DressCode folder or list of pairs.
         pairs: Which of such a data set's pairs to take. By default, those that it lists.
-        memo: Remembers what each mask holds, by content, so that it is decoded only once.
+        memo: Remembers what each image and mask holds, by content, so that it is decoded once.
 
     Raises:
         InputError: With every fault that was found, in the order of the rows.
