@@ -1,6 +1,6 @@
 """Measure the depth head beside DPT-large, on photos with measured depth.
 
-Run `python -m benchmarks.depth_accuracy ../shared/data/rgbd`. Each row is a mean over images.
+Run `python -m benchmarks.depth_accuracy RGBD_FOLDER`. Each row is a mean over images.
 AbsRel and δ1 follow a least-squares fit of scale and shift in inverse depth, and need metres.
 """
 

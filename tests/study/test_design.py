@@ -16,7 +16,7 @@ from editgauge.study.assignment import assign
 from editgauge.study.drafting import READY
 from editgauge.study.folder import open_study
 from editgauge.study.power import planned_power
-from tests.fakes import material_suite, picture, save
+from tests.fakes import material_suite, picture, save, write_manifest
 from tests.study.studies import GRADED, cast_votes, edit_protocol, make_study
 
 RATERS = ("--who", 'Simulated "raters"\n\\', "--external")
@@ -49,6 +49,17 @@ def test_one_command_gives_a_complete_study(new, tmp_path, ready):
     table = cast_votes(study).table
     assert (table["kind"] == "item").sum() == study.protocol.plan.votes
     assert table["correct"].mean() == 1
+
+
+def test_one_system_on_a_suite_with_no_source_mask_or_axis(cli, tmp_path):
+    for name in "xy":
+        save(tmp_path / f"{name}.png", picture(0))
+        save(tmp_path / "only" / f"{name}.png", picture(1))
+    write_manifest(tmp_path / "tasks.csv", [{"id": name, "truth": f"{name}.png"} for name in "xy"])
+    command = ("study", "new", tmp_path / "s", tmp_path, tmp_path / "only", *RATERS, "--ready")
+    assert "needs 2 or more" in cli(*command, "material-preference").err
+    assert cli(*command, "catalogue-usable").status == 0
+    assert set(cast_votes(open_study(tmp_path / "s")).table["task"]) == {"x", "y"}
 
 
 def test_outputs_of_any_size_or_none_look_alike_from_outside(new, tmp_path):

@@ -1,10 +1,12 @@
 """The results of a study, or of a plain table of votes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from editgauge.api.inputs import PathLike
+from editgauge.api.metric_checks import check_against_people
 from editgauge.core.errors import InputError
+from editgauge.core.run import Run
 from editgauge.study.analyze import analyze
 from editgauge.study.folder import open_study
 from editgauge.study.judge_log import model_votes
@@ -14,7 +16,14 @@ from editgauge.study.votes import Votes
 
 
 def analyze_study(
-    path: PathLike, *, columns: Mapping[str, str] | None = None, reference: str | None = None
+    path: PathLike,
+    *,
+    columns: Mapping[str, str] | None = None,
+    reference: str | None = None,
+    run: Run | PathLike | None = None,
+    scores: PathLike | None = None,
+    lower_is_better: Sequence[str] = (),
+    baselines: bool | None = None,
 ) -> StudyResults:
     """Return strengths or rates with their intervals, agreement, and a methods paragraph.
 
@@ -23,12 +32,30 @@ def analyze_study(
             (`rater, task, system, value`).
         columns: For a table, the header that holds one of those columns, as in `{"task": "uid"}`.
         reference: The system whose strength is 0. By default, the strengths' mean is.
+        run: A run of the rated outputs. Its metrics are checked against the people, and the
+            result joins its report.
+        scores: A table of your own scores to check too: `task, system`, then a column each.
+        lower_is_better: The columns of `scores` in which that is so.
+        baselines: Also check text-image and image-image similarity. By default, if the run
+            already used the model that they need.
 
     Raises:
         InputError: The table has faults, or the study's protocol is incomplete or altered.
     """
+    if lower_is_better and scores is None:
+        raise InputError("--lower-is-better names columns of --scores. Give that too.")
+    if baselines and run is None:
+        raise InputError("--baselines are computed on a run's outputs. Give --run too.")
     people, models = _load_votes(Path(path), columns)
-    return analyze(people, models, reference=reference)
+    results = analyze(people, models, reference=reference)
+    if run is None and scores is None:
+        return results
+    turned = [lower_is_better] if isinstance(lower_is_better, str) else lower_is_better
+    found = check_against_people(
+        people, run, scores=scores, lower_is_better=turned, baselines=baselines
+    )
+    warnings = (*results.warnings, *found.warnings)
+    return results.model_copy(update={"metric_check": found, "warnings": warnings})
 
 
 def _load_votes(path: Path, columns: Mapping[str, str] | None) -> tuple[Votes, list[Votes]]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from editgauge.core.text import list_some
 from editgauge.report.layout import EMPTY, Cell, Field, Report, Table, number, plain, slice_name
+from editgauge.report.metric_check_tables import metric_check_tables
 from editgauge.study.methods import quantity
 from editgauge.study.results import Agreement, Estimate, Findings, Rater, StudyResults
 from editgauge.study.votes import Design
@@ -25,6 +26,8 @@ def study_report(results: StudyResults) -> Report:
             notes = (_size(found), *_findings(found)) if index == 0 else ()
             title = f"{plain(name)}, {found.labels}: {table.title}"
             tables.append(replace(table, title=title, notes=(*table.notes, *notes)))
+    if results.metric_check:
+        tables += metric_check_tables(results.metric_check)
     tables.append(Table("Methods", (), (), (plain(results.methods),)))
     return Report(
         title=f"{results.design.replace('-', '/').capitalize()} study: {_size(results)[:-1]}",

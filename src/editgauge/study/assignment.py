@@ -121,7 +121,7 @@ def _sequence(
 
 
 def _checks(protocol: StudyProtocol, materials: Materials, rng: random.Random) -> Iterator[Item]:
-    """Yield checks whose answers alternate, so that no constant answer passes them all."""
+    """Yield checks whose answers alternate where they can, to catch a constant answer."""
     tasks = [name for name, task in materials.tasks.items() if WRECKED in task.outputs]
     rng.shuffle(tasks)
     for number, task in enumerate(cycle(tasks), start=rng.randrange(2)):

@@ -148,11 +148,11 @@ def open_study(path: str | os.PathLike[str]) -> Study:
     file = folder / PROTOCOL_FILE
     text = read_text(file)[0]
     data = parse_toml(text, file)
-    protocol = build_protocol(data, file, systems=len(materials.systems))
     # Of what is written, not of the models: fields that later releases add must not move it.
     digest = digest_data(data, materials.model_dump(exclude_unset=True))
     with Store(folder) as store:
         _refuse_altered(folder, store, digest)
+    protocol = build_protocol(data, file, systems=len(materials.systems))
     if faults := [f"{file}: {fault}" for fault in _misfits(protocol, materials)]:
         raise InputError(*faults)
     return Study(folder, protocol, text, digest, materials)

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from editgauge.core.metric_check import MetricCheck
 from editgauge.stats.agreement import Level
 from editgauge.study.votes import Design
 
@@ -135,6 +136,7 @@ class StudyResults(Findings):
         protocol_digest: None for a plain table, which records no protocol.
         reference: The system whose strength is 0; None if strengths have mean 0.
         methods: A paragraph for a paper or a report.
+        metric_check: How scores agree with these people, if any were given.
     """
 
     format: int = RESULTS_FORMAT
@@ -144,3 +146,4 @@ class StudyResults(Findings):
     models: dict[str, ModelFindings]
     methods: str
     warnings: tuple[str, ...]
+    metric_check: MetricCheck | None = None

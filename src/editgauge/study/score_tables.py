@@ -8,9 +8,10 @@ import pandas as pd
 
 from editgauge.core.errors import InputError, suggest
 from editgauge.core.tables import column_key, read_table
+from editgauge.core.text import fold
+from editgauge.study.numbers import BLANKS, read_number
 
 _KEYS = ["task", "system"]
-_EMPTY = ("", "na", "n/a", "nan", "null")
 
 
 def read_scores(path: Path, *, lower_is_better: Sequence[str] = ()) -> pd.DataFrame:
@@ -34,24 +35,14 @@ def read_scores(path: Path, *, lower_is_better: Sequence[str] = ()) -> pd.DataFr
     ]
     rows = []
     for row in table.rows:
-        numbers = {name: _number(row.cells[name]) for name in names}
+        numbers = {name: read_number(row.cells[name]) for name in names}
         faults += [
             f"{row.place}: {name} is '{row.cells[name]}'. Give a number, or leave the cell empty."
             for name, number in numbers.items()
-            if number is None
+            if math.isnan(number) and fold(row.cells[name]) not in BLANKS
         ]
         rows.append({key: row.cells[key] for key in _KEYS} | numbers)
     if faults or not rows:
         raise InputError(*faults or [f"{path.name}: has no rows. Give one per output."])
     scores = pd.DataFrame(rows).groupby(_KEYS).mean()
     return scores * [-1 if name in turned else 1 for name in names]
-
-
-def _number(cell: str) -> float | None:
-    if cell.lower() in _EMPTY:
-        return math.nan
-    try:
-        number = float(cell.replace(",", "."))
-    except ValueError:
-        return None
-    return number if math.isfinite(number) else None

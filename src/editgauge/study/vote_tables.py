@@ -1,8 +1,6 @@
 """Votes or ratings from a plain table, as a person, a spreadsheet or another tool wrote it."""
 
 import math
-import re
-import unicodedata
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
@@ -11,6 +9,7 @@ import pandas as pd
 from editgauge.core.errors import InputError, suggest
 from editgauge.core.tables import Row, Table, column_key, read_table
 from editgauge.core.text import fold, list_some
+from editgauge.study.numbers import BLANKS, read_number
 from editgauge.study.votes import PAIR_COLUMNS, RATING_COLUMNS, RECORD_COLUMNS, Design, Votes
 
 # Each of our columns, and the other headers that are understood for it, best first.
@@ -30,8 +29,6 @@ _SIDES = {"a": "a", "left": "a", "b": "b", "right": "b"}
 _VERDICTS = dict.fromkeys(("pass", "passed", "yes", "y", "true"), 1.0) | dict.fromkeys(
     ("fail", "failed", "no", "n", "false"), 0.0
 )
-_NO_ANSWER = ("", "na", "n/a", "#n/a", "nan", "null", "-")
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,2})?", re.ASCII)
 _MOST_FAULTS = 50
 _MOST_SLICES = 30
 
@@ -116,7 +113,7 @@ def _assign_headers(name: str, table: Table, chosen: Mapping[str, str]) -> dict[
 def _is_blank(cells: Mapping[str, str], answer: str) -> bool:
     text = fold(cells[answer])
     names = {fold(cells.get(side, "")) for side in "ab"} - {""}
-    return text in _NO_ANSWER and text not in names
+    return text in BLANKS and text not in names
 
 
 def _answer_reader(
@@ -166,14 +163,14 @@ def _winner(cells: Mapping[str, str], sides: Mapping[str, str], *, names_too: bo
 
 
 def _side_from_flag(text: str) -> str:
-    share = 0.5 if fold(text) in _TIES else _VERDICTS.get(fold(text), _number(text))
+    share = 0.5 if fold(text) in _TIES else _VERDICTS.get(fold(text), read_number(text))
     if side := {1.0: "a", 0.0: "b", 0.5: "tie"}.get(share):
         return side
     raise _CellError(f"{text!r} does not say whether a won. Write 1, 0, or 0.5 for a tie.")
 
 
 def _value(text: str, *, in_words: bool) -> float:
-    value = _VERDICTS.get(fold(text), math.nan) if in_words else _number(text)
+    value = _VERDICTS.get(fold(text), math.nan) if in_words else read_number(text)
     if in_words and text in ("0", "1"):
         return float(text)
     if math.isnan(value):
@@ -182,13 +179,6 @@ def _value(text: str, *, in_words: bool) -> float:
             f"the value is {text!r}, not {wanted}. Give numbers in every row, or pass and fail."
         )
     return value
-
-
-def _number(text: str) -> float:
-    """Read a number with a decimal point or comma; NaN for anything else."""
-    plain = unicodedata.normalize("NFKC", fold(text)).replace("\u2212", "-").removeprefix("'")
-    value = float(plain.replace(",", ".")) if _NUMBER.fullmatch(plain) else math.nan
-    return value if math.isfinite(value) else math.nan
 
 
 def _frame(
@@ -212,7 +202,7 @@ def _frame(
             found.append(str(error))
         else:
             extra = [cells.get(name, "") for name in RECORD_COLUMNS[1:]]
-            numbers = [_VERDICTS.get(fold(text), _number(text)) for text in extra]
+            numbers = [_VERDICTS.get(fold(text), read_number(text)) for text in extra]
             records.append([*(cells[name] for name in names), given, kind, *numbers])
         faults += [f"{row.place}: {fault}" for fault in found]
     if len(faults) > _MOST_FAULTS:

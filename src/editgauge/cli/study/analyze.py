@@ -29,6 +29,21 @@ def analyze(
         str | None,
         Option(metavar="SYSTEM", help="Give strengths as differences from this system's."),
     ] = None,
+    run: Annotated[
+        Path | None,
+        Option("--run", metavar="RUN", help="Check this run's metrics against the people."),
+    ] = None,
+    scores: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Check your own scores too: task, system, then a column each."),
+    ] = None,
+    lower_is_better: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Of --scores; repeatable.")
+    ] = None,
+    baselines: Annotated[
+        bool | None,
+        Option(help="Check SigLIP2 similarities too. Default: if the run used that model."),
+    ] = None,
     format: Annotated[
         Literal["text", "md", "json"], Option(help="md is fit for a document.")
     ] = "text",
@@ -41,7 +56,7 @@ def analyze(
 
     \b
     Examples:
-      editgauge study analyze studies/occlusion
+      editgauge study analyze studies/occlusion --run runs/today
       editgauge study analyze ratings.csv --column task=uid --column value=SC
     """
     from rich.console import Console
@@ -50,7 +65,15 @@ def analyze(
     from editgauge.report.study import study_report
     from editgauge.report.text import print_report
 
-    results = editgauge.analyze_study(study, columns=_headers(column or []), reference=reference)
+    results = editgauge.analyze_study(
+        study,
+        columns=_headers(column or []),
+        reference=reference,
+        run=run,
+        scores=scores,
+        lower_is_better=lower_is_better or (),
+        baselines=baselines,
+    )
     report = study_report(results)
     if json or format == "json":
         print(results.model_dump_json(indent=2))
