@@ -14,6 +14,7 @@ import editgauge
 from editgauge.backbones import registry
 from editgauge.backbones.checkpoints import fetch_checkpoint
 from editgauge.backbones.hub import Weights
+from editgauge.core import extras
 from editgauge.core.errors import ResourceError
 from editgauge.scoring.protocol_files import load_protocol
 from tests.fakes import box_mask, material_suite, picture, save
@@ -24,7 +25,7 @@ CHECKSUM = hashlib.sha256(b"published").hexdigest()
 @pytest.fixture
 def lpips(backbone, monkeypatch):
     """Stands in for LPIPS, with a receptive field far wider than the band."""
-    monkeypatch.setattr(registry, "find_spec", lambda name: True)
+    monkeypatch.setattr(extras, "find_spec", lambda name: True)
     backbone.distance_map = lambda pairs: [
         uniform_filter(np.abs(pair[..., 0] / 255 - pair[..., 3] / 255), 41) for pair in pairs
     ]
@@ -46,7 +47,7 @@ def test_a_protocol_extends_a_built_in_one_under_another_name(tmp_path):
 
 
 def test_missing_extras_give_one_command_before_any_work(tmp_path, backbone, cli, monkeypatch):
-    monkeypatch.setattr(registry, "find_spec", lambda name: None)
+    monkeypatch.setattr(extras, "find_spec", lambda name: None)
     a, _ = material_suite(tmp_path, tasks=1)
     file = protocol(tmp_path, 'extends = "material-paper"\n[metrics.frechet_inception]')
     result = cli("score", tmp_path, a, "--protocol", file, "--out", tmp_path / "run")

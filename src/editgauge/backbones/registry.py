@@ -3,18 +3,16 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 
 from editgauge.backbones.checkpoints import ALEXNET, INCEPTION, VGG16
 from editgauge.backbones.hub import DEPTH_ANYTHING_V2_SMALL, DINOV2_SMALL, SIGLIP2_BASE, Weights
 from editgauge.backbones.pose_frames import VITPOSE_BASE
 from editgauge.core.digests import digest_data, digest_file
-from editgauge.core.errors import InputError, ResourceError
+from editgauge.core.errors import InputError
+from editgauge.core.extras import require_extra
 
 Loader = Callable[[Weights, str], object]
-
-_EXTRA_MODULES = {"fid": ("torch_fidelity", "torchvision"), "lpips": ("lpips", "torchvision")}
 
 
 @dataclass(frozen=True)
@@ -73,12 +71,7 @@ BACKBONES = {
 
 def require_extras(names: Iterable[str], asker: str) -> None:
     """Refuse backbones whose libraries are not installed, without importing any."""
-    extras = {extra for name in names if (extra := BACKBONES[name].extra)}
-    if missing := sorted(e for e in extras if not all(map(find_spec, _EXTRA_MODULES[e]))):
-        raise ResourceError(
-            f"{asker}: needs optional packages that are not installed. In editgauge's folder, "
-            f'run: pip install ".[{",".join(missing)}]"'
-        )
+    require_extra(*(extra for name in names if (extra := BACKBONES[name].extra)), asker=asker)
 
 
 def folder_weights(folder: Path) -> Weights:

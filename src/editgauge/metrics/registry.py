@@ -1,5 +1,6 @@
 """Every metric that a protocol can name."""
 
+from editgauge.core.plugins import Registry
 from editgauge.metrics import lpips
 from editgauge.metrics.base import Metric
 from editgauge.metrics.baselines import Baselines
@@ -16,7 +17,7 @@ from editgauge.metrics.seam import Seam
 from editgauge.metrics.sheer import Sheer
 from editgauge.metrics.structure import Structure, StructureDepthModel
 
-METRICS: dict[str, type[Metric]] = {
+_BUILT_IN: dict[str, type[Metric]] = {
     "frechet_dinov2": FrechetDinov2,
     "frechet_inception": FrechetInception,
     "baselines": Baselines,
@@ -39,3 +40,4 @@ METRICS: dict[str, type[Metric]] = {
     "structure": Structure,
     "structure_depth_model": StructureDepthModel,
 }
+METRICS = Registry("metric", _BUILT_IN)
