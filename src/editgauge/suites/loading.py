@@ -50,6 +50,24 @@ def load_suite(
     Raises:
         InputError: With every fault that was found, in the order of the rows.
     """
+    suite, faults = inspect_suite(path, pairs=pairs, memo=memo)
+    if faults:
+        raise InputError(*faults)
+    return suite
+
+
+def inspect_suite(
+    path: str | os.PathLike[str], *, pairs: Pairs | None = None, memo: Memo | None = None
+) -> tuple[Suite, list[str]]:
+    """Read a suite as `load_suite` does, but return its faults instead of raising them.
+
+    Returns:
+        The suite, faulty tasks included, and the faults in the order of the rows. A task's faults
+        start with its `place`, a colon and a space.
+
+    Raises:
+        InputError: If the path holds nothing that can be read as a suite.
+    """
     if pairs not in (None, *get_args(Pairs)):
         raise InputError(f"--pairs: got '{pairs}', but it must be paired or unpaired.")
     try:
@@ -57,9 +75,7 @@ def load_suite(
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}. Check the path.") from error
     suite, content_faults = check_content(suite, memo=memo)
-    if faults or content_faults:
-        raise InputError(*sorted(faults + content_faults, key=_row_order))
-    return suite
+    return suite, sorted(faults + content_faults, key=_row_order)
 
 
 def _read(path: Path, pairs: Pairs | None) -> tuple[Suite, list[str]]:
