@@ -9,7 +9,7 @@ from editgauge.backbones.checkpoints import ALEXNET, INCEPTION, VGG16
 from editgauge.backbones.hub import DEPTH_ANYTHING_V2_SMALL, DINOV2_SMALL, SIGLIP2_BASE, Weights
 from editgauge.backbones.pose_frames import VITPOSE_BASE
 from editgauge.core.digests import digest_data, digest_file
-from editgauge.core.errors import InputError
+from editgauge.core.errors import InputError, ResourceError
 from editgauge.core.extras import require_extra
 
 Loader = Callable[[Weights, str], object]

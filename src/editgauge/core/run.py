@@ -68,7 +68,11 @@ class SetColumn(_Record):
 
 
 class SystemInfo(_Record):
-    """One scored system. An anchor is made by editgauge and has no folder."""
+    """One scored system. An anchor is made by editgauge and has no folder.
+
+    Attributes:
+        digest: Covers the content of its outputs, by task and seed.
+    """
 
     name: str
     anchor: bool = False
@@ -76,6 +80,7 @@ class SystemInfo(_Record):
     seeds: tuple[int, ...] = (0,)
     family: str | None = None
     track: str | None = None
+    digest: str | None = None
 
 
 class SuiteInfo(_Record):

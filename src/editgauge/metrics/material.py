@@ -30,9 +30,9 @@ from editgauge.suites.model import Suite, Task
 class Material(Metric):
     """`correctness` is ½ p + ½ s, and `gate` is 0 or 1; higher is better.
 
-    p is the probability that the region shows the label's family, as `naming` finds it. s is the
-    DINOv2 similarity of the region's tiles to the reference's. A task with only a label or only a
-    reference gets that half alone.
+    p, given as `family`, is the probability that the region shows the label's family, as `naming`
+    finds it. s is the DINOv2 similarity of the region's tiles to the reference's. A task with only
+    a label or only a reference gets that half alone.
 
     The gate opens when p reaches `threshold` and the region has changed. It never sees the
     reference: an editor told "wood" has not seen the swatch either. It cannot tell look-alikes of
@@ -53,6 +53,7 @@ class Material(Metric):
         Column(
             name="gate", description="1 where the named family was applied", all_or_nothing=True
         ),
+        Column(name="family", description="How likely the region shows the label's family"),
     )
     backbones = ("dinov2", "siglip")
 
@@ -111,10 +112,10 @@ class Material(Metric):
                 _log_odds(shown) - _log_odds(before) >= self.least_gain
                 or _colour_change(case) >= self.least_difference
             )
-            reading.scores["gate"] = float(achieved)
+            reading.scores |= {"gate": float(achieved), "family": shown}
             halves.append(shown)
         else:
-            reading.notes["gate"] = "the task has no label"
+            reading.notes["gate"] = reading.notes["family"] = "the task has no label"
         if case.scene.task.reference:
             halves.append(_similarity(features["output tiles"], features["reference tiles"]))
         reading.scores["correctness"] = sum(halves) / len(halves)

@@ -23,7 +23,7 @@ from editgauge.core.run import (
 from editgauge.core.types import Floats
 from editgauge.metrics.distribution import SetMetric
 from editgauge.scoring.columns import GATE, add_totals, list_columns, primary_column
-from editgauge.scoring.jobs import digest_suite
+from editgauge.scoring.jobs import digest_outputs, digest_suite
 from editgauge.scoring.loop import Outcome
 from editgauge.scoring.plan import Plan
 from editgauge.scoring.set_scores import SetCollector
@@ -40,6 +40,7 @@ class RunBuilder:
         self._columns = list_columns(plan.protocol, plan.suite)
         self._rows: list[dict[str, object]] = []
         self._notes: list[tuple[object, ...]] = []
+        self._digests: dict[str, dict[tuple[str, int], str]] = defaultdict(dict)
         self._looks: dict[str, dict[str, Floats]] = defaultdict(dict)
         self._set_metrics = [m for m in plan.protocol.metrics.values() if isinstance(m, SetMetric)]
         self._sets = [SetCollector(metric, Cache()) for metric in self._set_metrics]
@@ -58,6 +59,8 @@ class RunBuilder:
         job, reading = outcome.job, outcome.reading
         if outcome.status == "ok":
             add_totals(reading, self._plan.protocol.rules.overall)
+        if outcome.digest:
+            self._digests[job.system][job.task.id, job.seed] = outcome.digest
         keys = (job.task.id, job.system, job.seed)
         self._rows.append(
             dict(zip(ROW_KEYS, keys, strict=True)) | {"status": outcome.status} | reading.scores
@@ -101,7 +104,14 @@ class RunBuilder:
         plan = self._plan
         suite, protocol = plan.suite, plan.protocol
         systems = [
-            SystemInfo(name=s.name, path=str(s.path), seeds=s.seeds, family=s.family, track=s.track)
+            SystemInfo(
+                name=s.name,
+                path=str(s.path),
+                seeds=s.seeds,
+                family=s.family,
+                track=s.track,
+                digest=digest_outputs(self._digests[s.name]),
+            )
             for s in plan.systems
         ]
         systems += [SystemInfo(name=a, anchor=True) for a in protocol.rules.anchors if a in scored]

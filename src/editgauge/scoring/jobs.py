@@ -1,6 +1,6 @@
 """The list of outputs to score, and what identifies each one's result in the cache."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,3 +46,8 @@ def digest_task(suite: Suite, task: Task) -> str:
 def digest_suite(suite: Suite) -> str:
     """Return a digest of the tasks' ids and content."""
     return digest_data({task.id: digest_task(suite, task) for task in suite.tasks})
+
+
+def digest_outputs(digests: Mapping[tuple[str, int], str]) -> str:
+    """Return one digest for a system, given that of its file for each task id and seed."""
+    return digest_data(sorted(digests.items()))

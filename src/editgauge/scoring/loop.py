@@ -27,7 +27,7 @@ from editgauge.suites.model import Suite
 
 _CHUNK_PIXELS = 24_000_000
 _MOST_THREADS = 8
-_READING_VERSION = 2  # Raised when a cached reading must hold more than it did.
+_READING_VERSION = 3  # Raised when a cached reading must hold more than it did.
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,14 @@ class Outcome:
 
     Attributes:
         key: Where the cache holds the reading; None if there was no file to read.
+        digest: That of the output's file, if it has one.
     """
 
     job: Job
     status: Status
     reading: Reading
     key: str | None = None
+    digest: str | None = None
 
 
 @dataclass
@@ -50,6 +52,7 @@ class _Work:
 
     job: Job
     key: str
+    digest: str | None
     scene: Scene
     status: Status = "ok"
     reading: Reading = field(default_factory=Reading)
@@ -87,13 +90,13 @@ class Scorer:
         scene = None
         with thread_pool() as pool:
             for job in jobs:
-                key = self._key_or_outcome(job)
-                if isinstance(key, Outcome):
-                    yield key
+                found = self._look_up(job)
+                if isinstance(found, Outcome):
+                    yield found
                     continue
                 if scene is None or scene.task is not job.task:
                     scene = Scene(self._suite, job.task)
-                chunk.append(_Work(job, key, scene))
+                chunk.append(_Work(job, *found, scene))
                 height, width = image_size(job.task.frame)
                 pixels += height * width
                 if len(chunk) >= self._chunk_size or pixels >= _CHUNK_PIXELS:
@@ -101,8 +104,9 @@ class Scorer:
                     chunk, pixels = [], 0
             yield from self._score_chunk(chunk, pool)
 
-    def _key_or_outcome(self, job: Job) -> str | Outcome:
-        """Settle a job without decoding anything, or else return its cache key."""
+    def _look_up(self, job: Job) -> Outcome | tuple[str, str | None]:
+        """Settle a job without decoding anything, or return its cache key and its file's digest."""
+        digest = None
         if job.describes:
             output = f"inputs {InputLooks.version}"
         elif job.anchor:
@@ -111,14 +115,16 @@ class Scorer:
             return Outcome(job, "missing", Reading(notes={"status": "no file has the task's id"}))
         else:
             try:
-                output = digest_file(job.file)
+                output = digest = digest_file(job.file)
             except OSError as error:
                 reason = f"{job.file}: {error.strerror}"
                 return Outcome(job, "unreadable", Reading(notes={"status": reason}))
         task = digest_task(self._suite, job.task)
         key = digest_data(self._protocol.digest, _READING_VERSION, Oddities.version, task, output)
         cached = self._cache.get_json(key)
-        return key if cached is None else Outcome(job, "ok", Reading(**cached), key)
+        if cached is None:
+            return key, digest
+        return Outcome(job, "ok", Reading(**cached), key, digest)
 
     def _score_chunk(self, chunk: list[_Work], pool: ThreadPoolExecutor) -> Iterator[Outcome]:
         list(pool.map(self._prepare, chunk))
@@ -177,4 +183,4 @@ class Scorer:
                 except NotMeasurable as reason:
                     work.reading.notes |= {column.name: str(reason) for column in metric.columns}
             self._cache.put_json(work.key, asdict(work.reading))
-        return Outcome(work.job, work.status, work.reading, work.key)
+        return Outcome(work.job, work.status, work.reading, work.key, work.digest)

@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
+from copy import deepcopy
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -41,8 +42,13 @@ def load_protocol(name: str | PathLike[str]) -> Protocol:
         raise InputError(
             f"'{name}' is neither a built-in protocol nor a file. {suggest(str(name), BUILT_IN)}"
         )
+    return build_protocol(_read(path), path)
+
+
+def build_protocol(data: Mapping[str, Any], path: Path) -> Protocol:
+    """Return the protocol that `data`, which was read from `path`, describes."""
     try:
-        file = _File.model_validate(_read(path))
+        file = _File.model_validate(deepcopy(data))
     except ValidationError as error:
         raise InputError(*_faults(error, f"{path}: ", _File)) from None
     rules = Rules(**file.model_dump(exclude={"metrics", "backbones"}))
