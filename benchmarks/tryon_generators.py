@@ -1,7 +1,8 @@
 """Known try-on faults, each made in several ways and at a random strength.
 
 A generator takes a photo, the name of a way and a random generator. It returns None where the
-photo cannot have the fault, such as a black top for a hue shift.
+photo cannot have the fault, such as a black top for a hue shift. The painting is that of
+`editgauge probe`; the regions here are found apart from the metrics, or model-labelled.
 """
 
 from dataclasses import dataclass, field
@@ -15,10 +16,11 @@ from editgauge.core.colour import to_lab
 from editgauge.core.regions import blur, blur_within, bounds, distance_to, grow, shrink
 from editgauge.core.resize import resize_image, resize_mask
 from editgauge.core.types import Floats, Image, Mask
+from editgauge.probe import painting
+from editgauge.probe.painting import blend, paint, soft
 from editgauge.suites.product_shot import garment_mask
 
 _LEAST_GARMENT = 0.04  # Of the frame.
-_LEAST_CHROMA = 12
 _SKIN_TONES = ((232, 190, 168), (205, 155, 125), (160, 110, 82), (105, 70, 55))
 
 
@@ -39,42 +41,35 @@ def flatten(photo: Photo, way: str, rng: Generator) -> Pair | None:
     if way == "one colour":
         flat = _main_colour(photo)
     elif way == "shading divided out":
-        light = output.mean(axis=2, dtype=np.float32) + 4
-        shading = blur_within(light, garment, rng.uniform(3, 7) * photo.scale)
-        flat = output * (light[garment].mean() / np.maximum(shading, 1))[..., None]
+        flat = painting.without_shading(output, garment, rng.uniform(3, 7) * photo.scale)
     elif way == "lightness levelled":
         lab = to_lab(output)
         lab[..., 0] = lab[garment, 0].mean()
         flat = 255 * cv2.cvtColor(lab, cv2.COLOR_Lab2RGB)
     else:
-        cloth = photo.reference[bounds(garment_mask(photo.reference))]
-        height, width = cloth.shape[:2]
-        patch = cloth[height // 3 : 2 * height // 3, width // 3 : 2 * width // 3]
+        patch = painting.cloth_of(photo.reference)
         patch = resize_image(patch, *(round(side * photo.scale) for side in patch.shape[:2]))
-        rows, columns = garment.shape
-        flat = np.pad(patch, ((0, rows), (0, columns), (0, 0)), "symmetric")[:rows, :columns]
-    return Pair(output, _blend(output, flat, rng.uniform(0.7, 1) * _soft(garment)))
+        flat = painting.tiled(patch, *garment.shape)
+    return Pair(output, paint(output, flat, garment, rng.uniform(0.7, 1)))
 
 
 def down_and_up(photo: Photo, way: str, rng: Generator) -> Pair:
     """Shrink the output 4 times and enlarge it again."""
     output = photo.output
     height, width = output.shape[:2]
-    small = resize_image(output, height // 4, width // 4)
     if way == "left small":
-        return Pair(output, small)
+        return Pair(output, resize_image(output, height // 4, width // 4))
     filters = {"bilinear": cv2.INTER_LINEAR, "lanczos": cv2.INTER_LANCZOS4}
-    soft = cv2.resize(small, (width, height), interpolation=filters.get(way, cv2.INTER_CUBIC))
+    coarse = painting.coarsened(output, 4, filters.get(way, cv2.INTER_CUBIC))
     if way == "sharpened":
-        soft = _blend(soft, blur(soft.astype(np.float32), 2), np.float32(-rng.uniform(0.4, 1)))
-    return Pair(output, _blend(output, soft, _soft(photo.mask)) if way == "mask only" else soft)
+        coarse = blend(coarse, blur(coarse.astype(np.float32), 2), -rng.uniform(0.4, 1))
+    return Pair(output, paint(output, coarse, photo.mask) if way == "mask only" else coarse)
 
 
 def shift_hue(photo: Photo, way: str, rng: Generator) -> Pair | None:
     """Turn the garment's hue by 30 to 180 degrees."""
     garment, output = photo.garment, photo.output
-    lab = to_lab(output)
-    if garment.mean() < _LEAST_GARMENT or np.median(np.hypot(*lab[garment, 1:].T)) < _LEAST_CHROMA:
+    if garment.mean() < _LEAST_GARMENT or not painting.has_hue(output, garment):
         return None
     degrees = rng.choice([-1, 1]) * rng.uniform(30, 180)
     if way == "hsv":
@@ -82,31 +77,28 @@ def shift_hue(photo: Photo, way: str, rng: Generator) -> Pair | None:
         hsv[..., 0] = (hsv[..., 0] + degrees) % 360
         turned = cv2.cvtColor(hsv, cv2.COLOR_HSV2RGB)
     elif way == "lab":
-        chroma = (lab[..., 1] + 1j * lab[..., 2]) * np.exp(1j * np.radians(degrees))
-        lab[..., 1], lab[..., 2] = chroma.real, chroma.imag
-        turned = 255 * cv2.cvtColor(lab, cv2.COLOR_Lab2RGB)
+        turned = painting.turn_hue(output, degrees)
     else:
         turned = np.roll(output, np.sign(degrees).astype(int), axis=2)
-    return Pair(output, _blend(output, turned, _soft(garment)))
+    return Pair(output, paint(output, turned, garment))
 
 
 def add_halo(photo: Photo, way: str, rng: Generator) -> Pair:
     """Lighten or darken a band, 4 to 30 pixels wide, along the mask's edge."""
     mask, width = photo.mask, rng.uniform(4, 30) * photo.scale
-    distance = distance_to(mask) + distance_to(~mask)
-    band = np.exp(-((distance / width) ** 2))
+    band = painting.edge_band(mask, width)
     if way == "outside":
         band *= ~mask
     elif way == "inside":
         band *= mask
     elif way == "outline":
-        band = _soft(distance <= max(1, width / 3))
+        band = soft(distance_to(mask) + distance_to(~mask) <= max(1, width / 3))
     elif way == "one stretch":
         rows, columns = bounds(mask)
         band[: (rows.start + rows.stop) // 2, : (columns.start + columns.stop) // 2] = 0
         band[:, (columns.start + columns.stop) // 2 :] = 0
     colour = np.float32([(255, 255, 255), (0, 0, 0), (255, 240, 200)][rng.integers(3)])
-    return Pair(photo.output, _blend(photo.output, colour, rng.uniform(0.15, 0.7) * band))
+    return Pair(photo.output, blend(photo.output, colour, rng.uniform(0.15, 0.7) * band))
 
 
 def paint_over_hand(photo: Photo, way: str, rng: Generator) -> Pair | None:
@@ -121,13 +113,13 @@ def paint_over_hand(photo: Photo, way: str, rng: Generator) -> Pair | None:
         return None
     chosen = rng.choice(meeting)
     wrist, tip = arms[chosen, 1:] * photo.scale
-    cover, paint, opacity = grow(hands[chosen], radius / 3), _main_colour(photo), 1.0
+    cover, cloth, opacity = grow(hands[chosen], radius / 3), _main_colour(photo), 1.0
     if way == "cloth":
         rows, columns = np.nonzero(photo.garment if photo.garment.any() else photo.mask)
         offset = (wrist + tip) / 2 - (np.median(columns), np.median(rows))
-        paint = np.roll(output, offset[::-1].astype(int), axis=(0, 1))
+        cloth = np.roll(output, offset[::-1].astype(int), axis=(0, 1))
     elif way == "erased":
-        paint = blur_within(output.astype(np.float32), ~cover, radius)
+        cloth = blur_within(output.astype(np.float32), ~cover, radius)
     elif way == "fingers only":
         cover = _stroke(cover.shape, 0.2 * wrist + 0.8 * tip, tip, 1.2 * radius)
     elif way == "ghost":
@@ -139,7 +131,7 @@ def paint_over_hand(photo: Photo, way: str, rng: Generator) -> Pair | None:
         for arm, elbow in zip(arms, (3, 6), strict=False):
             joints[elbow : elbow + 2] = np.column_stack([arm[:2], [0.9, 0.9]])
         columns = {"keypoints": {"people": [{"pose_keypoints_2d": joints.ravel().tolist()}]}}
-    return Pair(output, _blend(output, paint, opacity * _soft(cover)), columns)
+    return Pair(output, paint(output, cloth, cover, opacity), columns)
 
 
 def make_solid(photo: Photo, way: str, rng: Generator) -> Pair | None:
@@ -152,8 +144,8 @@ def make_solid(photo: Photo, way: str, rng: Generator) -> Pair | None:
         panel = cv2.fillPoly(np.zeros(garment.shape, np.uint8), [outline], 1) > 0
         cloth = np.percentile(output[garment], 30, axis=0)
         if way == "real, lined":
-            cloth = cloth + 0.2 * (output.mean(axis=2, keepdims=True) - output[panel].mean())
-        solid = _blend(output, cloth, rng.uniform(0.7, 1) * _soft(panel))
+            cloth = painting.lined(output, panel, cloth)
+        solid = paint(output, cloth, panel, rng.uniform(0.7, 1))
         return Pair(output, solid, {"sheer": "true"})
     if garment.mean() < _LEAST_GARMENT:
         return None
@@ -167,26 +159,17 @@ def make_solid(photo: Photo, way: str, rng: Generator) -> Pair | None:
         alpha = np.full(region.shape, openness, np.float32)
         if way == "lace":
             noise = blur(rng.standard_normal(region.shape, np.float32), region.shape[1] / 250)
-            alpha = 0.9 * _soft(noise > np.quantile(noise, 1 - openness))
+            alpha = 0.9 * soft(noise > np.quantile(noise, 1 - openness))
         alpha[rows.start + round(reach * (rows.stop - rows.start)) :] = 0
-        return alpha * _soft(shrink(region, 2))
+        return alpha * soft(shrink(region, 2))
 
     reference = resize_image(photo.reference, *garment.shape)
     cloth = resize_mask(garment_mask(photo.reference), *garment.shape)
     # A product photo shows the backdrop through two layers.
-    reference = _blend(reference, reference[0, 0], 0.6 * see_through(cloth))
-    sheer = _blend(output, beneath, see_through(garment))
-    solid = _blend(sheer, output, np.float32(rng.uniform(0.7, 1)))
+    reference = blend(reference, reference[0, 0], 0.6 * see_through(cloth))
+    sheer = blend(output, beneath, see_through(garment))
+    solid = blend(sheer, output, np.float32(rng.uniform(0.7, 1)))
     return Pair(sheer, solid, {"sheer": "true", "reference": reference})
-
-
-def _blend(image: Image, other: np.ndarray, alpha: Floats) -> Image:
-    alpha = np.asarray(alpha, np.float32)[..., None]
-    return np.rint(np.clip((1 - alpha) * image + alpha * other, 0, 255)).astype(np.uint8)
-
-
-def _soft(region: Mask) -> Floats:
-    return blur(region.astype(np.float32), 0.8)
 
 
 def _stroke(shape: tuple[int, ...], start: Floats, end: Floats, radius: float) -> Mask:

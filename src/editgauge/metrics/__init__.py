@@ -1,5 +1,8 @@
-"""From arrays to scores. `ssim` and `psnr` are public; protocols name the rest."""
+"""From arrays to scores. Public are `ssim`, `psnr`, and what a plugin needs to define a metric.
 
-from editgauge.metrics.similarity import psnr, ssim
+Protocols name the rest. Each name loads on first use.
+"""
 
-__all__ = ["psnr", "ssim"]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+"""Which metric sees which fault: edits with known faults, their scores, and detection rates."""

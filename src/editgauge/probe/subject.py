@@ -1,0 +1,136 @@
+"""A task with the known-good edit that its faults are planted in."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+import cv2
+import numpy as np
+import PIL.Image
+import PIL.ImageOps
+
+from editgauge.core.colour import to_lab
+from editgauge.core.images import read_image
+from editgauge.core.regions import bounds, grow
+from editgauge.core.resize import resize_image, resize_mask
+from editgauge.core.types import Image, Mask
+from editgauge.metrics.base import LEAST_PIXELS, Case
+from editgauge.metrics.garment import edit_region, worn_garment
+from editgauge.metrics.hands import visible_hands
+from editgauge.metrics.scene import Scene
+from editgauge.metrics.strips import result_panel
+from editgauge.probe import painting
+from editgauge.suites.model import Task
+from editgauge.suites.pixels import task_occluders
+from editgauge.suites.pose import task_pose
+
+Basis = Literal["folder", "truth", "composite", "source"]
+"""Where a known-good edit comes from."""
+
+# As shares of the frame's side.
+_SHADING = 0.03
+_TOUCHING = 0.02
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One task of a probe. Arrays have the frame's size.
+
+    Attributes:
+        good_file: The user's own good output, if they named a folder of them.
+        rival: A task that asks for something else, if the suite has one.
+        worn: The edit is a garment, which fills only a part of its mask.
+    """
+
+    scene: Scene
+    good_file: Path | None
+    rival: Task | None
+    worn: bool
+
+    @property
+    def basis(self) -> Basis:
+        """The best source of a good edit that the task has."""
+        task = self.scene.task
+        if self.good_file:
+            return "folder"
+        if task.truth:
+            return "truth"
+        return "composite" if task.has("mask", "reference") else "source"
+
+    @property
+    def side(self) -> float:
+        """The side of a square as large as the frame. Faults are sized by it."""
+        return float(np.sqrt(np.prod(self.scene.size)))
+
+    @cached_property
+    def good(self) -> Image:
+        """The known-good edit."""
+        scene = self.scene
+        if self.good_file:
+            return self.read_output(self.good_file)
+        if self.basis == "truth":
+            return scene.truth
+        region = scene.mask & ~self.hands if self.basis == "composite" else None
+        if region is None or not region.any():
+            return scene.source
+        lit = self.lit_like(self.spread(scene.reference, region), scene.source, region)
+        return np.where(region[..., None], lit, scene.source)
+
+    @cached_property
+    def region(self) -> Mask:
+        """The mask; without one, what the good edit changed, or else the middle of the frame."""
+        scene = self.scene
+        if scene.task.mask:
+            return scene.mask
+        if scene.task.source and self.basis != "source":
+            changed = resize_mask(edit_region(scene, self.good), *scene.size)
+            if changed.sum() >= LEAST_PIXELS:
+                return changed
+        height, width = scene.size
+        middle = np.zeros(scene.size, bool)
+        middle[height // 4 : height - height // 4, width // 4 : width - width // 4] = True
+        return middle
+
+    @cached_property
+    def surface(self) -> Mask:
+        """The part of the region that shows what was applied."""
+        if not (self.worn and self.scene.task.source):
+            return self.region
+        found = worn_garment(Case(self.scene, self.good, self.scene.size))
+        garment = found & self.region & ~self.hands
+        return garment if garment.sum() >= LEAST_PIXELS else self.region
+
+    @cached_property
+    def hands(self) -> Mask:
+        """What must stay in front: the task's occluders, or the hands that its keypoints show."""
+        task, size = self.scene.task, self.scene.size
+        if (occluders := task_occluders(task, *size)) is not None:
+            return occluders
+        pose = task_pose(task, *size) if task.source else None
+        hands = visible_hands(pose, to_lab(self.scene.source)) if pose else []
+        return np.asarray(np.any([np.zeros(size, bool), *hands], axis=0))
+
+    @cached_property
+    def hands_in_front(self) -> Mask:
+        """Those of `hands` that touch the region."""
+        _, parts = cv2.connectedComponents(self.hands.astype(np.uint8))
+        touching = parts[self.hands & grow(self.region, _TOUCHING * self.side)]
+        return np.isin(parts, np.unique(touching))
+
+    def read_output(self, file: Path) -> Image:
+        """Read an output as the scoring loop does."""
+        panel, _ = result_panel(read_image(file), self.scene)
+        return resize_image(panel, *self.scene.size)
+
+    def spread(self, reference: Image, region: Mask) -> Image:
+        """Return a frame with a reference's texture laid flat over the region's box."""
+        box = bounds(region)
+        texture = PIL.Image.fromarray(painting.cloth_of(reference) if self.worn else reference)
+        fitted = np.asarray(PIL.ImageOps.fit(texture, region[box].shape[::-1]))
+        margins = [(span.start, n - span.stop) for span, n in zip(box, region.shape, strict=True)]
+        return np.pad(fitted, [*margins, (0, 0)], "edge")
+
+    def lit_like(self, texture: Image, like: Image, region: Mask) -> Image:
+        """Give a flat texture another image's light and shade."""
+        return painting.shaded(texture, like, region, _SHADING * self.side)
