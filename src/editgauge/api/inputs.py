@@ -3,8 +3,10 @@
 import os
 
 from editgauge.core.cache import Cache
+from editgauge.core.errors import InputError
 from editgauge.scoring.axes import with_mask_size
-from editgauge.suites.loading import load_suite
+from editgauge.suites.loading import inspect_suite
+from editgauge.suites.locks import require_unchanged
 from editgauge.suites.model import Pairs, Suite, System
 from editgauge.suites.outputs import SystemSpecs, load_systems
 
@@ -15,5 +17,9 @@ def load_inputs(
     path: PathLike, outputs: SystemSpecs, cache: Cache, *, pairs: Pairs | None = None
 ) -> tuple[Suite, tuple[System, ...]]:
     """Return the suite with its `mask_size` axis, and the systems paired with its tasks."""
-    suite = with_mask_size(load_suite(path, pairs=pairs, memo=cache))
+    suite, faults = inspect_suite(path, pairs=pairs, memo=cache)
+    require_unchanged(suite, pairs)
+    if faults:
+        raise InputError(*faults)
+    suite = with_mask_size(suite)
     return suite, load_systems(outputs, suite) if outputs else ()

@@ -8,15 +8,14 @@ from pathlib import Path
 import pandas as pd
 
 from editgauge.api.inputs import PathLike
-from editgauge.api.revisiting import scored_suite, scored_systems
+from editgauge.api.rescoring import rescore
+from editgauge.api.revisiting import require_scored_suite, scored_systems
 from editgauge.api.saving import claimed, save_run
 from editgauge.core.cache import Cache
 from editgauge.core.errors import InputError
 from editgauge.core.metric_check import MetricCheck
 from editgauge.core.run import Run
 from editgauge.core.runfiles import REPORT_PAGE, load_run
-from editgauge.scoring.jobs import list_jobs
-from editgauge.scoring.loop import Scorer
 from editgauge.scoring.protocol_files import load_protocol
 from editgauge.study.score_tables import read_scores
 from editgauge.study.screening import counted
@@ -69,20 +68,20 @@ def check_against_people(
 
 
 def _baseline_scores(run: Run, rated: Collection[str], *, required: bool) -> list[pd.DataFrame]:
-    if (suite := scored_suite(run)) is None:
-        moved = f"The baselines need the images, but {run.info.suite.path} has moved or changed."
+    try:
+        suite = require_scored_suite(run)
+    except InputError as error:
         if required:
-            raise InputError(f"{moved} Put it back, or score it again.")
-        log.warning(moved)
+            raise
+        log.warning("Warning: the baselines were left out. %s", error)
         return []
     log.info("Computing the similarity baselines.")
-    systems = list(scored_systems(run, suite))
-    anchors = [system.name for system in run.info.systems if system.anchor]
-    jobs = (j for j in list_jobs(suite, systems, anchors) if j.task.id in rated and not j.describes)
-    scorer = Scorer(suite, load_protocol(_BASELINES), Cache(), device="auto", batch_size=8)
-    rows = [
-        {"task": outcome.job.task.id, "system": outcome.job.system, **outcome.reading.scores}
-        for outcome in scorer.score(jobs)
-    ]
-    table = pd.DataFrame(rows, columns=[*_KEYS, "text_image", "image_image"])
-    return [table.groupby(_KEYS).mean().drop(columns=list(run.scores), errors="ignore")]
+    table = rescore(
+        replace(suite, tasks=tuple(task for task in suite.tasks if task.id in rated)),
+        list(scored_systems(run, suite)),
+        load_protocol(_BASELINES),
+        anchors=[system.name for system in run.info.systems if system.anchor],
+        cache=Cache(),
+    )
+    wanted = [name for name in ("text_image", "image_image") if name not in run.scores]
+    return [table.reindex(columns=wanted).groupby(_KEYS).mean()]

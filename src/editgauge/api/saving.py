@@ -26,6 +26,13 @@ def save_page(run: Run, folder: Path) -> Path:
     return folder / REPORT_PAGE
 
 
+def require_empty(folder: Path) -> Path:
+    """Return a folder that holds nothing yet, or does not exist."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder}: is not an empty folder. Choose another.")
+    return folder
+
+
 @contextmanager
 def claimed(folder: Path) -> Iterator[Path]:
     """Hold a folder, so that two commands cannot mix their files in it."""

@@ -8,8 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from editgauge.api.inputs import PathLike
+from editgauge.api.saving import require_empty
 from editgauge.core.atomic import write_atomically
-from editgauge.core.errors import InputError
 from editgauge.core.runfiles import to_csv
 from editgauge.report.markdown import write_markdown
 from editgauge.report.study import study_report
@@ -35,9 +35,7 @@ def export_study(study: PathLike, out: PathLike, *, pictures: bool = False) -> P
     Raises:
         InputError: `out` holds something, or the study cannot be analysed.
     """
-    opened, folder = open_study(study), Path(out)
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder}: is not an empty folder. Choose another --out.")
+    opened, folder = open_study(study), require_empty(Path(out))
     for name, content in _tables(opened).items():
         write_atomically(folder / name, content)
     if pictures:

@@ -1,6 +1,5 @@
 """`editgauge compare`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,7 +7,7 @@ from typer import Argument, Exit, Option
 
 import editgauge
 from editgauge.cli import options
-from editgauge.cli.output import print_warnings
+from editgauge.cli.output import print_result
 
 
 def compare(
@@ -45,11 +44,8 @@ def compare(
     Example:
       editgauge compare runs/today v1 v2 --format md > comment.md
     """
-    from rich.console import Console
 
     from editgauge.report.comparison_tables import comparison_report
-    from editgauge.report.markdown import write_markdown
-    from editgauge.report.text import print_report
 
     comparison = editgauge.compare(
         run,
@@ -61,12 +57,5 @@ def compare(
         strict=strict,
         baseline_run=baseline_run,
     )
-    report = comparison_report(comparison)
-    if json or format == "json":
-        print(comparison.model_dump_json(indent=2))
-        print_warnings(report.warnings)
-    elif format == "md":
-        sys.stdout.write(write_markdown(report, level=3))
-    else:
-        print_report(report, Console(), warnings_to=Console(stderr=True))
+    print_result(comparison, comparison_report(comparison), "json" if json else format, level=3)
     raise Exit(comparison.exit_status)

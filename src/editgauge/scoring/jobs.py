@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from editgauge.core.digests import digest_data
+from editgauge.core.digests import digest_data, digest_file
 from editgauge.scoring.anchors import ANCHORS
 from editgauge.suites.model import Suite, System, Task
 
@@ -51,3 +51,8 @@ def digest_suite(suite: Suite) -> str:
 def digest_outputs(digests: Mapping[tuple[str, int], str]) -> str:
     """Return one digest for a system, given that of its file for each task id and seed."""
     return digest_data(sorted(digests.items()))
+
+
+def digest_system(system: System) -> str:
+    """Return what a run would record of a system's outputs as they are now."""
+    return digest_outputs({key: digest_file(file) for key, file in system.files.items()})

@@ -18,6 +18,16 @@ def absolute(path: str | os.PathLike[str]) -> Path:
     return whole.resolve() if ".." in whole.parts else whole
 
 
+def path_from(folder: Path, file: Path) -> str:
+    """Return a file's path as a manifest in `folder` would write it."""
+    if file.is_relative_to(folder):
+        return file.relative_to(folder).as_posix()
+    try:
+        return Path(os.path.relpath(file.parent.resolve() / file.name, folder.resolve())).as_posix()
+    except ValueError:  # On another Windows drive.
+        return file.as_posix()
+
+
 def visible_entries(folder: Path) -> list[Path]:
     """Return what a folder holds, in order, less hidden files and file managers' leavings."""
     return sorted(

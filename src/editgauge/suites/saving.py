@@ -1,7 +1,6 @@
 """Writing any suite, or a part of one, as a plain manifest with its `suite.toml`."""
 
 import json
-import os
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,10 @@ from editgauge.core.cache import cache_folder
 from editgauge.core.digests import digest_file
 from editgauge.suites.manifest import MANIFEST_STEM
 from editgauge.suites.model import FILE_COLUMNS, Suite, Task
+from editgauge.suites.paths import path_from
 from editgauge.suites.settings import SETTINGS_FILE
+
+FILES_FOLDER = "files"
 
 
 def save_suite(suite: Suite, folder: Path, *, copy_files: bool = False) -> Path:
@@ -50,13 +52,10 @@ def _place(file: Path, folder: Path, copy: bool) -> str:
     """Return a file's path from the folder, having copied it there if need be."""
     if (copy or file.is_relative_to(cache_folder())) and file.is_file():
         # The name stays, since try-on outputs are named after their person and garment.
-        kept = folder / "files" / digest_file(file)[:16] / file.name
+        kept = folder / FILES_FOLDER / digest_file(file)[:16] / file.name
         write_atomically(kept, file.read_bytes())
         return kept.relative_to(folder).as_posix()
-    try:
-        return Path(os.path.relpath(file.parent.resolve() / file.name, folder.resolve())).as_posix()
-    except ValueError:  # On another Windows drive.
-        return file.as_posix()
+    return path_from(folder, file)
 
 
 def _settings(suite: Suite, folder: Path, copy: bool) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """`editgauge study analyze`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,7 +7,7 @@ from typer import Argument, Option
 
 import editgauge
 from editgauge.cli import options
-from editgauge.cli.output import print_warnings
+from editgauge.cli.output import print_result
 from editgauge.core.errors import InputError
 
 
@@ -59,11 +58,8 @@ def analyze(
       editgauge study analyze studies/occlusion --run runs/today
       editgauge study analyze ratings.csv --column task=uid --column value=SC
     """
-    from rich.console import Console
 
-    from editgauge.report.markdown import write_markdown
     from editgauge.report.study import study_report
-    from editgauge.report.text import print_report
 
     results = editgauge.analyze_study(
         study,
@@ -74,14 +70,7 @@ def analyze(
         lower_is_better=lower_is_better or (),
         baselines=baselines,
     )
-    report = study_report(results)
-    if json or format == "json":
-        print(results.model_dump_json(indent=2))
-        print_warnings(report.warnings)
-    elif format == "md":
-        sys.stdout.write(write_markdown(report))
-    else:
-        print_report(report, Console(), warnings_to=Console(stderr=True))
+    print_result(results, study_report(results), "json" if json else format)
 
 
 def _headers(choices: list[str]) -> dict[str, str]:

@@ -1,0 +1,50 @@
+"""The table of `sensitivity`."""
+
+from editgauge.analysis.sensitivity import Ranking, Sensitivity
+from editgauge.report.layout import Cell, Field, Report, Table, number, plain
+
+
+def sensitivity_report(found: Sensitivity) -> Report:
+    """Lay out each variation's tau, and every system's rank under it."""
+    own, *others = rankings = list(found.rankings.values())
+    names = tuple(Cell(name) for name in found.rankings)
+    fields = [
+        Field(Cell("tasks"), tuple(Cell(str(ranking.n)) for ranking in rankings)),
+        Field(Cell("Kendall's tau"), (Cell(""), *map(_tau, others))),
+    ]
+    for system in own.means:
+        ranks = [_rank(ranking, system) for ranking in rankings]
+        cells = tuple(Cell(number(rank, 0), strong=rank != ranks[0]) for rank in ranks)
+        fields.append(Field(Cell(plain(system)), cells))
+    table = Table(
+        "Ranks under other choices",
+        (Field(Cell("ranked by"), names, numeric=False),),
+        tuple(fields),
+        notes=(
+            f"Tau compares each ranking with that by {found.primary}: 1 is the same order. "
+            "95% intervals resample sources.",
+            *(f"Not tried. {plain(reason)}" for reason in found.skipped),
+        ),
+    )
+    return Report("Sensitivity of the ranking", (table,), (), _verdict(found))
+
+
+def _verdict(found: Sensitivity) -> str:
+    (_, own), *others = found.rankings.items()
+    leader = next(iter(own.means))
+    if not others:
+        return "No variation could be tried."
+    if unseated := [name for name, ranking in others if _rank(ranking, leader) != 1]:
+        return plain(f"{leader} leads on {found.primary}, but not with: {'; '.join(unseated)}.")
+    return plain(f"{leader} leads under every variation that was tried.")
+
+
+def _rank(ranking: Ranking, system: str) -> int | None:
+    if (mean := ranking.means[system]) is None:
+        return None
+    return 1 + list(ranking.means.values()).index(mean)
+
+
+def _tau(ranking: Ranking) -> Cell:
+    ends = number(ranking.low, 2), number(ranking.high, 2)
+    return Cell(number(ranking.tau, 2), None if ranking.low is None else ends)

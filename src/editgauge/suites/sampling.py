@@ -1,0 +1,49 @@
+"""Drawing a balanced, stratified part of a suite."""
+
+import random
+from collections import defaultdict
+from collections.abc import Sequence
+
+from editgauge.core.errors import InputError
+from editgauge.core.tables import column_key
+from editgauge.core.text import list_some
+from editgauge.suites.balance import slice_counts
+from editgauge.suites.model import Suite, Task
+
+
+def draw_tasks(
+    suite: Suite, size: int | None, *, balance: str | None, by: Sequence[str], seed: int
+) -> set[str]:
+    """Return the ids of a sample.
+
+    Args:
+        suite: The tasks to draw from.
+        size: How many in all. None takes as many as the balance allows.
+        balance: An axis whose slices get equal numbers.
+        by: Axes whose slices keep their shares within those, the first most closely.
+        seed: The same seed draws the same tasks, whatever the order of the rows.
+    """
+    for axis in filter(None, [balance, *by]):
+        slice_counts(suite, axis)
+    parts = defaultdict(list)
+    for task in suite.tasks:
+        parts[task.tags[column_key(balance)] if balance else ""].append(task)
+    smallest = min(map(len, parts.values()))
+    each, left = (smallest, 0) if size is None else divmod(size, len(parts))
+    if left or not 0 < each <= smallest:
+        counts = list_some((f"{name} {len(part)}" for name, part in sorted(parts.items())), 20)
+        allowed = (
+            f"'{balance}' has {counts}. Give a multiple of {len(parts)}, up to"
+            if balance
+            else "Give a number from 1 to"
+        )
+        raise InputError(f"--sample: cannot draw {size} tasks. {allowed} {smallest * len(parts)}.")
+    rng, axes = random.Random(seed), [column_key(axis) for axis in by]
+    return {task.id for name in sorted(parts) for task in _spread(parts[name], each, axes, rng)}
+
+
+def _spread(tasks: list[Task], count: int, axes: Sequence[str], rng: random.Random) -> list[Task]:
+    """Take evenly spaced tasks from a list in slice order, so that each is equally likely."""
+    ordered = sorted(tasks, key=lambda task: ([task.tags[axis] for axis in axes], rng.random()))
+    start = rng.random()
+    return [ordered[int((start + step) * len(tasks) / count)] for step in range(count)]
