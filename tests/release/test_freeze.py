@@ -75,3 +75,13 @@ def test_a_subset_is_balanced_stratified_and_seeded(tmp_path, cli):
     refused = cli("freeze", tmp_path, "--sample", 40, "--balance", "kind", "--out", tmp_path / "x")
     assert "saree 16, shirt 80" in refused.err
     assert cli("freeze", tmp_path, "--sample", 4, "--out", tmp_path / "one").status == 2
+
+
+def test_a_subset_of_a_full_grid_keeps_every_axis(tmp_path):
+    material_suite(tmp_path, systems=())
+    template = read_manifest(tmp_path / "tasks.csv")[0]
+    rows = [template | {"id": n, "kind": n % 6, "room": n // 6} for n in range(24)]
+    write_manifest(tmp_path / "tasks.csv", rows)
+    lock = editgauge.freeze_suite(tmp_path, out=tmp_path / "half", sample=12)
+    slices = json.loads(lock.read_text())["slices"]
+    assert (set(slices["kind"].values()), set(slices["room"].values())) == ({2}, {3})

@@ -4,6 +4,8 @@ import random
 from collections import defaultdict
 from collections.abc import Sequence
 
+import numpy as np
+
 from editgauge.core.errors import InputError
 from editgauge.core.tables import column_key
 from editgauge.core.text import list_some
@@ -20,7 +22,7 @@ def draw_tasks(
         suite: The tasks to draw from.
         size: How many in all. None takes as many as the balance allows.
         balance: An axis whose slices get equal numbers.
-        by: Axes whose slices keep their shares within those, the first most closely.
+        by: Axes whose slices keep their shares within those.
         seed: The same seed draws the same tasks, whatever the order of the rows.
     """
     for axis in filter(None, [balance, *by]):
@@ -43,7 +45,17 @@ def draw_tasks(
 
 
 def _spread(tasks: list[Task], count: int, axes: Sequence[str], rng: random.Random) -> list[Task]:
-    """Take evenly spaced tasks from a list in slice order, so that each is equally likely."""
-    ordered = sorted(tasks, key=lambda task: ([task.tags[axis] for axis in axes], rng.random()))
-    start = rng.random()
-    return [ordered[int((start + step) * len(tasks) / count)] for step in range(count)]
+    """Take, time after time, a random task of those whose slices are furthest under their share."""
+    tasks = rng.sample(tasks, len(tasks))
+    slices = [
+        np.unique([task.tags[axis] for task in tasks], return_inverse=True)[1] for axis in axes
+    ]
+    shares = [np.bincount(codes)[codes] / len(tasks) for codes in slices]
+    gain = sum(shares, np.zeros(len(tasks)))
+    owed, taken = gain.copy(), []
+    for _ in range(count):
+        chosen = int(owed.round(9).argmax())
+        taken.append(tasks[chosen])
+        owed += gain - sum(codes == codes[chosen] for codes in slices)
+        owed[chosen] = -np.inf
+    return taken
