@@ -1,6 +1,5 @@
 """Probing a suite's metrics with known faults."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from contextlib import closing, nullcontext
 from pathlib import Path
@@ -29,8 +28,6 @@ from editgauge.scoring.loop import Scorer
 from editgauge.scoring.plan import Plan, choose_protocol, make_plan
 from editgauge.suites.model import Pairs, Suite, System, Task
 from editgauge.suites.outputs import SystemSpecs, load_systems
-
-log = logging.getLogger(__name__)
 
 
 def probe_metrics(
@@ -103,11 +100,9 @@ def probe_metrics(
         with closing(steps), closing(tracked(steps, "Probing", total, show=progress)) as shown:
             for _ in shown:
                 pass
-        probe = conclude(trial, plan, recipe, functions)
+        probe = conclude(trial, plan, recipe, functions, _warnings(whole, goods, recipe, cache))
         if folder:
             write_probe(probe, trial, folder)
-    if cache.write_error:
-        log.warning("The cache in %s cannot be written (%s).", cache.folder, cache.write_error)
     return probe
 
 
@@ -139,8 +134,6 @@ def _option_faults(
 
 def _sample(suite: Suite, goods: System | None, recipe: Recipe, count: int) -> list[Task]:
     usable = [task for task in suite.tasks if goods is None or file_for(goods, task.id)]
-    if len(usable) < len(suite.tasks):
-        log.info("--good has outputs for %d tasks; only those are drawn.", len(usable))
     covered = [{task for task, _ in folder.files} for folder in recipe.failures]
     return draw_sample(usable, count, recipe.seed, covered)
 
@@ -161,6 +154,20 @@ def _folder_faults(sample: Sequence[Task], goods: System | None, recipe: Recipe)
                 read_image(file)
             except InputError as error:
                 yield from error.faults
+
+
+def _warnings(suite: Suite, goods: System | None, recipe: Recipe, cache: Cache) -> Iterator[str]:
+    if goods and (count := len({task for task, _ in goods.files})) < len(suite.tasks):
+        yield f"--good has outputs for {count} of {len(suite.tasks)} tasks. No other is drawn."
+    for folder in filter(None, [goods, *recipe.failures, *recipe.harmless]):
+        yield from folder.warnings
+        if len(folder.seeds) > 1:
+            yield f"{folder.name}: only the first seed of each task was used."
+    if cache.write_error:
+        yield (
+            f"The cache in {cache.folder} cannot be written ({cache.write_error}). "
+            "Set EDITGAUGE_CACHE to a writable folder."
+        )
 
 
 def _subjects(

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -27,7 +27,9 @@ SEEN = 0.5
 _Rates = Mapping[Change, Rate]
 
 
-def conclude(trial: Trial, plan: Plan, recipe: Recipe, functions: Sequence[Function]) -> Probe:
+def conclude(
+    trial: Trial, plan: Plan, recipe: Recipe, functions: Sequence[Function], warnings: Iterable[str]
+) -> Probe:
     """Return every metric's rates on every change, with what follows from them."""
     suite, protocol = plan.suite, plan.protocol
     paired = {c.name for m in protocol.metrics.values() if "truth" in m.requires for c in m.columns}
@@ -53,7 +55,6 @@ def conclude(trial: Trial, plan: Plan, recipe: Recipe, functions: Sequence[Funct
     ]
     best = [_best_rates(rates, "fault") for _, rates in found]
     probed = dict.fromkeys(row.change for row in rows if row.kind == "fault" and row.rates)
-    folders = (*recipe.failures, *recipe.harmless)
     return Probe(
         editgauge=__version__,
         suite=SuiteInfo(
@@ -72,7 +73,7 @@ def conclude(trial: Trial, plan: Plan, recipe: Recipe, functions: Sequence[Funct
         unseen=tuple(name for name in probed if all(b.get(name, 0) < SEEN for b in best)),
         warnings=(
             *suite.warnings,
-            *(warning for folder in folders for warning in folder.warnings),
+            *warnings,
             *_about_good_edits(trial, [m.name for m, rates in found if m.reads_truth and rates]),
             *_about_directions(rows, functions),
         ),

@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from editgauge.core.colour import from_linear, to_lab, to_linear
 from editgauge.core.images import read_image
-from editgauge.core.regions import blur, grow
+from editgauge.core.regions import blur, grow, shrink
 from editgauge.core.resize import resize_image
 from editgauge.core.types import Image
 from editgauge.metrics.base import LEAST_PIXELS
@@ -43,8 +43,8 @@ class Fault:
 
 
 def _leak(subject: Subject, reach: float, rng: Generator) -> Image:
-    spill = grow(subject.region, reach * subject.side) & ~subject.region
-    if spill.sum() < LEAST_PIXELS:
+    spill = grow(subject.region, reach * subject.side) & ~subject.surface & ~subject.hands
+    if (spill & ~subject.region).sum() < LEAST_PIXELS:
         raise NotApplicable("the mask leaves no room outside it")
     patch = painting.innermost_patch(subject.good, subject.surface)
     return paint(subject.good, painting.tiled(patch, *spill.shape), spill)
@@ -131,9 +131,9 @@ def _made_opaque(subject: Subject, opacity: float, rng: Generator) -> Image:
         raise NotApplicable("the task is not marked sheer")
     if subject.basis not in ("folder", "truth"):
         raise NotApplicable("it needs a truth or a good output in which the garment is sheer")
-    good, panel = subject.good, subject.region & ~subject.hands
+    good, gap = subject.good, 0.04 * subject.side
     # The garment is found by its colour, which leaves out just the parts that skin shows through.
-    panel &= grow(subject.surface, 0.05 * subject.side)
+    panel = shrink(grow(subject.surface, gap), gap) & subject.region & ~subject.hands
     if not panel.any():
         raise NotApplicable("the occluders hide the garment")
     thread = subject.surface & ~skin_like(to_lab(good))

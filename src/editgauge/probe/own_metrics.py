@@ -79,7 +79,8 @@ def add_metrics(
     Raises:
         InputError: With the faults of all of them.
     """
-    metrics, functions, faults = dict(protocol.metrics), [], []
+    metrics, functions = dict(protocol.metrics), []
+    faults: list[str] = []
     if "dinov2" in protocol.weights and not any(isinstance(m, SetMetric) for m in metrics.values()):
         specs = ["frechet_dinov2", *specs]
     for spec in specs:

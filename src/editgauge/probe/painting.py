@@ -102,7 +102,7 @@ def ramp(region: Mask, rng: Generator) -> Floats:
     rows, columns = np.indices(region.shape)
     along = rows * np.sin(angle) + columns * np.cos(angle)
     shares = np.linspace(0, 1, 21)
-    return np.interp(along, np.quantile(along[region], shares), shares)
+    return np.asarray(np.interp(along, np.quantile(along[region], shares), shares))
 
 
 def rippled(image: Image, reach: Floats, wavelength: float, rng: Generator) -> Image:

@@ -71,9 +71,9 @@ class Subject:
             return self.read_output(self.good_file)
         if self.basis == "truth":
             return scene.truth
-        region = scene.mask & ~self.hands if self.basis == "composite" else None
-        if region is None or not region.any():
+        if self.basis == "source" or not scene.mask.any():
             return scene.source
+        region = self._surface_in(scene.source)
         lit = self.lit_like(self.spread(scene.reference, region), scene.source, region)
         return np.where(region[..., None], lit, scene.source)
 
@@ -95,11 +95,7 @@ class Subject:
     @cached_property
     def surface(self) -> Mask:
         """The part of the region that shows what was applied."""
-        if not (self.worn and self.scene.task.source):
-            return self.region
-        found = worn_garment(Case(self.scene, self.good, self.scene.size))
-        garment = found & self.region & ~self.hands
-        return garment if garment.sum() >= LEAST_PIXELS else self.region
+        return self._surface_in(self.good)
 
     @cached_property
     def hands(self) -> Mask:
@@ -134,3 +130,9 @@ class Subject:
     def lit_like(self, texture: Image, like: Image, region: Mask) -> Image:
         """Give a flat texture another image's light and shade."""
         return painting.shaded(texture, like, region, _SHADING * self.side)
+
+    def _surface_in(self, image: Image) -> Mask:
+        surface = self.region & ~self.hands
+        if self.worn and self.scene.task.source:
+            surface &= worn_garment(Case(self.scene, image, self.scene.size))
+        return surface if surface.sum() >= LEAST_PIXELS else self.region
