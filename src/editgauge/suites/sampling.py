@@ -1,6 +1,5 @@
 """Drawing a balanced, stratified part of a suite."""
 
-import random
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -11,6 +10,8 @@ from editgauge.core.tables import column_key
 from editgauge.core.text import list_some
 from editgauge.suites.balance import slice_counts
 from editgauge.suites.model import Suite, Task
+
+_PASSES = 5
 
 
 def draw_tasks(
@@ -40,22 +41,26 @@ def draw_tasks(
             else "Give a number from 1 to"
         )
         raise InputError(f"--sample: cannot draw {size} tasks. {allowed} {smallest * len(parts)}.")
-    rng, axes = random.Random(seed), [column_key(axis) for axis in by]
+    rng, axes = np.random.default_rng(abs(seed)), [column_key(axis) for axis in by]
     return {task.id for name in sorted(parts) for task in _spread(parts[name], each, axes, rng)}
 
 
-def _spread(tasks: list[Task], count: int, axes: Sequence[str], rng: random.Random) -> list[Task]:
-    """Take, time after time, a random task of those whose slices are furthest under their share."""
-    tasks = rng.sample(tasks, len(tasks))
-    slices = [
-        np.unique([task.tags[axis] for task in tasks], return_inverse=True)[1] for axis in axes
-    ]
-    shares = [np.bincount(codes)[codes] / len(tasks) for codes in slices]
-    gain = sum(shares, np.zeros(len(tasks)))
-    owed, taken = gain.copy(), []
-    for _ in range(count):
-        chosen = int(owed.round(9).argmax())
-        taken.append(tasks[chosen])
-        owed += gain - sum(codes == codes[chosen] for codes in slices)
-        owed[chosen] = -np.inf
-    return taken
+def _spread(
+    tasks: list[Task], count: int, axes: Sequence[str], rng: np.random.Generator
+) -> list[Task]:
+    """Draw at random, then swap each task in turn for one whose slices are under their share."""
+    slices = [np.unique([task.tags[a] for task in tasks], return_inverse=True)[1] for a in axes]
+    taken = rng.choice(len(tasks), count, replace=False)
+    # For each task, by how many tasks its slices fall short, all axes together.
+    owed = np.zeros(len(tasks))
+    for codes in slices:
+        wanted = np.bincount(codes) * count / len(tasks)
+        owed += (wanted - np.bincount(codes[taken], minlength=len(wanted)))[codes]
+    for place in list(range(count)) * _PASSES:
+        owed += sum(codes == codes[taken[place]] for codes in slices)
+        # Ties go by chance, which also leads out of dead ends.
+        claims = owed + rng.uniform(0, 1e-6, len(tasks))
+        claims[np.delete(taken, place)] = -np.inf
+        taken[place] = claims.argmax()
+        owed -= sum(codes == codes[taken[place]] for codes in slices)
+    return [tasks[index] for index in taken]
