@@ -52,7 +52,7 @@ def test_the_protocol_is_never_guessed(tmp_path, cli):
     write_manifest(tmp_path / "tasks.csv", [row | {"label": "kimono"} for row in rows])
     result = cli("score", tmp_path, a, "--out", tmp_path / "run")
     assert result.status == 2
-    assert "These fit it: pixels" in result.err
+    assert "These fit it: edit, pixels" in result.err
     assert "material" not in result.err.partition("These fit it")[2]
 
 

@@ -5,11 +5,16 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-OUTPUTS_HELP = "One folder per system, as DIR or NAME=DIR, holding <id>.<image extension>."
+OUTPUTS_HELP = (
+    "One folder per system, as DIR or NAME=DIR, holding <id>.<image extension>; or a table with "
+    "the columns id, system and output."
+)
 
 Suite = Annotated[
     Path,
-    Argument(help="A manifest, a folder that holds tasks.*, or a VITON-HD or DressCode folder."),
+    Argument(
+        help="A manifest, a folder that holds tasks.*, or a data set such as VITON-HD or PIE-Bench."
+    ),
 ]
 RunFolder = Annotated[Path, Argument(help="A folder that `score` wrote.")]
 Out = Annotated[Path, Option("--out", metavar="RUN", help="The folder for the run's files.")]

@@ -1,25 +1,28 @@
-"""Tables in CSV, TSV, JSON and JSON Lines. Every cell stays text, and every row keeps its line."""
+"""Tables in CSV, TSV, JSON, xlsx and parquet. Every cell stays text, and every row its line."""
 
 import csv
 import io
 import json
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
 from pathlib import Path
 
 from editgauge.core.errors import InputError
+from editgauge.core.parquet import read_records
 from editgauge.core.text import clean, fold, list_some, read_text
+from editgauge.core.workbooks import Sheet, read_sheets
 
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 1_000
 MAX_CELL_LENGTH = 100_000
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *_JSON_SUFFIXES)
+_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *_JSON_SUFFIXES, *_WORKBOOK_SUFFIXES, ".parquet")
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_LINES = 50
@@ -65,12 +68,17 @@ def read_table(path: Path, *, expected: Collection[str] = ()) -> Table:
     """Read a table as a person, a script or a spreadsheet saved it.
 
     Args:
-        path: A JSON list or JSON Lines if its suffix says so, else delimited text.
+        path: A JSON list, JSON Lines, xlsx or parquet if its suffix says so, else delimited text.
         expected: Column keys that the caller knows. They tell the header from a title above it.
 
     Raises:
         InputError: The file cannot be read as a table at all, or is past a limit.
     """
+    if path.suffix.lower() in _WORKBOOK_SUFFIXES:
+        return _parse_workbook(path.name, read_sheets(path), expected)
+    if path.suffix.lower() == ".parquet":
+        records = enumerate(read_records(path), start=1)
+        return _from_records(path.name, ((f"{path.name}:{n}", r) for n, r in records), expected)
     text, warnings = read_text(path)
     if not text.strip():
         raise InputError(f"{path.name}: is empty. Give it a header and at least one row.")
@@ -95,7 +103,44 @@ def _repeated(keys: Collection[str]) -> list[str]:
 def _parse_delimited(name: str, text: str, expected: Collection[str]) -> Table:
     lines = io.StringIO(text).readlines()
     start, delimiter = _find_header(lines, expected)
-    records = _records(name, lines, start, delimiter)
+    titled = any(line.strip(_DELIMITERS + " \n") for line in lines[:start])
+    table = _from_grid(name, _records(name, lines, start, delimiter), delimiter)
+    return _noting_title(table, name, start) if titled else table
+
+
+def _parse_workbook(name: str, sheets: Mapping[str, Sheet], expected: Collection[str]) -> Table:
+    """Read the sheet whose header names the most expected columns; on a tie, the first."""
+    if not sheets:
+        raise InputError(f"{name}: is empty. Give it a header and at least one row.")
+
+    def likeness(header: tuple[str, int]) -> tuple[int, bool, bool]:
+        keys = set(map(column_key, sheets[header[0]][header[1]])) - {""}
+        return len(keys.intersection(expected)), len(keys) > 1, bool(keys)
+
+    headers = [(t, i) for t in sheets for i in range(min(len(sheets[t]), _HEADER_WITHIN_LINES))]
+    title, start = max(headers, key=likeness)
+    rows = sheets[title]
+    width = max(map(len, rows))
+    _check_limits(name, 0, width, ())
+    records = (
+        (f"{name}:{number}", row + [""] * (width - len(row)))
+        for number, row in enumerate(rows[start:], start=start + 1)
+        if any(row)
+    )
+    table = _from_grid(name, records, None)
+    if others := [f"'{other}'" for other in sheets if other != title]:
+        chosen = f"{name}: read the sheet '{title}', and not {list_some(others)}."
+        table = replace(table, warnings=(chosen, *table.warnings))
+    return _noting_title(table, name, start) if any(map(any, rows[:start])) else table
+
+
+def _noting_title(table: Table, name: str, start: int) -> Table:
+    skipped = f"{name}: the header is on line {start + 1}; the text above was skipped."
+    return replace(table, warnings=(skipped, *table.warnings))
+
+
+def _from_grid(name: str, records: Iterator[tuple[str, list[str]]], delimiter: str | None) -> Table:
+    """Make a table of a header and the records below it. A spreadsheet has no delimiter."""
     place, header = next(records, (name, []))
     keys = [column_key(cell) for cell in header]
     _check_limits(place, 0, len(keys), header)
@@ -113,9 +158,10 @@ def _parse_delimited(name: str, text: str, expected: Collection[str]) -> Table:
     for place, cells in records:
         _check_limits(place, len(rows) + len(faults) + 1, len(keys), cells)
         if any(cells[len(keys) :]):
+            quote = delimiter and f", and put double quotes around text that holds {delimiter!r}"
             faults.append(
-                f"{place}: has more cells than the header's {len(keys)}. Name every column, and "
-                f"put double quotes around text that holds {delimiter!r}."
+                f"{place}: has more cells than the header's {len(keys)}. "
+                f"Name every column{quote or ''}."
             )
         elif list(map(column_key, cells[: len(keys)])) != keys:  # Joined files repeat the header.
             pairs = list(zip_longest(keys, cells, fillvalue=""))
@@ -125,8 +171,6 @@ def _parse_delimited(name: str, text: str, expected: Collection[str]) -> Table:
                 short.append(place)
 
     warnings = []
-    if any(line.strip(_DELIMITERS + " \n") for line in lines[:start]):
-        warnings.append(f"{name}: the header is on line {start + 1}; the text above was skipped.")
     if unnamed:
         warnings.append(f"{name}: a column without a header was skipped. Name it to use it.")
     if short:
@@ -178,14 +222,27 @@ class _Pairs(list[tuple[str, object]]):
 
 
 def _parse_json(name: str, text: str, expected: Collection[str]) -> Table:
+    items = (
+        (place, [(k, _json_cell(v)) for k, v in item] if isinstance(item, _Pairs) else None)
+        for place, item in _json_items(name, text)
+    )
+    return _from_records(name, items, expected)
+
+
+def _from_records(
+    name: str,
+    items: Iterable[tuple[str, list[tuple[str, str | None]] | None]],
+    expected: Collection[str],
+) -> Table:
+    """Make a table of records that name their cells. None stands for what is no record or cell."""
     columns: dict[str, None] = {}
     records, faults, nested = [], [], set()
-    for count, (place, item) in enumerate(_json_items(name, text), start=1):
+    for count, (place, item) in enumerate(items, start=1):
         _check_limits(place, count, len(columns), ())
-        if not isinstance(item, _Pairs):
+        if item is None:
             faults.append(f'{place}: is not an object. Write each row as {{"column": "value"}}.')
             continue
-        pairs = [(column_key(key), _json_cell(value)) for key, value in item]
+        pairs = [(column_key(key), cell) for key, cell in item]
         cells = {key: cell for key, cell in pairs if key and cell is not None}
         deep = {key for key, cell in pairs if cell is None}
         if repeated := _repeated([key for key, _ in pairs]):

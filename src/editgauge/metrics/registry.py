@@ -9,8 +9,10 @@ from editgauge.metrics.distribution import FrechetDinov2, FrechetInception
 from editgauge.metrics.drape import Drape
 from editgauge.metrics.garment_match import GarmentMatch
 from editgauge.metrics.harmony import Harmony
+from editgauge.metrics.instruction import Instruction
 from editgauge.metrics.material import Material
 from editgauge.metrics.occlusion import Occlusion
+from editgauge.metrics.pie_bench import PieBenchBackground
 from editgauge.metrics.pixels import PixelsOutside, PixelsToTruth
 from editgauge.metrics.preservation import Preservation
 from editgauge.metrics.seam import Seam
@@ -25,12 +27,14 @@ _BUILT_IN: dict[str, type[Metric]] = {
     "drape": Drape,
     "garment": GarmentMatch,
     "harmony": Harmony,
+    "instruction": Instruction,
     "lpips_alex": lpips.LpipsAlex,
     "lpips_alex_outside": lpips.LpipsAlexOutside,
     "lpips_vgg": lpips.LpipsVgg,
     "lpips_vgg_outside": lpips.LpipsVggOutside,
     "material": Material,
     "occlusion": Occlusion,
+    "pie_bench_background": PieBenchBackground,
     "pixels_outside": PixelsOutside,
     "pixels_to_truth": PixelsToTruth,
     "preservation": Preservation,

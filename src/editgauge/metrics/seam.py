@@ -8,7 +8,7 @@ from pydantic import Field
 from scipy import ndimage
 
 from editgauge.core.colour import to_lab
-from editgauge.core.regions import blur_within, distance_to
+from editgauge.core.regions import blur_within, distance_to, shrink
 from editgauge.core.resize import resize_mask, size_for_area
 from editgauge.core.run import Column
 from editgauge.core.types import Floats, Image, Mask
@@ -23,12 +23,14 @@ _LENGTH = 20
 # Spans of offsets from the edge. The pixel next to it mixes both sides in any resized output.
 _OUTSIDE = ((1, 3), (3, 7), (7, 14))
 _INSIDE = ((-3, -1), (-7, -3))
+_STEPS = ((-3, -1), (1, 3), (5, 7))
 _DEEP = (-_LENGTH, -14)
 _ALONG = 7  # Lines averaged along the edge: a halo follows it, and texture does not.
 _SMOOTH = 6.0  # CIELAB units. A source with a larger step has an edge of its own there.
 _UNSEEN = 2.0  # CIELAB units.
 _COARSE = 3  # Drift and remnants are found in a frame this many times smaller.
 _LARGEST_DRIFT = 10.0
+_BLANK = 4  # Of 255: how far the pixels of a hole may be from one grey.
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,9 @@ class Seam(Metric):
     Attributes:
         visible: The difference, in CIELAB units, that counts as half a seam.
         remnant_scale: The share of remnants at which their factor is 1/e.
+        holes: A source whose region is one flat grey has a hole to be filled, not an edge of its
+            own. The score is then (1 − halo) (1 − cut), where cut is the step across the edge
+            beyond the steps that the picture has beside it. A hole left open is a seam.
     """
 
     columns = (
@@ -73,6 +78,7 @@ class Seam(Metric):
 
     visible: float = Field(5.0, gt=0)
     remnant_scale: float = Field(0.25, gt=0)
+    holes: bool = False
 
     def measure(self, case: Case, features: Features) -> Reading:
         require_region(case.scene.mask.sum(), "inside the mask")
@@ -87,6 +93,8 @@ class Seam(Metric):
         outside = [edge.crossings.mean(change, span) for span in _OUTSIDE]
         inside = [edge.crossings.mean(change, span) for span in _INSIDE]
         halo, jump = self._seen(outside), self._seen([inside[0] - outside[0]])
+        if self.holes and case.scene.once(_has_hole):
+            return Reading({"seam": float((1 - halo.mean()) * (1 - self._step(edge, colours)))})
         rim = self._seen([_new_rim(edge, colours, span) for span in _INSIDE])
         inner = edge.smooth * self._seen(inside) + (1 - edge.smooth) * rim / 2
         # Under a tight mask, the few smooth stretches must not speak for the whole edge.
@@ -94,6 +102,12 @@ class Seam(Metric):
         remnant = remnant_share(edge.coarse, coarse, edge.coarse_mask)
         unbroken = (1 - halo.mean()) * (1 - inner.mean()) * (1 - cut)
         return Reading({"seam": float(unbroken * np.exp(-remnant / self.remnant_scale))})
+
+    def _step(self, edge: _Edge, colours: Floats) -> float:
+        """Return how much more the output changes across the edge than as far again outside it."""
+        inside, outside, beyond = (edge.crossings.mean(colours, span) for span in _STEPS)
+        across, beside = self._seen([inside - outside]), self._seen([outside - beyond])
+        return float(np.clip((across.mean() - beside.mean()) / (1 - beside.mean()), 0, 1))
 
     def _seen(self, differences: list[Floats]) -> Floats:
         """Return how visible each line's seam is, given its colour difference in each span."""
@@ -121,6 +135,11 @@ def _describe_edge(scene: Scene) -> _Edge | None:
     coarse_size = size_for_area(*size, _WORKING_AREA / _COARSE**2)
     coarse, coarse_mask = to_lab(_shrunk(source, coarse_size)), resize_mask(mask, *coarse_size)
     return _Edge(size, crossings, colours, least, most, smooth, coarse, coarse_mask)
+
+
+def _has_hole(scene: Scene) -> bool:
+    region = scene.source[shrink(scene.mask, 2)]
+    return bool(region.size and np.ptp(np.percentile(region, (5, 95))) <= _BLANK)
 
 
 def _drift(edge: _Edge, output: Floats) -> Floats:

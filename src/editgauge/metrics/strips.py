@@ -20,18 +20,28 @@ _UNCLEAR = (
     "look like strips of panels, but it is not clear which is the result, so the whole strip is "
     "scored and its scores mean little; save the result alone"
 )
+_PIE_BENCH = "are PIE-Bench's strips, so only the last of their four panels is scored"
 
 
 def result_panel(output: Image, scene: Scene) -> tuple[Image, dict[str, str]]:
     """Return the part of an output to score, and a flag if it is a strip.
 
     A panel is taken for the result only where every other panel is one of the task's inputs: the
-    source, the reference, the mask, or the source with the mask's region blanked.
+    source, the reference, the mask, or the source with the mask's region blanked. PIE-Bench's
+    strips are known by their card of text, and end with the result.
     """
     height, width = output.shape[:2]
     frame = image_size(scene.task.frame)
     if same_shape((height, width), frame):
         return output, {}
+    if width >= 4 and same_shape((height, width // 4), frame):
+        card, source, _, result = np.array_split(output, 4, axis=1)
+        if (
+            _is_text(card)
+            and not _is_input(_thumbnail(card), scene)
+            and _is_input(_thumbnail(source), scene)
+        ):
+            return np.ascontiguousarray(result), {"flag:strip": _PIE_BENCH}
     stretch = (width / height) / (frame[1] / frame[0])
     axis = 1 if stretch > 1 else 0
     is_strip = max(stretch, 1 / stretch) >= _NOT_A_STRIP_BELOW
@@ -44,6 +54,13 @@ def result_panel(output: Image, scene: Scene) -> tuple[Image, dict[str, str]]:
             return np.ascontiguousarray(unknown[0]), {"flag:strip": _CROPPED}
         is_strip |= len(unknown) < count
     return output, {"flag:strip": _UNCLEAR} if is_strip else {}
+
+
+def _is_text(panel: Image) -> bool:
+    """Tell whether a panel is mostly white, and has no colour."""
+    return bool(
+        np.median(panel) >= 250 and np.ptp(_thumbnail(panel), axis=-1).max() <= _WORST_ERROR
+    )
 
 
 def _thumbnail(image: Image) -> Floats:

@@ -24,9 +24,12 @@ def list_columns(protocol: Protocol, suite: Suite) -> tuple[Column, ...]:
     leading = [measured.pop(name) for name in dict.fromkeys(protocol.rules.overall)]
     if leading:
         description = f"The mean of {', '.join(protocol.rules.overall)}; it rewards doing nothing"
-        leading.append(Column(name="overall", description=description, all_or_nothing=True))
+        # A total is no better founded than its parts.
+        doubt = {"experimental": any(column.experimental for column in leading)}
+        overall = Column(name="overall", description=description, all_or_nothing=True)
+        leading.append(overall.model_copy(update=doubt))
         if GATE in measured:
-            leading += [measured.pop(GATE), GATED]
+            leading += [measured.pop(GATE), GATED.model_copy(update=doubt)]
     return (*leading, *measured.values())
 
 

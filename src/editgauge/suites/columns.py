@@ -17,15 +17,16 @@ _OTHER_NAMES = {
     "truth": ("gt", "ground_truth", "groundtruth"),
     "instruction": ("prompt", "edit_instruction", "editing_instruction"),
 }
-_FILE_ENDINGS = ("", "_path", "_file", "_image")
+_FILE_ENDINGS = ("", "_path", "_file", "_file_name", "_image", "_img")
 
 
-def _aliases(name: str) -> set[str]:
+def aliases(name: str) -> set[str]:
+    """Return the headers from which one of a task's columns is read."""
     endings = _FILE_ENDINGS if name in FILE_COLUMNS else ("",)
     return {stem + ending for stem in (name, *_OTHER_NAMES.get(name, ())) for ending in endings}
 
 
-KNOWN_HEADERS = frozenset(alias for name in TASK_COLUMNS for alias in _aliases(name))
+KNOWN_HEADERS = frozenset(alias for name in TASK_COLUMNS for alias in aliases(name))
 
 
 @dataclass(frozen=True)
@@ -86,15 +87,16 @@ def assign_columns(file_name: str, table: Table, chosen: Mapping[str, str]) -> C
         f"{file_name}: '{axis}' names images but is read as a slice axis. If it is one of "
         f"{', '.join(FILE_COLUMNS[:4])}, say so under [columns] in {SETTINGS_FILE}."
         for axis in axes
-        if _names_images(axis, table)
+        if names_images(axis, table)
     ]
     return Columns(fields, axes, tuple(faults), tuple(warnings))
 
 
 def _may_be(name: str, header: str, table: Table) -> bool:
     # A `garment` column that says "saree" is a slice axis, not the reference.
-    return header in _aliases(name) and (name not in FILE_COLUMNS or _names_images(header, table))
+    return header in aliases(name) and (name not in FILE_COLUMNS or names_images(header, table))
 
 
-def _names_images(header: str, table: Table) -> bool:
+def names_images(header: str, table: Table) -> bool:
+    """Tell whether any cell of a column is the name of an image file."""
     return any(PurePath(row.cells[header]).suffix.lower() in IMAGE_SUFFIXES for row in table.rows)

@@ -2,38 +2,67 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import get_args
 
 from editgauge.core.errors import InputError
+from editgauge.core.plugins import Registry
 from editgauge.core.text import list_some
 from editgauge.suites.content import Memo, check_content
-from editgauge.suites.manifest import MANIFEST_STEM, read_manifest, table_named
+from editgauge.suites.layouts.folders import read_imagenhub, read_parallel_folders
+from editgauge.suites.layouts.hugging_face import read_hugging_face
+from editgauge.suites.layouts.magicbrush import read_magicbrush
+from editgauge.suites.layouts.mapping_file import read_mapping_file
+from editgauge.suites.manifest import INDEX_STEM, MANIFEST_STEM, read_manifest, table_named
 from editgauge.suites.model import Pairs, Suite
 from editgauge.suites.paths import absolute, visible_entries
 from editgauge.suites.tryon_layouts import is_pair_list, read_tryon_layout
 
 Layout = Callable[[Path, Pairs | None], tuple[Suite, list[str]] | None]
-"""Reads a folder as a suite and its faults, or returns None if it is not laid out that way."""
+"""Reads a folder or file as a suite and its faults, or returns None if it is not of its kind."""
 
 
-def _manifest(path: Path, pairs: Pairs | None) -> tuple[Suite, list[str]]:
-    if pairs:
-        raise InputError(
-            f"{path}: is a manifest, which has its own pairs, so --pairs does not apply. Leave "
-            "the option out, or give a data set's test_pairs.txt."
-        )
-    return read_manifest(path)
+def _manifest_in(stem: str) -> Layout:
+    def read(path: Path, pairs: Pairs | None) -> tuple[Suite, list[str]] | None:
+        manifest = table_named(path, stem) if path.is_dir() else None
+        return manifest and _read(manifest, pairs)
+
+    return read
 
 
-def _manifest_in_folder(folder: Path, pairs: Pairs | None) -> tuple[Suite, list[str]] | None:
-    manifest = table_named(folder, MANIFEST_STEM)
-    return _manifest(manifest, pairs) if manifest else None
+def _tryon(path: Path, pairs: Pairs | None) -> tuple[Suite, list[str]] | None:
+    return read_tryon_layout(path, pairs) if path.is_dir() or is_pair_list(path) else None
 
 
-LAYOUTS: dict[str, Layout] = {"manifest": _manifest_in_folder, "tryon": read_tryon_layout}
-"""The ways in which a folder can hold a suite, tried in order. Data set layouts go here."""
+def _without_pairs(read: Callable[[Path], tuple[Suite, list[str]] | None]) -> Layout:
+    """Make a layout of a reader that offers no choice of pairs."""
+
+    def layout(path: Path, pairs: Pairs | None) -> tuple[Suite, list[str]] | None:
+        if (found := read(path)) and pairs:
+            raise InputError(
+                f"{path}: has its own pairs, so --pairs does not apply. Leave the option out, or "
+                "give a try-on data set's test_pairs.txt."
+            )
+        return found
+
+    return layout
+
+
+LAYOUTS = Registry[Layout](
+    "layout",
+    {
+        "manifest": _manifest_in(MANIFEST_STEM),
+        "tryon": _tryon,
+        "mapping-file": _without_pairs(read_mapping_file),
+        "magicbrush": _without_pairs(read_magicbrush),
+        "imagenhub": _without_pairs(read_imagenhub),
+        "hugging-face": _without_pairs(read_hugging_face),
+        "index": _manifest_in(INDEX_STEM),
+        "folders": _without_pairs(read_parallel_folders),
+    },
+)
+"""The ways in which a path can hold a suite, tried in order. A file of none is a manifest."""
 
 
 def load_suite(
@@ -42,9 +71,8 @@ def load_suite(
     """Read a suite and check every file that it names. No model is loaded.
 
     Args:
-        path: A manifest (CSV, TSV, JSON or JSON Lines), a folder holding one named `tasks.*`, or
-            a VITON-HD or DressCode folder or list of pairs.
-        pairs: Which of such a data set's pairs to take. By default, those that it lists.
+        path: A manifest, a folder holding one named `tasks.*`, or a data set in one of `LAYOUTS`.
+        pairs: Which of a try-on data set's pairs to take. By default, those that it lists.
         memo: Remembers what each image and mask holds, by content, so that it is decoded once.
 
     Raises:
@@ -80,18 +108,25 @@ def inspect_suite(
 
 def _read(path: Path, pairs: Pairs | None) -> tuple[Suite, list[str]]:
     wanted = (
-        f"Give a manifest, a folder that holds {MANIFEST_STEM}.csv, .tsv, .json or .jsonl, or a "
-        "VITON-HD or DressCode folder with its test_pairs*.txt."
+        f"Give a manifest, a folder that holds {MANIFEST_STEM}.csv or source/ and mask/, or a data "
+        "set as it is distributed: VITON-HD, DressCode, PIE-Bench, BrushBench, MagicBrush, "
+        "ImagenHub or one from Hugging Face."
     )
     if not path.exists():
         raise InputError(f"{path}: does not exist. {wanted}")
-    if not path.is_dir():
-        return (is_pair_list(path) and read_tryon_layout(path, pairs)) or _manifest(path, pairs)
-    for layout in LAYOUTS.values():
+    for layout in _layouts(path):
         if found := layout(path, pairs):
             return found
     names = list_some((entry.name for entry in visible_entries(path)), limit=5)
     raise InputError(f"{path}: holds no manifest ({names or 'it is empty'}). {wanted}")
+
+
+def _layouts(path: Path) -> Iterator[Layout]:
+    # Each look-up by name searches every installed package, so the built-in ones skip it.
+    yield from LAYOUTS.built_in.values()
+    yield from (LAYOUTS[name] for name in LAYOUTS if name not in LAYOUTS.built_in)
+    if not path.is_dir():
+        yield _without_pairs(read_manifest)
 
 
 def _row_order(fault: str) -> tuple[int, int]:

@@ -12,13 +12,17 @@ from editgauge.core.tables import TABLE_SUFFIXES, Row, Table, read_table
 from editgauge.core.text import fold, list_some
 from editgauge.suites.columns import KNOWN_HEADERS, Columns, assign_columns
 from editgauge.suites.model import FILE_COLUMNS, DerivedAxis, Part, Suite, Task
+from editgauge.suites.output_tables import one_row_per_task
 from editgauge.suites.parsing import with_parsing
 from editgauge.suites.paths import file_finder, visible_entries
 from editgauge.suites.settings import SETTINGS_FILE, Settings, label_key, read_settings
 
 MANIFEST_STEM = "tasks"
+INDEX_STEM = "index"
+"""A table with a row per output, in a folder that has no manifest."""
 MAX_ID_BYTES = 240  # File systems allow 255, and the suffix needs some.
 
+_PLAIN_STEMS = (MANIFEST_STEM, INDEX_STEM)
 _NOT_IN_FILE_NAMES = re.compile(r"[/\\\x00-\x1f]")
 _SHEER = ("yes", "y", "true", "1", "1.0", "x", "sheer")
 _NOT_SHEER = ("no", "n", "false", "0", "0.0", "", "-", "opaque")
@@ -52,6 +56,7 @@ def read_manifest(path: Path) -> tuple[Suite, list[str]]:
     if not table.rows:
         empty = f"{path.name}: has no tasks. Give it a header, then one row per task."
         raise InputError(*table.faults or [empty])
+    table, settings = one_row_per_task(path.name, table, settings)
     table = replace(table, warnings=(*warnings, *table.warnings))
     return build_suite(path, table, settings, folder=path.parent, parts={})
 
@@ -87,7 +92,7 @@ def build_suite(
             if not (task.source or task.truth)
         ]
     suite = Suite(
-        name=settings.name or (path.parent.name if fold(path.stem) == MANIFEST_STEM else path.stem),
+        name=settings.name or (path.parent.name if fold(path.stem) in _PLAIN_STEMS else path.stem),
         path=path,
         tasks=tuple(sorted(tasks, key=lambda task: task.id)),
         axes=axes,

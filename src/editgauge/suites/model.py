@@ -55,8 +55,11 @@ class Task:
     digests: Mapping[str, str] = field(default_factory=dict)
 
     def has(self, *columns: str) -> bool:
-        """Tell whether the task has a value in every one of the columns. A "no" is no value."""
-        return all(getattr(self, column) not in (None, False) for column in columns)
+        """Tell whether the task has a value in every one of the columns. A "no" is no value.
+
+        Columns of which one is enough are written as one, as in `"instruction or label"`.
+        """
+        return all(any(getattr(self, one) for one in column.split(" or ")) for column in columns)
 
     @property
     def frame_column(self) -> str:

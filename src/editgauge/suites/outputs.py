@@ -10,8 +10,12 @@ from pathlib import Path
 
 from editgauge.core.errors import InputError, suggest
 from editgauge.core.images import IMAGE_SUFFIXES
+from editgauge.core.tables import TABLE_SUFFIXES
 from editgauge.core.text import clean, fold, list_some, read_text
+from editgauge.suites.manifest import INDEX_STEM, table_named
 from editgauge.suites.model import Suite, System
+from editgauge.suites.nesting import opened
+from editgauge.suites.output_tables import read_output_table
 from editgauge.suites.paths import absolute, visible_entries
 from editgauge.suites.tryon_layouts import DRESSCODE_CATEGORIES
 
@@ -31,31 +35,40 @@ def load_systems(specs: SystemSpecs, suite: Suite) -> tuple[System, ...]:
     Args:
         specs: One or several of `DIR` (named after the folder) and `NAME=DIR`, or a mapping from
             name to folder. A folder holds `<id>.<image extension>`, or `seed-<n>` folders that do.
+            A table with a row per output may stand for a folder, and gives all its systems.
         suite: The tasks to pair with. One that has no output is left out of `System.files`.
 
     Raises:
         InputError: With the faults of all the folders.
     """
-    systems, faults = [], []
+    systems: list[System] = []
+    faults: list[str] = []
     first: dict[str, Path] = {}
-    for name, folder in _named_folders(specs):
-        if not name:
-            faults.append(f"{folder}: the system has no name. Write NAME=DIR.")
-        elif fold(name) in first:
-            faults.append(
-                f"{folder}: the system name '{name}' is already that of {first[fold(name)]}. "
-                "Give each its own with NAME=DIR."
-            )
-        first.setdefault(fold(name), folder)
+    for given, path in _named_paths(specs):
+        names = [clean(path.name) if given is None else given]
         try:
-            systems.append(_load_system(name, folder, suite))
+            if table := _table_at(path, suite):
+                found = read_output_table(table, suite, given)
+                names = [system.name for system in found]
+            else:
+                found = [_load_system(names[0], path, suite)]
+            systems += found
         except InputError as error:
             faults += error.faults
         except OSError as error:
             faults.append(
-                f"{error.filename or folder}: cannot be read as a folder: {error.strerror}. "
-                f"Give the folder that holds the outputs of '{name}'."
+                f"{error.filename or path}: cannot be read as a folder: {error.strerror}. "
+                f"Give the folder that holds the outputs of '{names[0]}'."
             )
+        for name in names:
+            if not name:
+                faults.append(f"{path}: the system has no name. Write NAME=DIR.")
+            elif fold(name) in first:
+                faults.append(
+                    f"{path}: the system name '{name}' is already that of {first[fold(name)]}. "
+                    "Give each its own with NAME=DIR."
+                )
+            first.setdefault(fold(name), path)
     if faults:
         raise InputError(*dict.fromkeys(faults))
     return tuple(systems)
@@ -84,6 +97,8 @@ def match_names(files: Iterable[Path], suite: Suite) -> dict[str, list[Path]]:
         (by_stem, _stem),
         (_pair_names(suite), _stem),
         (ids, _without_zeros),
+        (ids, _as_turn),
+        (_mirrored_names(suite), _with_folder),
     ):
         settled, unclaimed = set(matched), []
         for file in images:
@@ -107,6 +122,25 @@ def _pair_names(suite: Suite) -> dict[str, str]:
     return {name: ids.pop() for name, ids in tasks.items() if len(ids) == 1}
 
 
+def _mirrored_names(suite: Suite) -> dict[str, str]:
+    """Return the task for each source's `<folder>/<stem>`, where outputs copy the sources' tree."""
+    tasks = defaultdict(list)
+    for task in suite.tasks:
+        if task.source and "turn" not in task.tags:  # A turn's source is another turn's answer.
+            tasks[_with_folder(task.source)].append(task.id)
+    return {name: ids[0] for name, ids in tasks.items() if len(ids) == 1}
+
+
+def _with_folder(file: Path) -> str:
+    return f"{fold(file.parent.name)}/{_stem(file)}"
+
+
+def _as_turn(file: Path) -> str:
+    """Return `<session>_<turn>` for the names that MagicBrush and ImagenHub give a turn."""
+    match = re.fullmatch(r"(?:sample_)?([0-9]+)(?:_inde)?(_[0-9]+)", _stem(file))
+    return match[1] + match[2] if match else ""
+
+
 def _stem(file: Path) -> str:
     return fold(file.stem)
 
@@ -120,25 +154,34 @@ def _without_zeros(file: Path) -> str:
     return (file.stem.lstrip("0") or "0") if file.stem.isdecimal() else ""
 
 
-def _named_folders(specs: SystemSpecs) -> list[tuple[str, Path]]:
+def _named_paths(specs: SystemSpecs) -> list[tuple[str | None, Path]]:
     if isinstance(specs, Mapping):
         return [(clean(name), absolute(folder)) for name, folder in specs.items()]
-    named = []
+    named: list[tuple[str | None, Path]] = []
     for spec in [specs] if isinstance(specs, str | os.PathLike) else specs:
         name, equals, rest = os.fspath(spec).partition("=")
         # Training runs are often named like `lr=0.1`, so a folder that exists wins.
-        if equals and rest and not Path(spec).is_dir():
+        if equals and rest and not Path(spec).exists():
             named.append((clean(name), absolute(rest)))
         else:
-            named.append((clean(absolute(spec).name), absolute(spec)))
+            named.append((None, absolute(spec)))
     return named
 
 
+def _table_at(path: Path, suite: Suite) -> Path | None:
+    """Return the table that a path is, or the index of a folder that holds no outputs itself."""
+    if not path.is_dir():
+        return path if path.suffix.lower() in TABLE_SUFFIXES else None
+    entries = _listing(path, suite)
+    is_system = _seed_folders(entries)[0] or match_names(entries, suite)
+    return None if is_system else table_named(path, INDEX_STEM)
+
+
 def _load_system(name: str, folder: Path, suite: Suite) -> System:
-    entries = [entry for entry in _listing(folder) if entry != folder / SYSTEM_FILE]
+    entries = [entry for entry in _listing(folder, suite) if entry != folder / SYSTEM_FILE]
     family, track = _family_and_track(folder / SYSTEM_FILE)
     seed_folders, faults = _seed_folders(entries)
-    listings = {seed: _listing(path) for seed, path in seed_folders.items()}
+    listings = {seed: _listing(path, suite) for seed, path in seed_folders.items()}
     if not listings:
         listings = {0: entries}
     elif loose := [found[0].name for found in match_names(entries, suite).values()]:
@@ -203,13 +246,22 @@ def _family_and_track(path: Path) -> tuple[str | None, str | None]:
     return family and clean(family), track
 
 
-def _listing(folder: Path) -> list[Path]:
+def _listing(folder: Path, suite: Suite) -> list[Path]:
+    """Return what a folder holds or, if none of that is an output, what lies in its nests."""
+    entries = _with_categories(folder)
+    if match_names(entries, suite) or _seed_folders(entries)[0]:
+        return entries
+    nested = opened(entries, suite)
+    return nested if match_names(nested, suite) else entries
+
+
+def _with_categories(folder: Path) -> list[Path]:
     """Return what a folder holds, with DressCode's category folders opened."""
     entries = []
     for entry in visible_entries(folder):
         is_nested = entry.name == "images" and folder.name in DRESSCODE_CATEGORIES
-        opened = (is_nested or entry.name in DRESSCODE_CATEGORIES) and entry.is_dir()
-        entries += _listing(entry) if opened else [entry]
+        is_category = (is_nested or entry.name in DRESSCODE_CATEGORIES) and entry.is_dir()
+        entries += _with_categories(entry) if is_category else [entry]
     return entries
 
 

@@ -1,0 +1,119 @@
+import shutil
+
+import numpy as np
+import pytest
+
+import editgauge
+from editgauge.api.scoring import DEMO_SUITE
+from editgauge.metrics.base import Case
+from editgauge.metrics.phrases import Target, find_target
+from editgauge.metrics.pie_bench import PieBenchBackground
+from editgauge.metrics.scene import Scene
+from editgauge.metrics.seam import Seam
+from editgauge.metrics.strips import result_panel
+from editgauge.suites.loading import load_suite
+from tests.fakes import box_mask, material_suite, picture, read_manifest, save, write_manifest
+
+
+def scene_of(folder, source, mask):
+    save(folder / "source/a.png", source)
+    save(folder / "mask/a.png", mask)
+    suite = load_suite(folder)
+    return Scene(suite, suite.tasks[0])
+
+
+@pytest.mark.parametrize(
+    ("instruction", "target"),
+    [
+        ("Change the floor to wood.", Target("wood")),
+        ("Change the cup next to the book into a vase", Target("a vase")),
+        ("Could you replace the door to the hall with a window?", Target("a window")),
+        ("Put a cat instead of the dog", Target("a cat")),
+        ("Remove the dog and add a cat", Target("a cat")),
+        ("Make the bike rusty", Target("the bike rusty")),
+        ("Remove the bird from the branch.", Target("the bird", removed=True)),
+        ("Let's make the boat disappear", Target("the boat", removed=True)),
+        ("A cake on a plate", Target("a cake on a plate")),
+    ],
+)
+def test_the_target_of_an_instruction(instruction, target):
+    assert find_target(instruction) == target
+
+
+def test_pie_bench_background_equals_torchmetrics(tmp_path):
+    # From torchmetrics 1.2.0 with data_range=1.0, on both images as float32 / 255 times 1 - mask,
+    # with the mask's outermost pixels set: the recipe of PIE-Bench's evaluate.py.
+    y, x = np.mgrid[:512, :512]
+    source = np.dstack([(x * c + y * y // (7 * c)) % 256 for c in (1, 2, 3)]).astype(np.uint8)
+    output = np.clip(source + ((x // 3 + y // 5) % 41 - 20)[..., None], 0, 255).astype(np.uint8)
+    scene = scene_of(tmp_path, source, (y >= 100) & (y < 300) & (x >= 150) & (x < 400))
+    scores = PieBenchBackground().measure(Case(scene, output, (512, 512)), {}).scores
+    expected = {"psnr_unedit_part": 27.840893, "ssim_unedit_part": 0.987844}
+    assert scores == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("edited", [True, False])
+def test_a_pie_bench_strip_is_scored_on_its_last_panel(tmp_path, edited):
+    source = picture(0)
+    result = picture(1) if edited else source
+    card = np.full_like(source, 255)
+    card[4:12:2, 5:70:3] = 0
+    scene = scene_of(tmp_path, source, box_mask())
+    panel, flags = result_panel(np.hstack([card, source, source, result]), scene)
+    assert np.array_equal(panel, result)
+    assert "PIE-Bench" in flags["flag:strip"]
+
+
+def test_a_hole_left_open_or_badly_filled_has_a_seam(tmp_path):
+    photo, mask = picture(0, 384, 512), box_mask(384, 512)
+    scene = scene_of(tmp_path, photo * ~mask[..., None], mask)
+    too_light = photo + np.uint8(20) * mask[..., None]
+    whole, light, unfilled = (
+        Seam(holes=True).measure(Case(scene, output, mask.shape), {}).scores["seam"]
+        for output in (photo, too_light, scene.source)
+    )
+    assert whole > 0.95 > 0.6 > light > 0.2 > unfilled
+
+
+def test_identity_fails_the_gate_and_a_label_stands_for_an_instruction(tmp_path, backbone):
+    run = editgauge.score(tmp_path, material_suite(tmp_path), protocol="edit")
+    identity = run.scores[run.scores.system == "identity"]
+    assert run.info.primary == "gated"
+    assert identity[["correctness", "gate", "gated"]].eq(0).all(axis=None)
+    assert identity[["preservation", "seam", "ssim_unedit_part"]].min(axis=None) > 0.999
+
+
+def test_real_inpainters_are_scored_from_their_index(shared_data, tmp_path, backbone):
+    data = shared_data / "msu-inpainting"
+    rows = [row for row in read_manifest(data / "index.csv") if row["scene"] == "kettle_0"]
+    for row in rows:
+        row |= {key: data / row[key] for key in ("input", "ground_truth", "mask", "output")}
+    write_manifest(index := tmp_path / "index.csv", rows)
+    run = editgauge.score(index, index, protocol="edit")
+    scores = run.scores.set_index("system")
+    assert run.info.primary == "ssim"
+    assert len(scores) == 11 + 2
+    assert scores[["preservation", "seam", "ssim", "psnr"]].notna().all(axis=None)
+    assert scores[["correctness", "gated"]].isna().all(axis=None)
+    reasons = set(run.notes[run.notes.subject == "gated"].text)
+    assert reasons == {"the task has no instruction or label"}
+    assert scores.seam.idxmin() == "identity"
+    assert scores.seam["exemplar"] > 0.9
+
+
+@pytest.mark.weights
+def test_the_gate_tells_the_right_edit_from_a_wrong_one(tmp_path):
+    task = read_manifest(DEMO_SUITE / "tasks.csv")[1]
+    row = {column: DEMO_SUITE / task[column] for column in ("source", "mask")}
+    requests = {"right": task["instruction"], "wrong": "Change the wall to a mirror."}
+    (tmp_path / "out").mkdir()
+    for name in requests:
+        shutil.copy(DEMO_SUITE / task["truth"], tmp_path / f"out/{name}.jpg")
+    rows = [{"id": name, **row, "instruction": text} for name, text in requests.items()]
+    write_manifest(tmp_path / "tasks.csv", rows)
+    (tmp_path / "few.toml").write_text(
+        'extends = "edit"\n[metrics.instruction]\nothers = ["a dog", "a car", "a tree", "food", '
+        '"a chair", "a wall", "a shirt", "wood", "metal", "stone"]'
+    )
+    scores = editgauge.score(tmp_path, tmp_path / "out", protocol=tmp_path / "few.toml").scores
+    assert scores[scores.gate == 1][["task", "system"]].to_numpy().tolist() == [["right", "out"]]
