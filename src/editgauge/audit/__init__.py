@@ -1,0 +1,1 @@
+"""A verdict on each task of a suite: measurements, the checks that read them, and the files."""

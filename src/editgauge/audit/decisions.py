@@ -1,0 +1,164 @@
+"""`audit.csv`, and what a person wrote in it.
+
+A verdict can be changed in the `override` column or in `verdict` itself. `audit.json` holds the
+overrides as they were last written, which tells which of the two was edited, and keeps those of
+tasks that have left the table.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import get_args
+
+import pandas as pd
+from pydantic import BaseModel, Field, ValidationError
+
+from editgauge.audit.records import TaskAudit, Verdict
+from editgauge.core.atomic import write_atomically
+from editgauge.core.errors import InputError
+from editgauge.core.runfiles import to_csv
+from editgauge.core.tables import Row, read_table
+from editgauge.core.text import fold, read_text
+
+TABLE_FILE, RECORD_FILE = "audit.csv", "audit.json"
+FORMAT_VERSION = 1
+
+_COLUMNS = ("task", "verdict", "reasons", "override", "note", "details", "not_checked", "automatic")
+_SPELLINGS: dict[str, Verdict] = {
+    spelling: verdict for verdict in get_args(Verdict) for spelling in (verdict, verdict[:-2])
+}
+
+
+class Decisions(BaseModel):
+    """A person's overrides, and their cells in `note` and in columns of their own; by task."""
+
+    format_version: int = FORMAT_VERSION
+    overrides: dict[str, Verdict] = Field(default_factory=dict)
+    notes: dict[str, dict[str, str]] = Field(default_factory=dict)
+
+
+def read_decisions(folder: Path, ids: Collection[str]) -> Decisions:
+    """Return the decisions that a folder holds, with the table's latest edits.
+
+    Raises:
+        InputError: With every edit that cannot be understood. None is ever dropped.
+    """
+    decisions = _read_record(folder / RECORD_FILE)
+    if not (folder / TABLE_FILE).exists():
+        return decisions
+    table = read_table(folder / TABLE_FILE, expected=_COLUMNS)
+    if absent := [name for name in ("task", "verdict") if name not in table.columns]:
+        raise InputError(
+            f"{folder / TABLE_FILE}: has no column '{absent[0]}'. Put it back, or delete the file."
+        )
+    names = _Names({*ids, *decisions.overrides, *decisions.notes})
+    faults, earlier = list(table.faults), dict(decisions.overrides)
+    edits: dict[str, Verdict | None] = {}
+    for row in table.rows:
+        tasks = names.meant_by(row.cells["task"])
+        task = tasks[0] if len(tasks) == 1 else None
+        notes = {
+            k: _text(v) for k, v in row.cells.items() if v and (k == "note" or k not in _COLUMNS)
+        }
+        try:
+            override = _override(row, earlier.get(task or ""))
+        except InputError as error:
+            faults += error.faults
+            continue
+        if task is None:
+            if override or notes:
+                faults.append(
+                    f"{row.place}: '{row.cells['task']}' is not the id of one task in the suite. "
+                    "Write the id as the suite does, or delete the row."
+                )
+            continue
+        if override != earlier.get(task) and edits.setdefault(task, override) != override:
+            faults.append(f"{row.place}: an earlier row decides '{task}' otherwise. Keep one.")
+        decisions.notes[task] = notes
+    if faults:
+        raise InputError(*faults)
+    return Decisions(
+        overrides={task: verdict for task, verdict in (earlier | edits).items() if verdict},
+        notes={task: cells for task, cells in decisions.notes.items() if cells},
+    )
+
+
+def write_record(folder: Path, decisions: Decisions) -> None:
+    """Write `audit.json`, which also marks the folder as an audit's."""
+    write_atomically(folder / RECORD_FILE, decisions.model_dump_json(indent=2) + "\n")
+
+
+def write_table(folder: Path, tasks: Sequence[TaskAudit], decisions: Decisions) -> None:
+    """Write `audit.csv`."""
+    rows = [
+        {
+            "task": task.task,
+            "verdict": task.verdict,
+            "reasons": "; ".join(task.reasons),
+            "override": task.override,
+            "details": "; ".join(task.reasons.values()),
+            "not_checked": "; ".join(task.not_checked),
+            "automatic": task.automatic,
+        }
+        | decisions.notes.get(task.task, {})
+        for task in tasks
+    ]
+    columns = dict.fromkeys([*_COLUMNS, *(column for row in rows for column in row)])
+    write_atomically(folder / TABLE_FILE, to_csv(pd.DataFrame(rows, columns=list(columns))))
+
+
+class _Names:
+    """Finds the task behind an id that a spreadsheet has read as a number, as `00006` for 6."""
+
+    def __init__(self, ids: Collection[str]) -> None:
+        self._ids = ids
+        self._alike = defaultdict(list)
+        for name in ids:
+            self._alike[self._key(name)].append(name)
+
+    def meant_by(self, cell: str) -> list[str]:
+        exact = [name for name in (cell, _text(cell)) if name in self._ids]
+        return exact[:1] or self._alike.get(self._key(cell), [])
+
+    @staticmethod
+    def _key(name: str) -> str | float:
+        with suppress(ValueError):
+            return float(name.replace("_", "?"))  # Python alone reads 1_0 as a number.
+        return fold(name)
+
+
+def _text(cell: str) -> str:
+    """Drop the apostrophe that kept a spreadsheet from running the cell."""
+    return cell[1:] if cell[:1] == "'" and cell.lstrip("' ")[:1] in tuple("=+-@") else cell
+
+
+def _override(row: Row, earlier: Verdict | None) -> Verdict | None:
+    verdict, automatic = _verdict(row, "verdict"), _verdict(row, "automatic")
+    override = _verdict(row, "override") if "override" in row.cells else earlier
+    if override != earlier:
+        return override
+    written = override or automatic or ("rejected" if row.cells.get("reasons") else "accepted")
+    return verdict if verdict not in (None, written) else override
+
+
+def _verdict(row: Row, column: str) -> Verdict | None:
+    cell = row.cells.get(column, "")
+    if cell and fold(cell) not in _SPELLINGS:
+        raise InputError(f"{row.place}: {column} is '{cell}'. Write accepted or rejected.")
+    return _SPELLINGS.get(fold(cell))
+
+
+def _read_record(path: Path) -> Decisions:
+    if not path.exists():
+        return Decisions()
+    text, _ = read_text(path)
+    with suppress(json.JSONDecodeError, TypeError, KeyError, ValidationError):
+        if (version := json.loads(text)["format_version"]) > FORMAT_VERSION:
+            raise InputError(
+                f"{path}: has format version {version}, but this editgauge reads up to "
+                f"{FORMAT_VERSION}. Upgrade editgauge."
+            )
+        return Decisions.model_validate_json(text)
+    raise InputError(f"{path}: is damaged, or no audit's. Restore it, or choose another --out.")

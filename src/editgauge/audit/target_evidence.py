@@ -1,0 +1,194 @@
+"""Measurements of what is asked for, against what the images show. `checks` concludes."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+from scipy.special import softmax
+
+from editgauge.core.colour import to_lab
+from editgauge.core.resize import mask_coverage, resize_image
+from editgauge.core.run import Column
+from editgauge.core.types import Floats, Image, Mask
+from editgauge.metrics import naming, views, words
+from editgauge.metrics.base import (
+    Case,
+    Features,
+    Metric,
+    Need,
+    NotMeasurable,
+    Reading,
+    Role,
+    TextNeed,
+    require_region,
+)
+from editgauge.metrics.garment_match import GarmentMatch
+from editgauge.metrics.material import Material
+from editgauge.metrics.scene import Scene
+from editgauge.suites.model import Suite
+
+_LAB_WEIGHTS = (0.5, 1, 1)  # Light differs between a swatch and a room; hue should not.
+_COLOUR_SCALE = 60.0
+_SIDE = 96
+_Needs = dict[str, Need | TextNeed]
+
+
+class MaterialName(Metric):
+    """Whether the reference, or with none the source's region, shows the label.
+
+    `named` is the probability of the label's family. `lag` is how far the label's logit is behind
+    the best in its family. The note `seen` is the likeliest label.
+    """
+
+    columns = (Column(name="name", description="The label names what is shown"),)
+    requires = ("label",)
+    backbones = ("dinov2", "siglip")
+
+    material: Material = Material()
+
+    def for_suite(self, suite: Suite) -> Self:
+        return self.model_copy(update={"material": self.material.for_suite(suite)})
+
+    def shipped_digests(self) -> list[str]:
+        return self.material.shipped_digests()
+
+    def needs(self, scene: Scene) -> _Needs:
+        families = naming.complete_families(self.material.families)
+        _family_of(scene, families)
+        needs: _Needs = {"words": words.label_need(families, self.material.prompts)}
+        if scene.task.reference:
+            needs["tiles"] = Need("dinov2", "texture", "reference", views.whole_tiles)
+            needs["region"] = Need("siglip", "region", "reference", _whole)
+        elif scene.task.mask:
+            require_region(scene.mask.sum(), "inside the mask")
+            needs["tiles"] = Need("dinov2", "texture", "source", views.region_tiles)
+            needs["region"] = Need("siglip", "region", "source", views.region_in_context)
+        else:
+            raise NotMeasurable("the task has neither a reference nor a mask")
+        return needs
+
+    def measure(self, case: Case, features: Features) -> Reading:
+        material, task = self.material, case.scene.task
+        families = naming.complete_families(material.families)
+        # In a room SigLIP hears "sofa" as fabric, so it is heard less there, as by the gate.
+        weight = material.word_weight * (1 if task.reference else 1 - material.source_discount)
+        embeddings = words.label_embeddings(features["words"], material.prompts)
+        logits = weight * embeddings @ features["region"]
+        votes = material.texture_weight * naming.texture_votes(features["tiles"])
+        chances = naming.family_probabilities(families, logits, votes)
+        return _naming(case.scene, families, logits, chances)
+
+
+class GarmentName(Metric):
+    """The same for a garment in the reference. Types within a family overlap, so `lag` is 0."""
+
+    columns = MaterialName.columns
+    requires = ("label", "reference")
+    backbones = ("siglip",)
+
+    garment: GarmentMatch = GarmentMatch()
+
+    def for_suite(self, suite: Suite) -> Self:
+        return self.model_copy(update={"garment": self.garment.for_suite(suite)})
+
+    def needs(self, scene: Scene) -> _Needs:
+        _family_of(scene, self.garment.families)
+        return {
+            "words": words.label_need(self.garment.families, self.garment.prompts),
+            "region": Need("siglip", "region", "reference", _whole),
+        }
+
+    def measure(self, case: Case, features: Features) -> Reading:
+        families = self.garment.families
+        embeddings = words.label_embeddings(features["words"], self.garment.prompts)
+        logits = 100 * embeddings @ features["region"]
+        chances = dict(zip(families, softmax(words.by_family(families, logits)), strict=True))
+        reading = _naming(case.scene, families, logits, chances)
+        reading.scores["lag"] = 0.0
+        return reading
+
+
+class MaterialLikeness(Metric):
+    """How much the region of the source, and of the truth, looks like the swatch.
+
+    It is the DINOv2 similarity of their tiles, less their distance in mean colour over 60.
+    """
+
+    columns = (Column(name="likeness", description="A region looks like the reference"),)
+    requires = ("source", "mask", "reference")
+    backbones = ("dinov2",)
+
+    def needs(self, scene: Scene) -> _Needs:
+        require_region(scene.mask.sum(), "inside the mask")
+        needs: _Needs = {"reference": Need("dinov2", "texture", "reference", views.whole_tiles)}
+        return needs | {r: Need("dinov2", "texture", r, views.region_tiles) for r in _frames(scene)}
+
+    def measure(self, case: Case, features: Features) -> Reading:
+        scene, reading = case.scene, Reading()
+        swatch = _mean_colour(scene.reference, np.ones((1, 1), bool))
+        for role in _frames(scene):
+            texture = np.sum(features[role][-2:] * features["reference"][-2:], axis=-1).mean()
+            gap = (_mean_colour(getattr(scene, role), scene.mask) - swatch) * _LAB_WEIGHTS
+            likeness = texture - np.linalg.norm(gap) / _COLOUR_SCALE
+            reading.scores[f"{role} likeness"] = float(likeness)
+        return reading
+
+
+class GarmentLikeness(Metric):
+    """The try-on `correctness` of the source, and of the truth, as if each were an output."""
+
+    columns = MaterialLikeness.columns
+    requires = ("source", "mask", "reference")
+    backbones = ("siglip",)
+
+    def needs(self, scene: Scene) -> _Needs:
+        wanted = GarmentMatch().needs(scene.once(_unlabelled))
+        worn = wanted["output"]
+        assert isinstance(worn, Need)
+        return {"reference": wanted["reference"]} | {r: replace(worn, of=r) for r in _frames(scene)}
+
+    def measure(self, case: Case, features: Features) -> Reading:
+        scene, reading = case.scene.once(_unlabelled), Reading()
+        for role in _frames(scene):
+            worn = Case(scene, getattr(scene, role), scene.size)
+            match = GarmentMatch().measure(worn, {**features, "output": features[role]})
+            reading.scores[f"{role} likeness"] = match.scores["correctness"]
+        return reading
+
+
+def _frames(scene: Scene) -> tuple[Role, ...]:
+    return ("source", "truth") if scene.task.truth else ("source",)
+
+
+def _unlabelled(scene: Scene) -> Scene:
+    """A wrong label has a check of its own, and must not lower the match with the reference."""
+    return Scene(scene.suite, replace(scene.task, label=None))
+
+
+def _whole(scene: Scene, image: Image) -> Image:
+    return views.cutout(image, np.ones(image.shape[:2], bool))
+
+
+def _family_of(scene: Scene, families: words.Families) -> str:
+    for name, labels in families.items():
+        if scene.task.label in labels:
+            return name
+    raise NotMeasurable("the label is in no family; list it under [families] in suite.toml")
+
+
+def _naming(
+    scene: Scene, families: words.Families, logits: Floats, chances: Mapping[str, float]
+) -> Reading:
+    labels = [label for members in families.values() for label in members]
+    logit = dict(zip(labels, logits.tolist(), strict=True))
+    family = _family_of(scene, families)
+    lag = max(logit[label] for label in families[family]) - logit[str(scene.task.label)]
+    seen = max(families[max(chances, key=chances.__getitem__)], key=logit.__getitem__)
+    return Reading({"named": float(chances[family]), "lag": lag}, {"seen": seen})
+
+
+def _mean_colour(image: Image, mask: Mask) -> Floats:
+    weights = mask_coverage(mask, _SIDE, _SIDE).ravel() ** 4 + 1e-12
+    lab = to_lab(resize_image(image, _SIDE, _SIDE)).reshape(-1, 3)
+    return np.asarray(np.average(lab, axis=0, weights=weights))
