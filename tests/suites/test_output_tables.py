@@ -7,7 +7,7 @@ from editgauge.suites.outputs import load_systems
 INDEX = """scene,model,input,mask,output,seconds,room
 01,new,img/a.png,m.png,img/a.png,3,hall
 01,old,img/a.png,m.png,m.png,4,hall
-02,new,img/a.png,m.png,m.png,3,den
+02,New,img/a.png,m.png,m.png,3,den
 """
 
 
@@ -50,6 +50,7 @@ def test_seeds_strays_and_absent_files(write_suite):
     [
         ("id,output\na,m.png\na,img/a.png", "second output"),
         ("id,seed,output\na,one,m.png", "whole number"),
+        ("id,seed,output\na,1,m.png\na,,m.png", "whole number"),
         ("id,system,output\na,,m.png", "names no system"),
         ("id,output\nz,m.png", "no row of"),
         ("id,source\na,m.png", "does not list outputs"),

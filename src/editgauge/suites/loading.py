@@ -26,7 +26,7 @@ Layout = Callable[[Path, Pairs | None], tuple[Suite, list[str]] | None]
 def _manifest_in(stem: str) -> Layout:
     def read(path: Path, pairs: Pairs | None) -> tuple[Suite, list[str]] | None:
         manifest = table_named(path, stem) if path.is_dir() else None
-        return manifest and _read(manifest, pairs)
+        return _read(manifest, pairs) if manifest else None
 
     return read
 

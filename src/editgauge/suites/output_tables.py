@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -93,8 +93,10 @@ def read_output_table(path: Path, suite: Suite, name: str | None) -> list[System
         )
     only = name or (path.parent.name if fold(path.stem) == "index" else path.stem)
     groups = defaultdict(list)
+    spellings = {fold(name): name} if name else {}
     for task_id, row in zip(headers.ids, table.rows, strict=True):
-        groups[row.cells[headers.system] if headers.system else only].append((task_id, row))
+        written = row.cells[headers.system] if headers.system else only
+        groups[spellings.setdefault(fold(written), written)].append((task_id, row))
     if name and len(groups) > 1 and name not in groups:
         raise InputError(
             f"{path}: lists several systems ({list_some(groups)}), and none is '{name}'. Give the "
@@ -113,7 +115,7 @@ def read_output_table(path: Path, suite: Suite, name: str | None) -> list[System
 def _system(
     name: str,
     path: Path,
-    rows: Iterable[tuple[str, Row]],
+    rows: Sequence[tuple[str, Row]],
     output: str,
     suite: Suite,
     faults: list[str],
@@ -121,8 +123,9 @@ def _system(
     ids, find = {fold(task.id): task.id for task in suite.tasks}, file_finder(path.parent)
     listed: dict[tuple[str, int], Row] = {}
     strays = []
+    seeded = any(row.cells.get("seed") for _, row in rows)
     for task_id, row in rows:
-        seed = re.fullmatch(r"([0-9]{1,18})(\.0)?", row.cells.get("seed") or "0")
+        seed = re.fullmatch(r"([0-9]{1,18})(\.0)?", row.cells["seed"] if seeded else "0")
         if seed is None:
             faults.append(f"{row.place}: seed is '{row.cells['seed']}'. Give a whole number.")
         elif fold(task_id) not in ids:
