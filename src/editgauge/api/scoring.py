@@ -45,12 +45,13 @@ def score(
     Results are cached by content, so a repeated or interrupted call redoes nothing.
 
     Args:
-        suite: A manifest, a folder that holds one, or a VITON-HD or DressCode folder.
+        suite: A manifest, a folder that holds one, or a known data set's folder.
         outputs: One folder per system, as `DIR` or `NAME=DIR`, or a mapping of names to folders.
+            A table with a row per output may stand for a folder.
         out: The run's folder. Systems already scored there on the same suite and protocol stay
             in the run. Without it, the run is returned and not written.
         protocol: A built-in protocol's name or a TOML file. By default, what the suite implies.
-        pairs: For such a data set, `paired` gives each person their own garment. By default, its
+        pairs: For a try-on data set, `paired` gives each person their own garment. By default, its
             unpaired list is taken.
         by: The axes that reports show. By default, all.
         balance: An axis whose slices must be of equal size, and weigh equally.

@@ -6,7 +6,22 @@ import traceback
 
 import typer
 
-from editgauge.cli import check, compare, demo, discover, protocol, report, score, study
+from editgauge.cli import (
+    audit,
+    check,
+    compare,
+    demo,
+    discover,
+    freeze,
+    probe,
+    protocol,
+    release,
+    report,
+    score,
+    sensitivity,
+    study,
+    verify,
+)
 from editgauge.cli.streams import forgiving_streams
 from editgauge.core.errors import EditgaugeError, InputError, ResourceError
 from editgauge.core.version import __version__
@@ -26,6 +41,12 @@ for command in (
     report.report,
     compare.compare,
     discover.discover,
+    audit.audit,
+    probe.probe,
+    sensitivity.sensitivity,
+    freeze.freeze,
+    release.release,
+    verify.verify,
     protocol.protocol,
 ):
     app.command()(command)

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
-from editgauge.core.cache import cache_folder
 from editgauge.core.digests import digest_data, digest_file
 from editgauge.core.errors import InputError
 from editgauge.core.stored import parse_stored
 from editgauge.core.text import list_some
+from editgauge.core.unpacking import is_unpacked
 from editgauge.suites.balance import slice_counts
 from editgauge.suites.model import Pairs, Suite, Task
 from editgauge.suites.paths import path_from
@@ -103,12 +103,12 @@ def _cells(task: Task) -> dict[str, str]:
 
 
 def _files(suite: Suite) -> dict[str, str]:
-    folder, unpacked = _folder(suite), cache_folder()
+    folder = _folder(suite)
     found = {
         getattr(task, column): digest
         for task in suite.tasks
         for column, digest in _own_digests(task).items()
-        if digest and not getattr(task, column).is_relative_to(unpacked)
+        if digest and not is_unpacked(getattr(task, column))
     }
     protocol = Path(suite.protocol or "")
     described_by = [suite.path, folder / SETTINGS_FILE, *([protocol] * protocol.is_absolute())]

@@ -7,8 +7,8 @@ from typing import Any
 import tomli_w
 
 from editgauge.core.atomic import write_atomically
-from editgauge.core.cache import cache_folder
 from editgauge.core.digests import digest_file
+from editgauge.core.unpacking import is_unpacked
 from editgauge.suites.manifest import MANIFEST_STEM
 from editgauge.suites.model import FILE_COLUMNS, Suite, Task
 from editgauge.suites.paths import path_from
@@ -50,7 +50,7 @@ def _row(task: Task, suite: Suite, folder: Path, copy: bool) -> dict[str, str]:
 
 def _place(file: Path, folder: Path, copy: bool) -> str:
     """Return a file's path from the folder, having copied it there if need be."""
-    if (copy or file.is_relative_to(cache_folder())) and file.is_file():
+    if (copy or is_unpacked(file)) and file.is_file():
         # The name stays, since try-on outputs are named after their person and garment.
         kept = folder / FILES_FOLDER / digest_file(file)[:16] / file.name
         write_atomically(kept, file.read_bytes())
