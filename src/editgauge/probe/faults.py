@@ -121,7 +121,7 @@ def _hand_painted_over(subject: Subject, opacity: float, rng: Generator) -> Imag
     if not (task.occluders or task.keypoints):
         raise NotApplicable("the task has no occluders or keypoints to find a hand by")
     if not subject.hands_in_front.any():
-        raise NotApplicable("no visible hand touches the edit")
+        raise NotApplicable("no hand was found that touches the edit")
     cover = grow(subject.hands_in_front, 0.01 * subject.side)
     return paint(subject.good, np.median(subject.good[subject.surface], axis=0), cover, opacity)
 

@@ -42,7 +42,10 @@ def probe_report(probe: Probe) -> Report:
         ),
         *(f"{plain(m.name)} is experimental." for m in shown if m.experimental),
     ]
-    false_alarm = f"Worse than the good edit by more than {LEAST_SHARE:.0%} of the metric's range."
+    false_alarm = (
+        f"Worse than the good edit by more than {LEAST_SHARE:.0%} of the metric's range. "
+        "From 50% on, the median loss follows."
+    )
     tables = [
         _rates("Faults detected, in % of tasks", "fault", faults, shown, notes),
         _rates("False alarms, in % of tasks", "harmless change", harmless, shown, [false_alarm]),
@@ -76,6 +79,8 @@ def _verdict(probe: Probe) -> str:
     rest = "No planted fault escapes every metric."
     if probe.unseen:
         rest = f"No metric sees: {', '.join(probe.unseen)}."
+    if absent := [group[0].change for group in _groups(probe, "fault") if not _size(group)]:
+        rest += f" Not probed: {', '.join(absent)}."
     primary = next((metric for metric in probe.metrics if metric.name == probe.primary), None)
     if primary is None or not (tried := len(_tried(probe, primary))):
         return rest
@@ -104,7 +109,7 @@ def _findings(probe: Probe) -> Iterator[str]:
             and rate.worse >= SEEN
         }
         if drowned:
-            sentence += f"; it reacts to {len(drowned)} more, but no more than to harmless changes"
+            sentence += f". Harmless changes drown its answer to {len(drowned)} of its misses"
         alarms = f" False alarms: {', '.join(metric.false_alarms)}." if metric.false_alarms else ""
         yield f"{metric.name} {sentence}.{alarms}"
 
@@ -127,13 +132,12 @@ def _cell(group: _Group, metric: ProbedMetric) -> Cell:
     rates = [row.rates.get(metric.name) for row in group]
     if not (n := max(rate.n if rate else 0 for rate in rates)):
         return Cell(EMPTY)
-    blind = group[0].change in metric.blind_spots
+    blind, alarm = group[0].change in metric.blind_spots, group[0].change in metric.false_alarms
     text = "/".join(f"{100 * rate.rate:.0f}" if rate else EMPTY for rate in rates)
-    return Cell(
-        f"{text} !" if blind else text,
-        remark="" if n == _size(group) else f"n={n}",
-        alarming=blind or group[0].change in metric.false_alarms,
-    )
+    remarks = [] if n == _size(group) else [f"n={n}"]
+    if alarm and rates[0] and (loss := rates[0].median_loss):
+        remarks.append(f"by {loss:.2g}")
+    return Cell(f"{text} !" if blind else text, remark=", ".join(remarks), alarming=blind or alarm)
 
 
 def _left_out(probe: Probe, groups: Sequence[_Group]) -> Table:
