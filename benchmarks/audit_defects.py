@@ -124,7 +124,10 @@ def plant(rows: list[Row], folder: Path, seed: int) -> Iterator[tuple[str, str |
         yield name, reason, spoiled
         if name == "inverted mask":  # The one mask check that reads a truth.
             yield f"{name}, with a truth", reason, with_truth(spoiled, "valid")
-    for name, same in (("reference of another family", False), ("of a look-alike label", True)):
+    for name, same in (
+        ("reference of another family", False),
+        ("reference of a look-alike label", True),
+    ):
         swapped = [
             row | {"reference": others[rng.integers(len(others))]["reference"]}
             for row in rows

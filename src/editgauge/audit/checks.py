@@ -24,9 +24,9 @@ _UNCHANGED = 0.02  # A share of the mask.
 _LEAK, _REDRAW = 0.05, 0.75  # Shares of the outside.
 _RESHAPED = 0.5
 
-_LEAST_NAMED, _SURELY_NAMED, _MOST_LAG = 0.1, 0.9, 4.0
+_LEAST_NAMED, _SURELY_NAMED, _MOST_LAG = 0.1, 0.9, 2.0
 _LIKE = {"material": 0.35, "tryon": 0.7}
-_UNLIKE = {"material": 0.08, "tryon": 0.45}
+_UNLIKE = {"material": 0.08, "tryon": 0.5}
 
 Check = Callable[[Evidence], str | None]
 
@@ -65,7 +65,7 @@ def _share(evidence: Evidence) -> float:
 def _empty(evidence: Evidence) -> str | None:
     share = _share(evidence)
     # Any other edit may be of something small, such as an earring, but not of many small things.
-    least_part = 0.45 * share if evidence.kind == "edit" else _LEAST_PART
+    least_part = share / 2 if evidence.kind == "edit" else _LEAST_PART
     scraps = (
         share < NEARLY_EMPTY
         and evidence.has("pieces")

@@ -31,6 +31,7 @@ from editgauge.suites.model import Suite
 _LAB_WEIGHTS = (0.5, 1, 1)  # Light differs between a swatch and a room; hue should not.
 _COLOUR_SCALE = 60.0
 _SIDE = 96
+_MATERIAL, _GARMENT = Material.model_validate({}), GarmentMatch.model_validate({})
 _Needs = dict[str, Need | TextNeed]
 
 
@@ -45,7 +46,7 @@ class MaterialName(Metric):
     requires = ("label",)
     backbones = ("dinov2", "siglip")
 
-    material: Material = Material()
+    material: Material = _MATERIAL
 
     def for_suite(self, suite: Suite) -> Self:
         return self.model_copy(update={"material": self.material.for_suite(suite)})
@@ -87,7 +88,7 @@ class GarmentName(Metric):
     requires = ("label", "reference")
     backbones = ("siglip",)
 
-    garment: GarmentMatch = GarmentMatch()
+    garment: GarmentMatch = _GARMENT
 
     def for_suite(self, suite: Suite) -> Self:
         return self.model_copy(update={"garment": self.garment.for_suite(suite)})
@@ -143,7 +144,7 @@ class GarmentLikeness(Metric):
     backbones = ("siglip",)
 
     def needs(self, scene: Scene) -> _Needs:
-        wanted = GarmentMatch().needs(scene.once(_unlabelled))
+        wanted = _GARMENT.needs(scene.once(_unlabelled))
         worn = wanted["output"]
         assert isinstance(worn, Need)
         return {"reference": wanted["reference"]} | {r: replace(worn, of=r) for r in _frames(scene)}
@@ -152,7 +153,7 @@ class GarmentLikeness(Metric):
         scene, reading = case.scene.once(_unlabelled), Reading()
         for role in _frames(scene):
             worn = Case(scene, getattr(scene, role), scene.size)
-            match = GarmentMatch().measure(worn, {**features, "output": features[role]})
+            match = _GARMENT.measure(worn, {**features, "output": features[role]})
             reading.scores[f"{role} likeness"] = match.scores["correctness"]
         return reading
 

@@ -86,7 +86,7 @@ class Shape(Metric):
         scene = case.scene
         error = depth_error(features["source"], features["truth"])
         area = mask_coverage(scene.mask, *error.shape)
-        shading = Harmony().measure(Case(scene, scene.truth, scene.size), {})
+        shading = Harmony.model_validate({}).measure(Case(scene, scene.truth, scene.size), {})
         if "harmony" not in shading.scores:
             raise NotMeasurable(shading.notes["harmony"])
         depth = float(np.sqrt(np.average(error**2, weights=area)))
