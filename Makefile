@@ -41,7 +41,8 @@ $(VENV)/.installed: pyproject.toml requirements.lock
 	touch $@
 
 $(VENV)/.installed-dev: $(VENV)/.installed
-	$(BIN)/python -m pip install --quiet --constraint requirements.lock --group dev
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock --group dev \
+		--editable ".[diffusers,gemini,openai,parquet]"
 	touch $@
 
 lock: $(VENV)/.installed-dev

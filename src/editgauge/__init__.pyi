@@ -5,6 +5,7 @@ from .api.checking import check as check
 from .api.comparing import compare as compare
 from .api.discovering import discover as discover
 from .api.freezing import freeze_suite as freeze_suite
+from .api.generating import generate as generate
 from .api.probing import probe_metrics as probe_metrics
 from .api.releasing import release_run as release_run
 from .api.scoring import run_demo as run_demo

@@ -5,8 +5,11 @@ from importlib.util import find_spec
 from editgauge.core.errors import ResourceError
 
 EXTRAS = {
+    "diffusers": ("diffusers", "accelerate", "sentencepiece"),
     "fid": ("torch_fidelity", "torchvision"),
+    "gemini": ("google.genai",),
     "lpips": ("lpips", "torchvision"),
+    "openai": ("openai",),
     "parquet": ("pyarrow",),
 }
 """The modules that each extra of `pyproject.toml` brings."""

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import PIL.Image
@@ -14,7 +15,7 @@ from PIL import ExifTags, ImageCms
 from PIL.ImageFile import ImageFile
 
 from editgauge.core.errors import InputError
-from editgauge.core.types import Image
+from editgauge.core.types import Image, Mask
 
 MAX_PIXELS = 80_000_000
 """The largest image that is decoded: above a 61-megapixel camera, below Pillow's own alarm."""
@@ -62,7 +63,12 @@ def read_image(path: str | os.PathLike[str]) -> Image:
     Raises:
         InputError: The file is missing, damaged, not an image, or larger than `MAX_PIXELS`.
     """
-    with open_image(path) as file:
+    return decode_image(None, path)
+
+
+def decode_image(content: bytes | None, path: str | os.PathLike[str]) -> Image:
+    """Do as `read_image`. If the file's `content` is given, `path` only names it in errors."""
+    with open_image(path, content) as file:
         if file.mode in ("I", "F"):
             raise InputError(
                 f"{path}: its pixels are signed or 32-bit numbers, which have no fixed range. "
@@ -77,6 +83,14 @@ def read_image(path: str | os.PathLike[str]) -> Image:
         return np.array(colour)  # `asarray` would be read-only.
 
 
+def encode_png(pixels: Image | Mask) -> bytes:
+    """Return an image, or a mask as 8-bit black and white, as a PNG file without metadata."""
+    encoded = io.BytesIO()
+    image = PIL.Image.fromarray(pixels)
+    image.convert("L" if image.mode == "1" else image.mode).save(encoded, "PNG", compress_level=3)
+    return encoded.getvalue()
+
+
 def image_size(path: str | os.PathLike[str]) -> tuple[int, int]:
     """Return the height and width that `read_image` would give, from the header alone."""
     with open_image(path) as file:
@@ -85,10 +99,10 @@ def image_size(path: str | os.PathLike[str]) -> tuple[int, int]:
 
 
 @contextmanager
-def open_image(path: str | os.PathLike[str]) -> Iterator[ImageFile]:
+def open_image(path: str | os.PathLike[str], content: bytes | None = None) -> Iterator[ImageFile]:
     """Open an image without decoding it. A failure to decode it becomes an `InputError`."""
     try:
-        with Path(path).open("rb") as stream, PIL.Image.open(stream, formats=_FORMATS) as file:
+        with _stream(path, content) as stream, PIL.Image.open(stream, formats=_FORMATS) as file:
             if file.width * file.height > MAX_PIXELS:
                 raise InputError(f"{path}: is {file.width}x{file.height}, but {_TOO_LARGE}")
             yield file
@@ -97,7 +111,7 @@ def open_image(path: str | os.PathLike[str]) -> Iterator[ImageFile]:
     except (PIL.Image.DecompressionBombError, PIL.Image.DecompressionBombWarning) as error:
         raise InputError(f"{path}: is too large: {_TOO_LARGE}") from error
     except PIL.UnidentifiedImageError as error:
-        raise InputError(f"{path}: {_why_unidentified(Path(path))}") from error
+        raise InputError(f"{path}: {_why_unidentified(_stream(path, content))}") from error
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}. Check the path.") from error
     except _DECODING_ERRORS as error:
@@ -126,8 +140,12 @@ def split_alpha(image: PIL.Image.Image) -> tuple[PIL.Image.Image, PIL.Image.Imag
     return both.convert(both.mode.removesuffix("A")), both.getchannel("A")
 
 
-def _why_unidentified(path: Path) -> str:
-    with path.open("rb") as stream:
+def _stream(path: str | os.PathLike[str], content: bytes | None) -> BinaryIO:
+    return Path(path).open("rb") if content is None else io.BytesIO(content)
+
+
+def _why_unidentified(stream: BinaryIO) -> str:
+    with stream:
         start = stream.read(32)
     if not start:
         return "is an empty file. Copy or export it again."

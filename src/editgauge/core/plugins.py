@@ -19,9 +19,13 @@ T = TypeVar("T")
 
 
 class Registry(Mapping[str, T]):
-    """The built-in things of one kind, then the installed ones, each imported on first use."""
+    """The built-in things of one kind, then the installed ones, each imported on first use.
 
-    def __init__(self, kind: str, built_in: Mapping[str, T]) -> None:
+    If `base` is given, an installed one must be a subclass of it.
+    """
+
+    def __init__(self, kind: str, built_in: Mapping[str, T], base: type | None = None) -> None:
+        self._base = base
         self.built_in = dict(built_in)
         self._prefix = f"{kind}."
 
@@ -38,6 +42,10 @@ class Registry(Mapping[str, T]):
             raise InputError(
                 f"The plugin {entries[0].value} failed to load: {error!r}. Mend or uninstall it."
             ) from error
+        if self._base and not (isinstance(found, type) and issubclass(found, self._base)):
+            raise InputError(
+                f"The plugin {entries[0].value} must be a subclass of {self._base.__name__}."
+            )
         return found
 
     def __iter__(self) -> Iterator[str]:

@@ -15,6 +15,7 @@ from editgauge.core.types import Floats
 RUN_FORMAT = 1
 
 Status = Literal["ok", "missing", "unreadable", "refused"]
+Anchor = Literal["identity", "paste", "exemplar"]
 ROW_KEYS = ("task", "system", "seed")
 NOTE_COLUMNS = (*ROW_KEYS, "subject", "text")
 SET_SCORE_COLUMNS = ("system", "metric", "axis", "slice", "n", "value", "floor")

@@ -44,4 +44,4 @@ _BUILT_IN: dict[str, type[Metric]] = {
     "structure": Structure,
     "structure_depth_model": StructureDepthModel,
 }
-METRICS = Registry("metric", _BUILT_IN)
+METRICS = Registry("metric", _BUILT_IN, Metric)

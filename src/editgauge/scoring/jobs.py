@@ -15,6 +15,7 @@ class Job:
 
     Attributes:
         describes: It fills no row, but describes the task's inputs.
+        refusal: Why the editor gave no image, if that is recorded.
     """
 
     task: Task
@@ -23,6 +24,7 @@ class Job:
     file: Path | None = None
     anchor: bool = False
     describes: bool = False
+    refusal: str | None = None
 
 
 def list_jobs(suite: Suite, systems: Sequence[System], anchors: Sequence[str]) -> Iterator[Job]:
@@ -34,7 +36,11 @@ def list_jobs(suite: Suite, systems: Sequence[System], anchors: Sequence[str]) -
                 yield Job(task, name, anchor=True)
         for system in systems:
             for seed in system.seeds:
-                yield Job(task, system.name, seed, system.files.get((task.id, seed)))
+                file, refusal = (
+                    system.files.get((task.id, seed)),
+                    system.refusals.get((task.id, seed)),
+                )
+                yield Job(task, system.name, seed, file, refusal=refusal)
 
 
 def digest_task(suite: Suite, task: Task) -> str:

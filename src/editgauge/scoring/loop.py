@@ -111,6 +111,8 @@ class Scorer:
             output = f"inputs {InputLooks.version}"
         elif job.anchor:
             output = f"{job.system} {ANCHORS[job.system].version}"
+        elif job.refusal:
+            return Outcome(job, "refused", Reading(notes={"status": job.refusal}))
         elif job.file is None:
             return Outcome(job, "missing", Reading(notes={"status": "no file has the task's id"}))
         else:

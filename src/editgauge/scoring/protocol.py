@@ -12,10 +12,9 @@ from editgauge.backbones.registry import BACKBONES
 from editgauge.core.digests import digest_data
 from editgauge.core.masks import MASK_READER_VERSION
 from editgauge.core.resize import RESIZE_FILTER
+from editgauge.core.run import Anchor
 from editgauge.metrics.base import Metric
 from editgauge.suites.model import DerivedAxis
-
-Anchor = Literal["identity", "paste", "exemplar"]
 
 
 class Rules(BaseModel):

@@ -1,7 +1,6 @@
 """Reading and printing protocols. The built-in ones are files like a user's."""
 
 import re
-import tomllib
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from os import PathLike
@@ -15,7 +14,7 @@ from editgauge.backbones.checkpoints import local_checkpoint
 from editgauge.backbones.hub import Weights
 from editgauge.backbones.registry import BACKBONES, Backbone, folder_weights
 from editgauge.core.errors import InputError, suggest
-from editgauge.core.text import read_text
+from editgauge.core.toml import read_toml
 from editgauge.metrics.base import Metric
 from editgauge.metrics.registry import METRICS
 from editgauge.scoring.protocol import Protocol, Rules
@@ -64,10 +63,7 @@ def format_protocol(name: str | PathLike[str]) -> str:
 
 def _read(path: Path) -> dict[str, Any]:
     """Return a file's content, laid over that of the built-in protocol that it `extends`."""
-    try:
-        content = tomllib.loads(read_text(path)[0])
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: not valid TOML: {error}.") from None
+    content = read_toml(path)
     if "extends" not in content:
         return content
     if (name := str(content.pop("extends"))) not in BUILT_IN:

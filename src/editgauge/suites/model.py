@@ -110,6 +110,7 @@ class System:
         seeds: `(0,)` for a folder without `seed-<n>` folders.
         files: The output for each task id and seed. A missing output has no entry.
         warnings: Such as files that belong to no task.
+        refusals: Why the editor gave no image, for each task id and seed where that is recorded.
     """
 
     name: str
@@ -119,3 +120,4 @@ class System:
     family: str | None = None
     track: str | None = None
     warnings: tuple[str, ...] = ()
+    refusals: Mapping[tuple[str, int], str] = field(default_factory=dict)

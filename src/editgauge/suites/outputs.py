@@ -2,16 +2,17 @@
 
 import os
 import re
-import tomllib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from pathlib import Path
 
 from editgauge.core.errors import InputError, suggest
 from editgauge.core.images import IMAGE_SUFFIXES
+from editgauge.core.records import RECORDS_FOLDER, read_record, record_path
 from editgauge.core.tables import TABLE_SUFFIXES
-from editgauge.core.text import clean, fold, list_some, read_text
+from editgauge.core.text import clean, fold, list_some
+from editgauge.core.toml import read_toml
 from editgauge.suites.manifest import INDEX_STEM, table_named
 from editgauge.suites.model import Suite, System
 from editgauge.suites.nesting import opened
@@ -200,8 +201,11 @@ def _load_system(name: str, folder: Path, suite: Suite) -> System:
                     f"the output for '{task_id}'. Keep one."
                 )
     seen = {*entries, *(entry for listing in listings.values() for entry in listing)}
-    strays = sorted(seen - {*files.values(), *seed_folders.values()})
-    if not files and not faults:
+    places = seed_folders or {0: folder}
+    records = {place / RECORDS_FOLDER for place in places.values()}
+    strays = sorted(seen - {*files.values(), *seed_folders.values(), *records})
+    refusals = dict(_refusals(places, suite, files))
+    if not (files or faults or refusals):
         faults.append(_nothing_pairs(folder, strays, suite))
     if faults:
         raise InputError(*faults)
@@ -218,18 +222,24 @@ def _load_system(name: str, folder: Path, suite: Suite) -> System:
             f"{name}: paired {list_some(padded)}, as if a spreadsheet had dropped the ids' "
             "leading zeros. Format the id column as text to keep them."
         )
-    return System(name, folder, tuple(sorted(listings)), files, family, track, tuple(warnings))
+    seeds = tuple(sorted(listings))
+    return System(name, folder, seeds, files, family, track, tuple(warnings), refusals)
+
+
+def _refusals(
+    folders: Mapping[int, Path], suite: Suite, made: Container[tuple[str, int]]
+) -> Iterator[tuple[tuple[str, int], str]]:
+    """Yield the reason for each output that `generate` recorded as not to be had."""
+    for (seed, folder), task in product(folders.items(), suite.tasks):
+        record = None if (task.id, seed) in made else read_record(record_path(folder, task.id))
+        if record and record.status in ("refused", "empty"):
+            yield (task.id, seed), record.reason or record.status
 
 
 def _family_and_track(path: Path) -> tuple[str | None, str | None]:
     if not path.is_file():
         return None, None
-    try:
-        content = tomllib.loads(read_text(path)[0])
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(
-            f'{path}: is not valid TOML ({error}). Write lines such as track = "B".'
-        ) from error
+    content = read_toml(path)
     family, track = content.pop("family", None), content.pop("track", None)
     # Tables are left to whatever made the outputs, as a place for its settings.
     faults = [

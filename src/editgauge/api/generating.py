@@ -1,0 +1,139 @@
+"""Running a list of systems over a suite."""
+
+from collections.abc import Sequence
+from contextlib import closing, nullcontext
+from pathlib import Path
+
+from editgauge.api.inputs import PathLike, load_inputs
+from editgauge.api.progress import tracked
+from editgauge.api.saving import claimed
+from editgauge.backbones.devices import check_device_name
+from editgauge.core.cache import Cache
+from editgauge.core.errors import InputError, suggest
+from editgauge.generation.calls import Calls
+from editgauge.generation.folders import Slot, prepare, survey
+from editgauge.generation.loop import fill_slots
+from editgauge.generation.requests import input_faults
+from editgauge.generation.results import Generation, SystemProgress, progress_of
+from editgauge.generation.systems import Entry, read_systems
+from editgauge.suites.model import Pairs, Suite
+
+
+def generate(
+    suite: PathLike,
+    systems: PathLike,
+    *,
+    out: PathLike,
+    only: Sequence[str] = (),
+    pairs: Pairs | None = None,
+    max_calls: int | None = None,
+    dry_run: bool = False,
+    device: str = "auto",
+    progress: bool = False,
+) -> Generation:
+    """Make each system's missing outputs in `out/<system>/`, with a record of each.
+
+    Args:
+        suite: As for `score`.
+        systems: A TOML file with a `[[system]]` table for each.
+        out: The folder above the systems' own. Nothing that is finished there is replaced.
+        only: The names of the systems to run. By default, all.
+        pairs: As for `score`.
+        max_calls: Stop after this many calls to hosted editors, retries included.
+        dry_run: Count what is left to do. It needs no key, and writes nothing.
+        device: Where open editors run: `auto`, `cpu`, `mps`, `cuda` or `cuda:N`.
+        progress: Show a bar on stderr.
+
+    Returns:
+        The counts for each system. Outputs that failed are among them, and raise nothing.
+
+    Raises:
+        InputError: With every fault, before any editor starts.
+        EditgaugeError: A key, a quota, the cap, a model or the disk stopped the run.
+    """
+    check_device_name(device)
+    if max_calls is not None and max_calls < 0:
+        raise InputError(f"--max-calls: got {max_calls}, but it cannot be negative.")
+    entries = _chosen(read_systems(Path(systems)), [only] if isinstance(only, str) else only)
+    tasks, _ = load_inputs(suite, (), Cache(), pairs=pairs)
+    return generate_entries(
+        tasks,
+        entries,
+        Path(out),
+        max_calls=max_calls,
+        dry_run=dry_run,
+        device=device,
+        progress=progress,
+    )
+
+
+def generate_entries(
+    suite: Suite,
+    entries: Sequence[Entry],
+    out: Path,
+    *,
+    max_calls: int | None = None,
+    dry_run: bool = False,
+    device: str,
+    progress: bool,
+) -> Generation:
+    """Carry out `generate` for systems that have been read."""
+    if faults := list(input_faults(suite, entries)):
+        raise InputError(*faults)
+    with nullcontext() if dry_run else claimed(out):
+        work = list(zip(entries, _survey_all(entries, suite, out), strict=True))
+        if dry_run:
+            found = [progress_of(e, out / e.name, (s.record for s in w), made=0) for e, w in work]
+            planned = sum(system.left for system in found if system.hosted)
+            return Generation(dry_run=True, calls=planned, systems=tuple(found))
+        for entry, slots in work:
+            if any(map(_is_open, slots)):
+                entry.editor.require_ready(entry.folder)
+        calls = Calls(max_calls)
+        done = [_run(e, suite, slots, out / e.name, calls, device, progress) for e, slots in work]
+    return Generation(dry_run=False, calls=calls.made, systems=tuple(done))
+
+
+def _chosen(entries: list[Entry], only: Sequence[str]) -> list[Entry]:
+    names = [entry.name for entry in entries]
+    if unknown := [name for name in only if name not in names]:
+        raise InputError(
+            *(f"--only: no system is named '{n}'. {suggest(n, names)}" for n in unknown)
+        )
+    return [entry for entry in entries if not only or entry.name in only]
+
+
+def _survey_all(entries: Sequence[Entry], suite: Suite, out: Path) -> list[list[Slot]]:
+    found = []
+    faults: list[str] = []
+    for entry in entries:
+        try:
+            found.append(survey(entry, suite, out / entry.name))
+        except InputError as error:
+            faults += error.faults
+    if faults:
+        raise InputError(*faults)
+    return found
+
+
+def _is_open(slot: Slot) -> bool:
+    return slot.record is None or slot.record.status == "failed"
+
+
+def _run(
+    entry: Entry, suite: Suite, slots: list[Slot], root: Path, calls: Calls, device: str, show: bool
+) -> SystemProgress:
+    prepare(entry, root)
+    records = {(slot.task.id, slot.seed): slot.record for slot in slots}
+    # Earlier failures go last, so that a few hopeless tasks cannot block the rest.
+    pending = sorted(filter(_is_open, slots), key=lambda slot: slot.record is not None)
+    made = 0
+    if pending:
+        with (
+            closing(fill_slots(entry, suite, pending, calls, device=device)) as filled,
+            closing(tracked(filled, entry.name, len(pending), show=show)) as steps,
+        ):
+            for record in steps:
+                records[record.task, record.asked["seed"]] = record
+                made += 1
+    return progress_of(entry, root, records.values(), made=made)

@@ -1,0 +1,1 @@
+"""Running editors over a suite, and recording how each output was made."""

@@ -1,0 +1,22 @@
+"""Every editor that a systems file can name."""
+
+from editgauge.core.plugins import Registry
+from editgauge.editors.base import Editor
+from editgauge.editors.command import Command
+from editgauge.editors.diffusers import Diffusers
+from editgauge.editors.function import Function
+from editgauge.editors.gemini import Gemini
+from editgauge.editors.openai import OpenAi
+from editgauge.editors.retexture import Retexture
+from editgauge.editors.worker import Worker
+
+_BUILT_IN: dict[str, type[Editor]] = {
+    "command": Command,
+    "worker": Worker,
+    "python": Function,
+    "retexture": Retexture,
+    "openai": OpenAi,
+    "gemini": Gemini,
+    "diffusers": Diffusers,
+}
+EDITORS = Registry("editor", _BUILT_IN, Editor)
