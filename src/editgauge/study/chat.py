@@ -1,13 +1,19 @@
 """A client for any OpenAI-compatible chat endpoint."""
 
-import os
 import time
 from collections.abc import Sequence
-from urllib.parse import urlsplit
 
 import httpx2
 
 from editgauge.core.errors import InputError, ResourceError
+from editgauge.core.services import (
+    ABOUT_THE_REQUEST,
+    is_plain_url,
+    is_transient,
+    read_key,
+    retry_after,
+    without_key,
+)
 
 KEY_VARIABLE = "EDITGAUGE_JUDGE_KEY"
 """Its own variable, so that a key meant for one service is never sent to another."""
@@ -15,8 +21,6 @@ KEY_VARIABLE = "EDITGAUGE_JUDGE_KEY"
 _ATTEMPTS = 5
 _FIRST_WAIT, _LONGEST_WAIT = 0.5, 120.0
 _TIMEOUT = 180.0
-_TRANSIENT = (408, 409, 429)
-_ABOUT_THE_REQUEST = (400, 413, 422)
 
 
 class Unanswered(Exception):
@@ -27,21 +31,14 @@ class ChatClient:
     """Holds the connection. `ask` may be called from several threads."""
 
     def __init__(self, base_url: str, model: str) -> None:
-        try:
-            parts = urlsplit(base_url)
-            valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
-            valid = False
-        if not valid or "@" in parts.netloc or parts.query:
+        if not is_plain_url(base_url):
             raise InputError(
                 "--base-url: expected an address such as http://127.0.0.1:8000/v1, with no key in "
                 f"it. A key goes in the environment variable {KEY_VARIABLE}."
             )
         self._url = f"{base_url.rstrip('/')}/chat/completions"
         self._model = model
-        self._key = os.environ.get(KEY_VARIABLE, "").strip()
-        if not (self._key.isascii() and self._key.isprintable()):
-            raise InputError(f"{KEY_VARIABLE}: holds characters that no key has. Set it again.")
+        self._key = read_key(KEY_VARIABLE)
         headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
         self._http = httpx2.Client(headers=headers, timeout=_TIMEOUT)
 
@@ -65,25 +62,22 @@ class ChatClient:
             try:
                 response = self._http.post(self._url, json=body)
             except httpx2.HTTPError as error:
-                cause = self._without_key(str(error)) or type(error).__name__
+                cause = without_key(str(error), self._key) or type(error).__name__
                 continue
-            status, text = response.status_code, self._without_key(response.text)
+            status, text = response.status_code, without_key(response.text, self._key)
             if response.is_success:
-                return self._without_key(_content(response))
+                return without_key(_content(response), self._key)
             cause = f"HTTP {status}: {' '.join(text.split())[:200]}"
-            if status in _ABOUT_THE_REQUEST:
+            if status in ABOUT_THE_REQUEST:
                 raise Unanswered(cause)
-            if "insufficient_quota" in text or not (status in _TRANSIENT or status >= 500):
+            if "insufficient_quota" in text or not is_transient(status):
                 break
-            if (asked := response.headers.get("retry-after", "")).replace(".", "", 1).isdecimal():
-                wait = min(float(asked), _LONGEST_WAIT)
+            if (asked := retry_after(response.headers)) is not None:
+                wait = min(asked, _LONGEST_WAIT)
         raise ResourceError(
             f"{self._url}: {cause}. Check the address, the model and {KEY_VARIABLE}, then run the "
             "command again: the answers so far are kept."
         )
-
-    def _without_key(self, text: str) -> str:
-        return text.replace(self._key, "[key]") if self._key else text
 
 
 def _content(response: httpx2.Response) -> str:
