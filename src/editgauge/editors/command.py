@@ -1,0 +1,64 @@
+"""Any program, started once for each output."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from subprocess import TimeoutExpired
+from typing import ClassVar
+
+from pydantic import Field
+
+from editgauge.editors.arguments import (
+    CommandLine,
+    fill_in,
+    placeholder_faults,
+    placeholders_in,
+    program_faults,
+    scripts_in,
+)
+from editgauge.editors.base import Context, Edit, EditFunction, Request, Track
+from editgauge.editors.children import Workspace, describe_exit, open_workspace
+from editgauge.editors.own import OwnEditor
+
+
+class Command(OwnEditor):
+    """`editor = "command"`.
+
+    Attributes:
+        command: The program and its arguments, with placeholders. It runs in the systems file's
+            folder, without a shell.
+        timeout: Seconds for one output.
+    """
+
+    operational: ClassVar[frozenset[str]] = frozenset({"timeout"})
+
+    command: CommandLine
+    timeout: float = Field(3600, gt=0)
+
+    def scripts(self, folder: Path) -> Iterable[str]:
+        return scripts_in(self.command, folder)
+
+    def faults(self, track: Track, folder: Path) -> list[str]:
+        found = (*program_faults(self.command[0], folder), *placeholder_faults(self.command, track))
+        return [f"command: {fault}" for fault in found] + super().faults(track, folder)
+
+    @contextmanager
+    def start(self, context: Context) -> Iterator[EditFunction]:
+        with open_workspace(context.folder) as workspace:
+            yield partial(self._edit, workspace)
+
+    def _edit(self, workspace: Workspace, request: Request) -> Edit:
+        with workspace.staged(request) as paths:
+            values = paths | {"instruction": request.prompt, "seed": str(request.seed)}
+            with workspace.running(fill_in(self.command, values)) as child:
+                try:
+                    status = child.wait(self.timeout)
+                except TimeoutExpired:
+                    raise workspace.failure(
+                        f"The command was stopped after {self.timeout:g} s. Raise its timeout."
+                    ) from None
+            if status:
+                raise workspace.failure(f"The command {describe_exit(status)}")
+            image = workspace.read_output(paths["output"], "command")
+        return self.answer(image, {"seeded": "seed" in placeholders_in(self.command)})

@@ -1,0 +1,180 @@
+"""A Python function, called in editgauge's own process."""
+
+import gc
+import inspect
+import os
+import sys
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import PIL.Image
+from pydantic import Field, JsonValue
+
+from editgauge.core.errors import EditgaugeError, InputError
+from editgauge.core.plugins import load_object
+from editgauge.core.types import Image
+from editgauge.editors.base import (
+    TRACK_INPUTS,
+    Context,
+    Edit,
+    EditFunction,
+    Failure,
+    Refusal,
+    Request,
+    Track,
+)
+from editgauge.editors.own import OwnEditor, without_secrets
+from editgauge.editors.signatures import Signature, signature_in, signature_of
+
+_ARGUMENTS = ("source", "mask", "reference", "instruction", "seed", "device")
+
+
+class Function(OwnEditor):
+    """`editor = "python"`.
+
+    Attributes:
+        function: `file.py:name` or `module:name`. It gets the arguments that it names.
+        settings: Further keyword arguments.
+    """
+
+    function: str
+    settings: dict[str, JsonValue] = Field(default_factory=dict)
+
+    def scripts(self, folder: Path) -> Iterable[str]:
+        where = self.function.rpartition(":")[0]
+        file = where if where.endswith(".py") else f"{where.replace('.', '/')}.py"
+        return (file,) if (folder / file).is_file() else ()
+
+    def faults(self, track: Track, folder: Path) -> list[str]:
+        where, _, name = self.function.rpartition(":")
+        found = [
+            f"settings.{key}: editgauge gives that argument itself. Rename it."
+            for key in self.settings
+            if key in _ARGUMENTS
+        ]
+        if not (where and name.isidentifier()):
+            found.append(f"function: got '{self.function}'. Write file.py:name or module:name.")
+        elif where.endswith(".py") and not (folder / where).is_file():
+            found.append(f"function: {folder / where} does not exist. Check the path.")
+        else:
+            for file in self.scripts(folder):
+                found += self._source_faults(folder / file, name, track)
+        return found + super().faults(track, folder)
+
+    @contextmanager
+    def start(self, context: Context) -> Iterator[EditFunction]:
+        where = self.function.rpartition(":")[0]
+        home = (context.folder / where).parent if where.endswith(".py") else context.folder
+        with _importing_from(home):
+            with _stdout_to_stderr():
+                loaded = [self._load(context.folder)]
+            yield lambda request: self._edit(loaded[0], request, context.device)
+            loaded.clear()  # Its model must make room for the next system's.
+
+    def _source_faults(self, file: Path, name: str, track: Track) -> list[str]:
+        try:
+            signature = signature_in(file, name)
+        except SyntaxError as error:
+            return [f"function: {error}. Mend that first."]
+        return self._call_faults(signature, track) if signature else []
+
+    def _call_faults(self, signature: Signature, track: Track) -> list[str]:
+        return [f"{self.function}: {f}" for f in signature.faults(_given(track), self.settings)]
+
+    def _load(self, folder: Path) -> Callable[..., object]:
+        try:
+            function: Callable[..., object] = load_object(self.function, beside=folder)
+        except SystemExit:
+            raise InputError(
+                f"{self.function}: exits on import. Guard its script part with "
+                "`if __name__ == '__main__':`."
+            ) from None
+        if not callable(function):
+            raise InputError(f"{self.function}: is not a function. Check the name.")
+        return function
+
+    def _edit(self, function: Callable[..., object], request: Request, device: str) -> Edit:
+        arguments = self._arguments(function, request, device)
+        try:
+            with _stdout_to_stderr():
+                result = function(**arguments)
+        except (Refusal, Failure, EditgaugeError):
+            raise
+        except (Exception, SystemExit) as error:
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            where = f"{Path(place.filename).name}:{place.lineno}"
+            raise Failure(without_secrets(f"{where}: {type(error).__name__}: {error}")) from error
+        reported = dict(result) if isinstance(result, dict) else {"image": result}
+        if refusal := reported.pop("refused", None):
+            raise Refusal(without_secrets(str(refusal)))
+        image = _pixels(reported.pop("image", None))
+        known = {"settings": self.settings, "seeded": "seed" in arguments}
+        return self.answer(image, known | reported)
+
+    def _arguments(
+        self, function: Callable[..., object], request: Request, device: str
+    ) -> dict[str, Any]:
+        signature = signature_of(function)
+        if faults := self._call_faults(signature, request.track):
+            raise InputError(*faults)
+        values = {"source": request.source, "mask": request.mask, "reference": request.reference}
+        every = values | {"instruction": request.prompt, "seed": request.seed, "device": device}
+        given = {name: every[name] for name in _given(request.track) if signature.takes(name)}
+        return deepcopy(given | self.settings)  # The function may change them.
+
+
+def _given(track: Track) -> list[str]:
+    absent = {"mask", "reference"} - set(TRACK_INPUTS[track])
+    return [name for name in _ARGUMENTS if name not in absent]
+
+
+@contextmanager
+def _importing_from(home: Path) -> Iterator[None]:
+    """Let code import its neighbours, then forget them: the next system's may have their names."""
+    before = set(sys.modules)
+    sys.path.insert(0, str(home))
+    try:
+        yield
+    finally:
+        sys.path.remove(str(home))
+        for name in set(sys.modules) - before:
+            spec = inspect.getattr_static(sys.modules[name], "__spec__", None)
+            file = Path(getattr(spec, "origin", None) or "")
+            if file.parent == home or file.is_relative_to(home / name.partition(".")[0]):
+                del sys.modules[name]
+        gc.collect()
+
+
+def _pixels(image: object) -> Image | bytes:
+    if isinstance(image, bytes):
+        return image
+    if isinstance(image, PIL.Image.Image) and image.mode not in ("I", "F", "I;16"):
+        image = np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))
+    found = type(image).__name__
+    if isinstance(image, np.ndarray):
+        if image.dtype == np.uint8 and image.shape[2:] in ((3,), (4,)) and image.size:
+            return image
+        found = f"an array of {image.dtype} with shape {image.shape}"
+    raise Failure(
+        f"The function returned {found}. Return an RGB uint8 array (H×W×3), an 8-bit PIL image, "
+        "or an image file's bytes."
+    )
+
+
+@contextmanager
+def _stdout_to_stderr() -> Iterator[None]:
+    """Keep stdout for results, from Python and also from C libraries and subprocesses."""
+    sys.stdout.flush()
+    saved = os.dup(1)
+    try:
+        os.dup2(2, 1)
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(saved, 1)
+        os.close(saved)

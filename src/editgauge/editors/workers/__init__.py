@@ -1,0 +1,1 @@
+"""Files that run in the model's own environment. They import nothing from editgauge."""

@@ -1,0 +1,103 @@
+"""OmniGen2, through its makers' code and in their environment. `serve.py` runs it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+REPOSITORY = "https://github.com/VectorSpaceLab/OmniGen2"
+LANDMARK = "omnigen2/pipelines"
+MODEL = "OmniGen2/OmniGen2"
+# The guidance is that of the makers' script: the pipeline's own default turns the image's off.
+DEFAULTS: dict[str, Any] = {
+    "steps": 50,
+    "text_guidance_scale": 5.0,
+    "image_guidance_scale": 2.0,
+    "negative_prompt": "",
+    "dtype": "bfloat16",
+    "offload": "none",
+}
+
+# It takes no mask, so the mask is one more picture, and the prompt has to say so.
+_LEGENDS = {
+    "A": "",
+    "B": "Edit image 1. Image 2 is its mask, white where the edit belongs. ",
+    "C": "Edit image 1. Image 2 is its mask, white where the edit belongs. "
+    "Image 3 is the reference image. ",
+}
+
+
+def load(start: dict[str, Any]) -> Callable[[dict[str, Any]], dict[str, Any]]:
+    """Load the pipeline, and return the function that edits."""
+    torch, pillow = import_module("torch"), import_module("PIL.Image")
+    settings = {**DEFAULTS, **start["settings"]}
+    model, revision = start["model"] or MODEL, start["revision"]
+    folder = Path(model)
+    if not folder.is_dir():
+        folder = Path(import_module("huggingface_hub").snapshot_download(model, revision=revision))
+        revision = folder.name
+    device = start["device"]
+    if device == "auto":
+        device = "cuda" if torch.cuda.is_available() else "cpu"
+    pipeline = _pipeline(str(folder), getattr(torch, settings["dtype"]))
+    _place(pipeline, device, settings["offload"])
+
+    def edit(request: dict[str, Any]) -> dict[str, Any]:
+        paths = [request[name] for name in ("source", "mask", "reference") if request[name]]
+        images = [pillow.open(path).convert("RGB") for path in paths]
+        width, height = _native_size(*images[0].size)
+        prompt = _LEGENDS[request["track"]] + request["instruction"]
+        result = pipeline(
+            prompt=prompt,
+            negative_prompt=settings["negative_prompt"],
+            input_images=images,
+            width=width,  # With several images, the default is a square.
+            height=height,
+            num_inference_steps=settings["steps"],
+            text_guidance_scale=settings["text_guidance_scale"],
+            image_guidance_scale=settings["image_guidance_scale"],
+            max_sequence_length=1024,
+            generator=torch.Generator("cpu").manual_seed(request["seed"]),
+            output_type="pil",
+        )
+        result.images[0].save(request["output"])
+        return {
+            "model": model,
+            "revision": revision,
+            "sampler": type(pipeline.scheduler).__name__,
+            "settings": settings,
+            "prompt": prompt,
+            "pasted_back": False,
+        }
+
+    return edit
+
+
+def _pipeline(folder: str, dtype: Any) -> Any:
+    pipelines = import_module("omnigen2.pipelines.omnigen2.pipeline_omnigen2")
+    transformers = import_module("omnigen2.models.transformers.transformer_omnigen2")
+    pipeline = pipelines.OmniGen2Pipeline.from_pretrained(
+        folder, torch_dtype=dtype, trust_remote_code=True
+    )
+    # The checkpoint carries its own copy of this class. The makers use the repository's.
+    pipeline.transformer = transformers.OmniGen2Transformer2DModel.from_pretrained(
+        folder, subfolder="transformer", torch_dtype=dtype
+    )
+    return pipeline
+
+
+def _place(pipeline: Any, device: str, offload: str) -> None:
+    if offload == "none":
+        pipeline.to(device)
+    elif offload in ("model", "sequential"):
+        getattr(pipeline, f"enable_{offload}_cpu_offload")(device=device)
+    else:
+        raise SystemExit(f"settings.offload: got {offload!r}. Choose none, model or sequential.")
+
+
+def _native_size(width: int, height: int) -> tuple[int, int]:
+    """Return the size to which the pipeline brings an input: in 16s, with no side over 1,024."""
+    scale = min(1.0, 1024 / max(width, height))
+    return max(16, int(width * scale) // 16 * 16), max(16, int(height * scale) // 16 * 16)
