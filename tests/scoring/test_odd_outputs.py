@@ -1,9 +1,15 @@
+import io
+from dataclasses import replace
+
 import numpy as np
 import PIL.Image
 import pytest
 
 import editgauge
 from editgauge.api.scoring import DEMO_SUITE
+from editgauge.core.resize import resize_image
+from editgauge.metrics.base import Case
+from editgauge.metrics.oddities import Oddities
 from editgauge.metrics.pasted_back import pasted_back_flags
 from editgauge.metrics.scene import Scene
 from editgauge.suites.loading import load_suite
@@ -72,3 +78,66 @@ def test_real_runs_and_strips(shared_data):
         assert set(pasted_back(suite, outputs, step=5)) == {"maskfree" not in outputs.name}
     found = editgauge.check(folder, folder / "triptychs/maskbased_9f4a1bf", protocol="pixels")
     assert "20 of 20 outputs are strips" in found.warnings[0]
+
+
+def echoes(scene, output):
+    case = Case(scene, resize_image(output, *scene.size), output.shape[:2])
+    return set(Oddities().measure(case, {}).notes) & {"flag:unchanged", "flag:reference"}
+
+
+def resaved(image, scale):
+    image, file = PIL.Image.fromarray(image), io.BytesIO()
+    size = [round(scale * side) for side in image.size]
+    image.resize(size, PIL.Image.Resampling.LANCZOS).save(file, "JPEG", quality=75)
+    return np.asarray(PIL.Image.open(file))
+
+
+@pytest.fixture(params=["mask", "no mask"])
+def scene(request):
+    suite = load_suite(DEMO_SUITE)
+    task = suite.tasks[1]
+    return Scene(suite, task if request.param == "mask" else replace(task, mask=None))
+
+
+@pytest.mark.parametrize("scale", [1, 0.5, 1.5])
+def test_an_input_that_comes_back_is_flagged(scene, scale):
+    assert echoes(scene, resaved(scene.source, scale)) == {"flag:unchanged"}
+    recoloured, redrawn = scene.reference[..., ::-1], np.rot90(scene.reference)
+    for output in (scene.reference, recoloured, redrawn):
+        assert echoes(scene, resaved(output, scale)) == {"flag:reference"}
+
+
+@pytest.mark.parametrize(("side", "change"), [(6, 50), (60, 12)])
+def test_a_small_or_faint_edit_is_an_edit(scene, side, change):
+    output = scene.source.copy()
+    output[30 : 30 + side, 20 : 20 + side] -= np.uint8(change)
+    assert not echoes(scene, output)
+
+
+def test_a_frame_full_of_the_swatch_is_right_if_the_mask_asks_for_it(tmp_path):
+    suite = load_suite(DEMO_SUITE)
+    everything = save(tmp_path / "mask.png", np.ones(Scene(suite, suite.tasks[1]).size, bool))
+    scene = Scene(suite, replace(suite.tasks[1], mask=everything))
+    assert not echoes(scene, scene.reference)
+
+
+def test_score_counts_returned_inputs_but_not_its_own_anchors(folder):
+    task = load_suite(folder).tasks[0]
+    systems = [
+        save(folder / name / "00001_00.png", editgauge.read_image(file)).parent
+        for name, file in {"idle": task.source, "swapped": task.reference}.items()
+    ]
+    notes = editgauge.score(folder, systems, protocol="pixels").notes
+    flagged = notes[notes["subject"].isin(["flag:unchanged", "flag:reference"])]
+    found = set(zip(flagged["system"], flagged["subject"], strict=True))
+    assert found == {("idle", "flag:unchanged"), ("swapped", "flag:reference")}
+
+
+@pytest.mark.parametrize("name", ["rooms", "tryon-catvton-runs"])
+def test_real_edits_are_not_taken_for_inputs(shared_data, name):
+    suite = load_suite(shared_data / name)
+    systems = load_systems(sorted((shared_data / name / "outputs").iterdir()), suite)
+    for task in suite.tasks[::5]:
+        scene = Scene(suite, replace(task, mask=None))
+        for system in systems:
+            assert not echoes(scene, editgauge.read_image(system.files[task.id, 0]))

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from editgauge.metrics.base import Case, Features, Metric, Reading
+from editgauge.metrics.echoes import repaints_reference, returns_source
 from editgauge.metrics.scene import Scene
 from editgauge.suites.model import Task
 
@@ -16,9 +17,11 @@ _BAND = 7
 class Oddities(Metric):
     """Flags odd outputs. It gives no score.
 
-    Its version also covers `strips` and `pasted_back`, which look at an output before resizing.
+    Its version also covers `echoes`, and `strips` and `pasted_back`, which look at an output
+    before resizing.
     """
 
+    version = 2
     requires = ()
 
     def measure(self, case: Case, features: Features) -> Reading:
@@ -26,6 +29,10 @@ class Oddities(Metric):
         notes = shape_flags(scene.task, case.native_size, scene.size)
         if np.ptp(case.output[::4, ::4].reshape(-1, 3), axis=0).max() <= 2:
             notes["flag:blank"] = "are one flat colour, as a safety filter's frames are"
+        elif scene.task.source and returns_source(case):
+            notes["flag:unchanged"] = "are the source, unchanged but for resizing or compression"
+        elif scene.task.source and scene.task.reference and repaints_reference(case):
+            notes["flag:reference"] = "show the reference, not the scene (are the inputs swapped?)"
         elif scene.task.source and scene.task.mask:
             notes |= _misplaced_change(scene, case)
         return Reading(notes=notes)
