@@ -10,6 +10,7 @@ from safetensors.torch import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 WIDTH = 32
+QWEN_PICTURE = 16
 WORDS = "<pad> <unk> <eos> make it wood brick change the masked region to match reference image ."
 
 
@@ -166,11 +167,26 @@ def flux_kontext():
 
 
 def qwen_edit():
-    """Qwen's processor needs torchvision, so CLIP and `qwen_prompt_embeds` stand in for it."""
+    """Put `qwen_processor` in place of its processor after loading it."""
+    sizes = {"hidden_size": WIDTH, "intermediate_size": WIDTH}
+    encoder = transformers.Qwen2_5_VLConfig(
+        text_config={
+            **sizes,
+            "vocab_size": QWEN_PICTURE + 1,
+            "num_hidden_layers": 1,
+            "num_attention_heads": 2,
+            "num_key_value_heads": 2,
+            "rope_parameters": {"rope_type": "default", "mrope_section": [2, 3, 3]},
+            "bos_token_id": 1,
+            "eos_token_id": 2,
+        },
+        vision_config={**sizes, "depth": 1, "num_heads": 2, "out_hidden_size": WIDTH},
+        image_token_id=QWEN_PICTURE,
+    )
     return diffusers.QwenImageEditPipeline(
         scheduler=diffusers.FlowMatchEulerDiscreteScheduler(use_dynamic_shifting=True),
         vae=diffusers.AutoencoderKLQwenImage(base_dim=4, dim_mult=[1, 1, 1, 1], num_res_blocks=1),
-        text_encoder=clip(),
+        text_encoder=transformers.Qwen2_5_VLForConditionalGeneration(encoder),
         tokenizer=tokenizer(),
         processor=tokenizer(),
         transformer=diffusers.QwenImageTransformer2DModel(
@@ -183,10 +199,19 @@ def qwen_edit():
     )
 
 
-def qwen_prompt_embeds(pipeline, prompt, image=None, device=None, dtype=None):
-    """To be put in place of a Qwen pipeline's `_get_qwen_prompt_embeds`."""
-    tokens = pipeline.tokenizer([f"{text} <eos>" for text in prompt], return_tensors="pt")
-    return pipeline.text_encoder(tokens.input_ids).last_hidden_state, tokens.attention_mask
+def qwen_processor(text, images, **_):
+    """Do what Qwen's processor does, which cannot be built without torchvision."""
+    sizes = {"shortest_edge": 56 * 56, "longest_edge": 112 * 112}
+    pixels = transformers.Qwen2VLImageProcessorPil(size=sizes)(images, return_tensors="pt")
+    words, (prompt,) = tokenizer(), text
+    first, *others = prompt.split("<|image_pad|>")
+    ids = words(first).input_ids
+    for grid, following in zip(pixels["image_grid_thw"], others, strict=True):
+        ids += [QWEN_PICTURE] * (int(grid.prod()) // 4) + words(following).input_ids
+    ids = torch.tensor([ids])
+    return transformers.BatchFeature(
+        {"input_ids": ids, "attention_mask": torch.ones_like(ids), **pixels}
+    )
 
 
 def save_controlnet(folder):

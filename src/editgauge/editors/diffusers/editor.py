@@ -113,7 +113,7 @@ class Diffusers(Editor):
         """Check the packages, the names in `arguments`, and that the weights exist."""
         asker = f"preset {self.preset}"
         require_extra("diffusers", asker=asker)
-        if self._preset.needs_torchvision and find_spec("torchvision") is None:
+        if self._preset.encodes_pictures and find_spec("torchvision") is None:
             raise ResourceError(
                 f"{asker}: needs torchvision, without which Qwen's processor does not load. "
                 "Run: pip install torchvision (the release that pairs with your torch)"

@@ -1,6 +1,7 @@
 """Loading pinned safetensors into a pipeline, placing it on a device, and freeing it."""
 
 import gc
+import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, Literal
@@ -22,14 +23,21 @@ def load_pretrained(architecture: Any, checkpoint: Checkpoint, dtype: Dtype, **o
     """Load a pipeline or a model of diffusers or transformers, on the CPU. Pickles are refused."""
     import torch
 
+    logging.getLogger("diffusers.models.modeling_utils").addFilter(_is_news)
     with loading(checkpoint) as (location, revision):
-        return architecture.from_pretrained(
+        loaded = architecture.from_pretrained(
             location,
             revision=revision,
             dtype=getattr(torch, dtype),
             use_safetensors=True,
             **options,
         )
+        # diffusers only warns of a tensor that the file lacks, and leaves it without values.
+        for name, part in getattr(loaded, "components", {"the model": loaded}).items():
+            tensors = part.named_parameters() if isinstance(part, torch.nn.Module) else ()
+            if missing := [key for key, tensor in tensors if tensor.is_meta]:
+                raise ValueError(f"{name} lacks tensors, such as {missing[0]}")
+    return loaded
 
 
 @contextmanager
@@ -96,14 +104,19 @@ def free_memory(device: str) -> None:
         torch.mps.empty_cache()
 
 
+def _is_news(record: logging.LogRecord) -> bool:
+    """Drop a warning about an empty list, which SDXL would print for every image."""
+    return "should be kept in float32: []" not in record.getMessage()
+
+
 @contextmanager
 def _without_bars() -> Iterator[None]:
     from diffusers.utils import logging as diffusers_logging
     from transformers.utils import logging as transformers_logging
 
     with ExitStack() as restore:
-        for logging in (diffusers_logging, transformers_logging):
-            if logging.is_progress_bar_enabled():
-                logging.disable_progress_bar()
-                restore.callback(logging.enable_progress_bar)
+        for library in (diffusers_logging, transformers_logging):
+            if library.is_progress_bar_enabled():
+                library.disable_progress_bar()
+                restore.callback(library.enable_progress_bar)
         yield

@@ -37,6 +37,7 @@ class Preset:
             of another size would not line up with what the model saw.
         guidance: The argument that sets the guidance scale.
         has_strength: The pipeline can start from a partly noised source.
+        encodes_pictures: Its prompt encoder is Qwen-VL, which also sees the pictures.
         arguments: Passed to each call, unless the user gives another value.
         components: Passed when the pipeline is loaded.
     """
@@ -54,7 +55,7 @@ class Preset:
     fixed_pixels: int | None = None
     guidance: str = "guidance_scale"
     has_strength: bool = False
-    needs_torchvision: bool = False
+    encodes_pictures: bool = False
     arguments: Mapping[str, Any] = field(default_factory=dict)
     components: Mapping[str, Any] = field(default_factory=dict)
 
@@ -91,7 +92,7 @@ _QWEN = Preset(
     multiple=32,
     fixed_pixels=MEGAPIXEL,
     guidance="true_cfg_scale",
-    needs_torchvision=True,
+    encodes_pictures=True,
     arguments={"negative_prompt": " "},  # Without one, guidance is off.
 )
 

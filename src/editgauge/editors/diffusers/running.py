@@ -62,6 +62,8 @@ class LoadedPipeline:
             if isinstance(value, int | float)
         }
         self._pipeline = _load(plan)
+        if plan.preset.encodes_pictures:
+            self._pipeline.text_encoder.register_forward_pre_hook(_mark_pictures, with_kwargs=True)
         with explaining_memory(plan.model.name, device, plan.offload):
             place(self._pipeline, device, plan.offload)
 
@@ -129,6 +131,17 @@ class LoadedPipeline:
             name, revision = plan.adapter.name, plan.adapter.revision
             settings["adapter"] = {"model": name, "revision": revision, "scale": plan.adapter_scale}
         return settings
+
+
+def _mark_pictures(encoder: Any, _: Any, inputs: dict[str, Any]) -> None:
+    """Tell Qwen's prompt encoder which tokens are pictures, as its processor does.
+
+    The pipelines drop that input. Without it, transformers silently numbers a picture's patches
+    as a line of text, and not by row and column as in training.
+    """
+    takes_marks = "mm_token_type_ids" in inspect.signature(encoder.forward).parameters
+    if takes_marks and inputs.get("mm_token_type_ids") is None:
+        inputs["mm_token_type_ids"] = (inputs["input_ids"] == encoder.config.image_token_id).int()
 
 
 def _pipeline_class(preset: Preset) -> Any:

@@ -1,34 +1,20 @@
 """Every preset through `generate` and its real pipeline class, with tiny random weights."""
 
-import functools
-import json
-import shutil
-import subprocess
 import sys
-import weakref
-from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 from unittest.mock import create_autospec
 
 import diffusers
-import huggingface_hub
 import numpy as np
 import pytest
-import tomli_w
 import torch
-from safetensors.torch import load_file
 
-import editgauge
 from editgauge.editors.diffusers import editor, loading, running
 from editgauge.editors.diffusers.presets import PRESETS
 from editgauge.generation.systems import PROMPTS
 from tests import tiny_pipelines
-from tests.fakes import box_mask, picture, save, write_manifest
-
-SOURCE, MASK, REFERENCE = picture(0, 64, 96), box_mask(64, 96), picture(1, 64, 32)
-SOURCE[:, 60:] //= 8  # An edge for the ControlNet.
-OLD, NEW = "a" * 40, "b" * 40
+from tests.editors.open_models.scene import MASK, REFERENCE, SOURCE
+from tests.fakes import picture
 
 INPAINTS = {"image": "source", "mask_image": "mask"}
 FED = {
@@ -50,92 +36,6 @@ FED = {
 GUIDANCE = {"instruct": 7.5, "sdxl-con": 5, "sdxl": 7.5, "sd3": 7, "flux-fill": 30, "flux": 3.5}
 
 
-@pytest.fixture(scope="module")
-def tiny(tmp_path_factory):
-    """Return a function that gives the settings of a preset's tiny checkpoint."""
-    root = tmp_path_factory.mktemp("tiny")
-    adapters = {
-        "sdxl-controlnet": tiny_pipelines.save_controlnet,
-        "sdxl-ip-adapter": tiny_pipelines.save_ip_adapter,
-    }
-
-    @functools.cache
-    def settings(preset):
-        model = root / tiny_pipelines.BUILDERS[preset].__name__
-        if not model.exists():
-            tiny_pipelines.save_tiny(preset, model)
-        found = {"preset": preset, "model": str(model), "dtype": "float32", "steps": 2}
-        if preset in adapters:
-            found["adapter"] = str(adapters[preset](root / preset))
-        return found
-
-    return settings
-
-
-@pytest.fixture(autouse=True)
-def hub(tmp_path, monkeypatch):
-    """An empty Hugging Face cache, and no network."""
-    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
-    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
-    return tmp_path / "hub"
-
-
-@pytest.fixture
-def generate(tmp_path, monkeypatch, cli):
-    """Return a function that runs one system on a suite of one task."""
-    # A full collection takes longer than a tiny pipeline. The test of freeing puts it back.
-    monkeypatch.setattr(running, "free_memory", lambda device: None)
-
-    def run(settings, track="B", *options, source=SOURCE, reference=REFERENCE, out="out"):
-        pictures = {"source": source, "mask": box_mask(*source.shape[:2]), "reference": reference}
-        row = {c: save(tmp_path / f"{c}.png", pixels).name for c, pixels in pictures.items()}
-        write_manifest(tmp_path / "tasks.csv", [{"id": "t", **row, "instruction": "make it wood"}])
-        system = {"name": "s", "track": track, "editor": "diffusers", **settings}
-        (systems := tmp_path / "systems.toml").write_text(tomli_w.dumps({"system": [system]}))
-        options = ("--out", tmp_path / out, "--device", "cpu", *options)
-        result = cli("generate", tmp_path / "tasks.csv", systems, *options)
-        record, image = tmp_path / out / "s/records/t.json", tmp_path / out / "s/t.png"
-        result.record = json.loads(record.read_text()) if record.exists() else None
-        result.image = editgauge.read_image(image) if image.exists() else None
-        return result
-
-    return run
-
-
-@pytest.fixture
-def watch(monkeypatch):
-    """Return a function that notes each call of a preset's pipeline, and of its denoiser."""
-
-    def install(name):
-        kind, calls = getattr(diffusers, PRESETS[name].pipeline), []
-        real = kind.__call__
-
-        @functools.wraps(real)
-        def noting(pipeline, **arguments):
-            call = SimpleNamespace(pipeline=weakref.ref(pipeline), arguments=arguments, passes=[])
-            calls.append(call)
-            denoiser = getattr(pipeline, "unet", None) or pipeline.transformer
-            with denoiser.register_forward_pre_hook(lambda *_: call.passes.append(1)):
-                return real(pipeline, **arguments)
-
-        monkeypatch.setattr(kind, "__call__", noting)
-        if name.startswith("qwen"):
-            shrink_qwen(name, kind, monkeypatch)
-        return calls
-
-    return install
-
-
-def shrink_qwen(name, kind, monkeypatch):
-    """Its megapixel is hard-coded, and its processor needs torchvision."""
-    module, pixels = sys.modules[kind.__module__], MASK.size
-    real = module.calculate_dimensions
-    monkeypatch.setattr(module, "calculate_dimensions", lambda _, ratio: real(pixels, ratio))
-    monkeypatch.setattr(kind, "_get_qwen_prompt_embeds", tiny_pipelines.qwen_prompt_embeds)
-    small = replace(PRESETS[name], fixed_pixels=pixels, needs_torchvision=False)
-    monkeypatch.setitem(PRESETS, name, small)
-
-
 def recognise(fed):
     if isinstance(fed, list):
         return [recognise(one) for one in fed]
@@ -150,7 +50,7 @@ def recognise(fed):
 
 def test_every_preset_and_track_is_run_and_documented():
     assert set(FED) == {(name, track) for name, p in PRESETS.items() for track in p.feeds}
-    rows = (Path(__file__).parents[2] / "docs/open-editors.md").read_text().splitlines()
+    rows = (Path(__file__).parents[3] / "docs/open-editors.md").read_text().splitlines()
     for name, preset in PRESETS.items():
         row = next(row for row in rows if row.startswith(f"| `{name}` |"))
         assert f"| {', '.join(preset.feeds)} |" in row
@@ -226,6 +126,7 @@ def test_settings_reach_the_pipeline(tiny, generate, watch, monkeypatch):
     assert wanted.items() <= calls[0].arguments.items()
     assert wanted.items() <= run.record["settings"]["arguments"].items()
     assert len(calls[0].passes) == run.record["settings"]["steps_run"] == 2
+    assert calls[0].dtype == torch.bfloat16
     assert watermarks
     assert editor.Diffusers(preset="sdxl-inpaint").steps == 50
 
@@ -243,6 +144,21 @@ def test_an_odd_size_keeps_its_shape(preset, track, budget, size, tiny, generate
     watch(preset)
     run = generate(tiny(preset) | budget, track, source=picture(2, 101, 51), reference=SOURCE)
     assert (run.record["height"], run.record["width"]) == size
+
+
+def test_qwens_encoder_places_a_pictures_patches_by_row_and_column(
+    tiny, generate, watch, monkeypatch
+):
+    from transformers.models.qwen2_5_vl.modeling_qwen2_5_vl import Qwen2_5_VLRotaryEmbedding
+
+    watch("qwen-edit")
+    real, seen = Qwen2_5_VLRotaryEmbedding.forward, []
+    monkeypatch.setattr(
+        Qwen2_5_VLRotaryEmbedding, "forward", lambda s, x, at: seen.append(at) or real(s, x, at)
+    )
+    assert generate(tiny("qwen-edit"), "A").status == 0
+    _, rows, columns = seen[0]
+    assert not torch.equal(rows, columns)
 
 
 def test_a_frame_blacked_out_by_the_safety_checker_is_a_refusal(tmp_path, tiny, generate):
@@ -292,94 +208,3 @@ def test_the_weights_are_freed_when_the_system_ends(tiny, generate, watch, monke
     calls = watch("flux-fill")
     assert generate(tiny("flux-fill")).status == 0
     assert calls[0].pipeline() is None
-
-
-def test_a_moved_branch_is_refused_until_the_commit_is_pinned(
-    tmp_path, hub, tiny, generate, monkeypatch
-):
-    settings, asked = tiny("flux-fill") | {"model": "maker/fill"}, []
-
-    def download(name, revision, **_):
-        asked.append((name, revision))
-        return tiny("flux-fill")["model"]
-
-    monkeypatch.setattr(diffusers.DiffusionPipeline, "download", download)
-    (main := hub / "models--maker--fill/refs/main").parent.mkdir(parents=True)
-    main.write_text(OLD)
-    assert generate(settings).record["revision"] == OLD
-
-    main.write_text(NEW)
-    (tmp_path / "out/s/records/t.json").rename(tmp_path / "out/s/records/earlier.json")
-    (tmp_path / "out/s/t.png").rename(tmp_path / "out/s/earlier.png")
-    moved = generate(settings)
-    assert (moved.status, moved.record) == (2, None)
-    assert OLD in moved.err
-    assert NEW in moved.err
-    assert generate(settings | {"revision": OLD, "offload": "model"}).record["revision"] == OLD
-    assert asked == [("maker/fill", OLD)] * 2
-
-
-def test_changed_local_weights_are_noticed(tmp_path, tiny, generate):
-    model = shutil.copytree(tiny("flux-fill")["model"], tmp_path / "mine")
-    (model / "vae").rename(tmp_path / "vae")
-    (model / "vae").symlink_to(tmp_path / "vae")
-    settings = tiny("flux-fill") | {"model": "mine"}
-    assert generate(settings).status == 0
-    tiny_pipelines.vae(16).save_pretrained(tmp_path / "vae")
-    run = generate(settings)
-    assert run.status == 2
-    assert "revision" in run.err
-
-
-@pytest.mark.parametrize("component", ["vae", "text_encoder"])
-def test_pickled_weights_are_not_loaded(component, tmp_path, tiny, generate):
-    model = shutil.copytree(tiny("flux-fill")["model"], tmp_path / "mine")
-    (weights,) = (model / component).glob("*.safetensors")
-    name = "diffusion_pytorch_model.bin" if component == "vae" else "pytorch_model.bin"
-    torch.save(load_file(weights), weights.with_name(name))
-    weights.unlink()
-    run = generate(tiny("flux-fill") | {"model": "mine"})
-    assert (run.status, run.record) == (4, None)
-    assert "safetensors" in run.err
-
-
-@pytest.mark.parametrize(
-    ("settings", "track", "words"),
-    [
-        ({"preset": "flux-fil"}, "B", "Did you mean 'flux-fill'?"),
-        ({"preset": "flux-fill"}, "C", "cannot take track C"),
-        ({"preset": "flux-kontext", "strength": 0.5}, "A", "pure noise"),
-        ({"preset": "flux-fill", "strength": 0.01}, "B", "none of the 50 steps"),
-        ({"preset": "flux-fill", "adapter_scale": 1}, "B", "has no ControlNet"),
-        ({"preset": "qwen-edit", "max_pixels": 4096}, "A", "always uses 1,048,576"),
-        ({"preset": "flux-fill", "min_pixels": 2**21}, "B", "above max_pixels"),
-        ({"preset": "flux-fill", "model": "./absent"}, "B", "neither a folder"),
-        ({"preset": "flux-fill", "model": ".", "revision": "v1"}, "B", "has no revision"),
-        ({"preset": "sdxl-inpaint", "arguments": {"padding_mask_crop": 8}}, "B", "pastes"),
-        ({"preset": "qwen-edit", "arguments": {"true_cfg_scale": 2}}, "A", "Set guidance"),
-        ({"preset": "sdxl-inpaint", "arguments": {"clip_skp": 1}}, "B", "mean 'clip_skip'?"),
-    ],
-)
-def test_bad_settings_are_refused_up_front(settings, track, words, generate):
-    run = generate(settings, track)
-    assert run.status == 2
-    assert words in " ".join(run.err.split())
-
-
-def test_a_model_out_of_reach_stops_a_run_but_not_a_dry_run(generate):
-    assert generate({"preset": "flux-fill"}, "B", "--dry-run").status == 0
-    run = generate({"preset": "flux-fill"})
-    assert run.status == 4
-    assert "FLUX.1-Fill-dev: cannot find" in " ".join(run.err.split())
-
-
-def test_qwen_asks_for_torchvision_before_it_loads(generate, monkeypatch):
-    monkeypatch.setattr(editor, "find_spec", lambda name: None)
-    run = generate({"preset": "qwen-edit"}, "A")
-    assert run.status == 4
-    assert "pip install torchvision" in " ".join(run.err.split())
-
-
-def test_importing_loads_no_heavy_package():
-    code = "import sys, editgauge.editors.diffusers; print({'torch', 'diffusers'} & {*sys.modules})"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
