@@ -64,7 +64,7 @@ class Worker(OwnEditor):
 
     @contextmanager
     def start(self, context: Context) -> Iterator[EditFunction]:
-        greeting = {"type": "start", "device": context.device, "settings": self.settings}
+        greeting: Message = {"type": "start", "device": context.device, "settings": self.settings}
         greeting |= {"model": self.model, "revision": self.revision}
         with open_workspace(context.folder) as workspace, ExitStack() as process:
             session = _Session(
@@ -120,7 +120,7 @@ class _Session:
             self._process.close()
             self._channel = self._launch()
         self._requests += 1
-        message = {"type": "edit", "id": self._requests, "track": request.track}
+        message: Message = {"type": "edit", "id": self._requests, "track": request.track}
         message |= {"instruction": request.prompt, "seed": request.seed}
         with self._workspace.staged(request) as paths:
             message |= {"mask": None, "reference": None, **paths}
