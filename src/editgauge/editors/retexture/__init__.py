@@ -20,7 +20,7 @@ class Retexture(Editor):
         surface: What every mask marks. By default it is told from each mask's place in the frame.
     """
 
-    metres: float = Field(1.2, ge=0.01, le=100)
+    metres: float = Field(1.5, ge=0.01, le=100)
     surface: Kind | None = None
 
     def tracks(self) -> tuple[Track, ...]:
@@ -41,8 +41,7 @@ class Retexture(Editor):
         camera, lines = estimate_camera(source)
         kind = self.surface or guess_kind(mask, camera)
         surface = unwrap(kind, mask, camera, lines)
-        image = paint(
-            source, mask, surface, Tile(swatch, self.metres), estimate_light(source, mask)
-        )
+        light = estimate_light(source, mask, flat=kind != "furniture")
+        image = paint(source, mask, surface, Tile(swatch, self.metres), light)
         settings = {"metres": self.metres, "surface": kind, **camera.describe()}
         return Edit(image, settings=settings, seeded=False, pasted_back=True)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
+from scipy.optimize import fmin
 from scipy.spatial.transform import Rotation
 
 from editgauge.core.resize import resize_image, size_for_area
@@ -76,12 +76,13 @@ def estimate_camera(image: Image) -> tuple[Camera, Points]:
 
     best = _GRID[cost(_GRID.astype(float), 0.06).argmin()].astype(float)
     simplex = best + np.vstack([np.zeros(4), np.diag([1.5, 3, 3, 0.15])])
-    best = minimize(
-        lambda guess: cost(guess[None], 0.03)[0],
+    best = fmin(
+        lambda guess: float(cost(guess[None], 0.03)[0]),
         best,
-        method="Nelder-Mead",
-        options={"initial_simplex": simplex, "xatol": 0.05},
-    ).x
+        xtol=0.05,
+        initial_simplex=simplex,
+        disp=False,
+    )
     return Camera(size, usual_focal * math.exp(best[3]), best[:3]), lines
 
 

@@ -10,7 +10,7 @@ from editgauge.core.regions import grow
 from editgauge.core.types import Mask
 from editgauge.editors.retexture.camera import Camera, Points, lengths
 
-Kind = Literal["floor", "ceiling", "upright"]
+Kind = Literal["floor", "ceiling", "wall", "furniture"]
 Surface = Callable[[Points], Points]
 """Takes N×2 pixels to N×2 metres along the surface."""
 
@@ -33,12 +33,14 @@ def guess_kind(mask: Mask, camera: Camera) -> Kind:
     on_top, on_bottom = (edge.any(axis=0).mean() > 0.08 for edge in (mask[:rim], mask[-rim:]))
     if (on_bottom or spans_frame) and not on_top and highest > -0.05 and middle > _HORIZON_GAP:
         return "floor"
-    return "ceiling" if on_top and lowest < -_HORIZON_GAP else "upright"
+    if on_top:
+        return "ceiling" if lowest < -_HORIZON_GAP else "wall"
+    return "wall" if spans_frame or middle < 0 else "furniture"
 
 
 def unwrap(kind: Kind, mask: Mask, camera: Camera, lines: Points) -> Surface:
     """Return the coordinates of the surface under a non-empty mask."""
-    if kind == "upright":
+    if kind in ("wall", "furniture"):
         return _upright(mask, camera, lines)
     return _level(mask, camera, down=1 if kind == "floor" else -1)
 

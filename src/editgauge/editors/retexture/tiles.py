@@ -51,7 +51,7 @@ class Tile:
 
 
 def seamless(swatch: Floats) -> Floats:
-    """Return a swatch whose opposite edges meet. One that already tiles is left as it is."""
+    """Return a swatch whose opposite edges meet. If they already do, it is left as it is."""
     if min(swatch.shape[:2]) < 16 or (_wraps(swatch) and _wraps(swatch.swapaxes(0, 1))):
         return swatch
     swatch = _evenly_lit(swatch)
