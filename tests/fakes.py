@@ -1,6 +1,7 @@
 """Stand-ins for the networks that count what they see, and small suites on disk."""
 
 import csv
+import threading
 import zlib
 from collections import Counter
 from dataclasses import replace
@@ -16,6 +17,7 @@ class CountingBackbone:
 
     def __init__(self):
         self.seen = Counter()
+        self.lock = threading.Lock()
         self.loads = 0
         self.batches = []
 
@@ -29,7 +31,8 @@ class CountingBackbone:
         return self
 
     def _each(self, feature, inputs, extract):
-        self.seen[feature] += len(inputs)
+        with self.lock:
+            self.seen[feature] += len(inputs)
         self.batches.append(len(inputs))
         return np.stack([extract(item) for item in inputs]).astype(np.float32)
 

@@ -37,6 +37,7 @@ def score(
     allow_unbalanced: bool = False,
     device: str = "auto",
     batch_size: int = 8,
+    half: bool = False,
     overwrite: bool = False,
     progress: bool = False,
 ) -> Run:
@@ -57,7 +58,9 @@ def score(
         balance: An axis whose slices must be of equal size, and weigh equally.
         allow_unbalanced: Score the suite even if they are not.
         device: `auto`, `cpu`, `mps`, `cuda` or `cuda:N`.
-        batch_size: The most images in one pass of a network.
+        batch_size: The most images in one pass of a network. It halves when memory runs out.
+        half: Run the networks in float16, for speed on a GPU. Scores move a little, so the run
+            cannot be compared with one at full precision.
         overwrite: Replace whatever run `out` holds.
         progress: Show a bar on stderr.
 
@@ -73,6 +76,8 @@ def score(
     cache = Cache()
     tasks, systems = load_inputs(suite, outputs, cache, pairs=pairs)
     chosen = choose_protocol(tasks, protocol)
+    if half:
+        chosen = replace(chosen, rules=chosen.rules.model_copy(update={"precision": "half"}))
     plan = make_plan(
         with_derived_axes(tasks, chosen.rules.axes, cache),
         systems,

@@ -10,6 +10,7 @@ from torch.nn import functional
 from editgauge.backbones.depth_head import predict_depth
 from editgauge.backbones.frames import PATCH
 from editgauge.backbones.hub import DINOV2_SMALL, Weights, load_strictly
+from editgauge.backbones.passes import upload
 from editgauge.core.types import Floats, Image
 
 TAPPED_LAYERS = (3, 6, 9, 12)
@@ -28,7 +29,7 @@ def load_model(device: str, weights: Weights = DINOV2_SMALL) -> Any:
 @torch.inference_mode()
 def hidden_states(model: Any, frames: Sequence[Image], layers: Sequence[int]) -> list[torch.Tensor]:
     """Return the tokens (class token first) after each of `layers`, running no layer past them."""
-    pixels = torch.from_numpy(np.stack(frames)).to(model.device).float() / 255
+    pixels = upload(frames, model.device).float() / 255
     pixels = (pixels - pixels.new_tensor(_MEAN)) / pixels.new_tensor(_STD)
     hidden = model.embeddings(pixels.permute(0, 3, 1, 2))
     states = []

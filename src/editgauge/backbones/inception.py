@@ -8,6 +8,7 @@ from torch_fidelity.feature_extractor_inceptionv3 import FeatureExtractorIncepti
 
 from editgauge.backbones.checkpoints import fetch_checkpoint
 from editgauge.backbones.hub import Weights
+from editgauge.backbones.passes import upload
 from editgauge.core.types import Floats, Image
 
 
@@ -24,6 +25,6 @@ class Inception:
     @torch.inference_mode()
     def embedding(self, images: Sequence[Image]) -> Floats:
         """Return the last pooled layer. The network resizes as TensorFlow 1 did."""
-        pixels = torch.from_numpy(np.stack(images)).permute(0, 3, 1, 2).to(self._device)
+        pixels = upload(images, self._device).permute(0, 3, 1, 2)
         [features] = self._model(pixels)
         return np.asarray(features.cpu().numpy())

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 
 from editgauge.backbones.hub import Weights, load_strictly
+from editgauge.backbones.passes import upload
 from editgauge.backbones.pose_frames import HEIGHT, JOINTS, WIDTH
 from editgauge.core.errors import ResourceError
 from editgauge.core.types import Floats, Image
@@ -32,7 +32,7 @@ class VitPose:
     @torch.inference_mode()
     def joints(self, frames: Sequence[Image]) -> Floats:
         """Return x, y and confidence of each of `JOINTS`, in frames from `pose_pixels`."""
-        pixels = torch.from_numpy(np.stack(frames)).to(self._model.device).float() / 255
+        pixels = upload(frames, self._model.device).float() / 255
         pixels = (pixels - pixels.new_tensor(_MEAN)) / pixels.new_tensor(_STD)
         # Checkpoints with an expert per data set have COCO's first; the others ignore this.
         coco = pixels.new_zeros(len(frames), dtype=torch.long)

@@ -1,14 +1,15 @@
 """SigLIP2: images and text in one space. Each tower loads only when it is first asked for."""
 
+import json
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import torch
 from torch.nn import functional
 
 from editgauge.backbones.hub import Weights, fetch, load_strictly, loading_from
+from editgauge.backbones.passes import upload
 from editgauge.core.types import Floats, Image
 
 # Pooling reads the last position, so every text is padded to the length used in training.
@@ -42,19 +43,14 @@ class Siglip:
     @torch.inference_mode()
     def text(self, texts: Sequence[str]) -> Floats:
         """Embed sentences, lower-cased as in training."""
-        tokens = self._tokenizer(
-            [text.lower() for text in texts],
-            padding="max_length",
-            max_length=_TEXT_LENGTH,
-            truncation=True,
-            return_tensors="pt",
-        )
-        pooled = self._language(tokens["input_ids"].to(self._device)).pooler_output
+        encoded = self._tokenizer.encode_batch([text.lower() for text in texts])
+        tokens = torch.tensor([text.ids for text in encoded], device=self._device)
+        pooled = self._language(tokens).pooler_output
         return functional.normalize(pooled).cpu().numpy()
 
     def _read(self, images: Sequence[Image]) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         config = self._vision.config
-        pixels = torch.from_numpy(np.stack(images)).to(self._device).permute(0, 3, 1, 2) / 255
+        pixels = upload(images, self._device).permute(0, 3, 1, 2) / 255
         pixels = functional.interpolate(pixels, config.image_size, mode="bilinear")
         tokens = self._vision(2 * pixels[:, :3] - 1).last_hidden_state
         coverage = functional.avg_pool2d(pixels[:, 3:], config.patch_size).flatten(1)
@@ -76,8 +72,14 @@ class Siglip:
 
     @cached_property
     def _tokenizer(self) -> Any:
-        from transformers import AutoTokenizer
+        # Not through transformers, which takes twice as long to build the same tokenizer.
+        from tokenizers import Tokenizer
 
         folder = fetch(self._weights, "tokenizer.json", "tokenizer_config.json")
         with loading_from(folder, self._weights):
-            return AutoTokenizer.from_pretrained(folder)
+            tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+            settings = json.loads((folder / "tokenizer_config.json").read_bytes())
+            pad = int(tokenizer.token_to_id(settings["pad_token"]))
+        tokenizer.enable_truncation(_TEXT_LENGTH)
+        tokenizer.enable_padding(length=_TEXT_LENGTH, pad_id=pad)
+        return tokenizer

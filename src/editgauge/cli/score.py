@@ -22,6 +22,7 @@ def score(
     allow_unbalanced: options.AllowUnbalanced = False,
     device: options.Device = "auto",
     batch_size: Annotated[int, Option(metavar="N", help="Images per pass of a network.")] = 8,
+    half: Annotated[bool, Option("--half", help="Run the networks in float16, on a GPU.")] = False,
     overwrite: options.Overwrite = False,
     json: options.Json = False,
 ) -> None:
@@ -44,6 +45,7 @@ def score(
         allow_unbalanced=allow_unbalanced,
         device=device,
         batch_size=batch_size,
+        half=half,
         overwrite=overwrite,
         progress=True,
     )

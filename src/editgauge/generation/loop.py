@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import logging
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -23,6 +24,8 @@ from editgauge.generation.folders import Slot, store
 from editgauge.generation.requests import make_request
 from editgauge.generation.systems import Entry
 from editgauge.suites.model import Suite
+
+log = logging.getLogger(__name__)
 
 MOST_FAILURES_IN_A_ROW = 10
 """After these, the system is taken to be broken, and its other outputs are left for later."""
@@ -73,6 +76,8 @@ def _in_threads(
                 yield from (future.result() for future in done)
         except BaseException:
             calls.stopping.set()
+            if not all(future.done() for future in running):
+                log.info("Stopping. The requests under way are finished and stored first.")
             raise
 
 

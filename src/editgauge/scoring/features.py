@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,6 +14,9 @@ from editgauge.core.digests import digest_array, digest_data
 from editgauge.core.errors import ResourceError
 from editgauge.core.types import Floats, Image
 from editgauge.scoring.protocol import Protocol
+
+if TYPE_CHECKING:
+    from editgauge.backbones.passes import Passes
 
 # An output's scores are cached, so its bulky features would seldom be read again.
 _LARGEST_OUTPUT_FEATURE = 64 * 1024
@@ -42,6 +44,13 @@ class FeatureStore:
         self._batch_size = batch_size
         self._networks: dict[str, object] = {}
         self._latest: dict[str, Floats] = {}
+        self._passes: Passes | None = None
+
+    def rest(self) -> None:
+        """Let go of threads and features until the next `fetch`. The networks stay loaded."""
+        if self._passes:
+            self._passes.close()
+        self._passes, self._latest = None, {}
 
     def request(
         self, backbone: str, feature: str, content: Image | tuple[str, ...], *, shared: bool
@@ -76,20 +85,19 @@ class FeatureStore:
             return [np.stack([*self._run(backbone, feature, r.content)]) for r in alike]
         return self._run(backbone, feature, [request.content for request in alike])
 
-    def _run(self, backbone: str, feature: str, inputs: Iterable[Any]) -> Iterator[Floats]:
-        """Yield answers batch by batch, so that an interruption loses one batch at most."""
+    def _run(self, backbone: str, feature: str, inputs: Sequence[Any]) -> Iterator[Floats]:
+        from editgauge.backbones.passes import Passes
+
         self.device = self.device or resolve_device(self._wanted_device)
+        self._passes = self._passes or Passes(self.device, self._batch_size)
         weights = self._protocol.weights[backbone]
         if backbone not in self._networks:
             self._networks[backbone] = BACKBONES[backbone].load(weights, self.device)
         extract = getattr(self._networks[backbone], feature)
-        pending = iter(inputs)
-        while batch := list(islice(pending, self._batch_size)):
-            try:
-                answers = extract(batch)
-            except RuntimeError as error:
-                raise ResourceError(
-                    f"{weights.model}: failed on {self.device}: {error}\nIf memory ran out, lower "
-                    "--batch-size and run the command again: finished work is kept."
-                ) from error
-            yield from answers
+        try:
+            yield from self._passes.run(extract, inputs, half=self._protocol.is_half(backbone))
+        except RuntimeError as error:
+            raise ResourceError(
+                f"{weights.model}: failed on {self.device}: {error}\nFree some memory or choose "
+                "another --device, and run the command again: finished work is kept."
+            ) from error

@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
-from functools import partial
+from itertools import chain
 
 from editgauge.core.cache import Cache
 from editgauge.core.digests import digest_data, digest_file
@@ -25,7 +25,7 @@ from editgauge.scoring.jobs import Job, digest_task
 from editgauge.scoring.protocol import Protocol
 from editgauge.suites.model import Suite
 
-_CHUNK_PIXELS = 24_000_000
+_CHUNK_PIXELS = 16_000_000
 _MOST_THREADS = 8
 _READING_VERSION = 3  # Raised when a cached reading must hold more than it did.
 
@@ -84,25 +84,48 @@ class Scorer:
         return self._features.device or "none"
 
     def score(self, jobs: Iterable[Job]) -> Iterator[Outcome]:
-        """Yield an outcome for each job, in no set order. Each is cached as its chunk ends."""
-        chunk: list[_Work] = []
-        pixels = 0
-        scene = None
-        with thread_pool() as pool:
-            for job in jobs:
-                found = self._look_up(job)
-                if isinstance(found, Outcome):
-                    yield found
+        """Yield an outcome for each job, in no set order. Each is cached as its chunk ends.
+
+        While the networks run on one chunk, threads decode the next and measure the one before.
+        """
+        pool = thread_pool()
+        decoding: list[Future[_Work]] = []
+        measuring: list[Future[Outcome]] = []
+        try:
+            for step in chain(self._chunks(jobs), [[], []]):
+                if isinstance(step, Outcome):
+                    yield step
                     continue
-                if scene is None or scene.task is not job.task:
-                    scene = Scene(self._suite, job.task)
-                chunk.append(_Work(job, *found, scene))
+                ahead = [pool.submit(self._prepare, work) for work in step]
+                chunk = [future.result() for future in decoding]
+                answers = self._features.fetch(
+                    r for work in chunk for _, named in work.waiting for r in named.values()
+                )
+                behind = [pool.submit(self._finish, answers, work) for work in chunk]
+                yield from (future.result() for future in measuring)
+                decoding, measuring = ahead, behind
+        finally:
+            pool.shutdown(cancel_futures=True)
+            self._features.rest()
+
+    def _chunks(self, jobs: Iterable[Job]) -> Iterator[Outcome | list[_Work]]:
+        """Yield the outcomes that take no work as they come, and the other jobs in chunks."""
+        chunk: list[_Work] = []
+        pixels, scene = 0, None
+        for job in jobs:
+            found = self._look_up(job)
+            if isinstance(found, Outcome):
+                yield found
+                continue
+            if scene is None or scene.task is not job.task:
+                scene = Scene(self._suite, job.task)
                 height, width = image_size(job.task.frame)
-                pixels += height * width
-                if len(chunk) >= self._chunk_size or pixels >= _CHUNK_PIXELS:
-                    yield from self._score_chunk(chunk, pool)
-                    chunk, pixels = [], 0
-            yield from self._score_chunk(chunk, pool)
+            chunk.append(_Work(job, *found, scene))
+            pixels += height * width
+            if len(chunk) >= self._chunk_size or pixels >= _CHUNK_PIXELS:
+                yield chunk
+                chunk, pixels = [], 0
+        yield chunk
 
     def _look_up(self, job: Job) -> Outcome | tuple[str, str | None]:
         """Settle a job without decoding anything, or return its cache key and its file's digest."""
@@ -128,14 +151,7 @@ class Scorer:
             return key, digest
         return Outcome(job, "ok", Reading(**cached), key, digest)
 
-    def _score_chunk(self, chunk: list[_Work], pool: ThreadPoolExecutor) -> Iterator[Outcome]:
-        list(pool.map(self._prepare, chunk))
-        answers = self._features.fetch(
-            request for work in chunk for _, named in work.waiting for request in named.values()
-        )
-        yield from pool.map(partial(self._finish, answers), chunk)
-
-    def _prepare(self, work: _Work) -> None:
+    def _prepare(self, work: _Work) -> _Work:
         """Decode the output, and turn each metric's needs into requests."""
         job, scene = work.job, work.scene
         metrics = self._metrics
@@ -149,7 +165,7 @@ class Scorer:
                 output = read_image(job.file)
             except InputError as error:
                 work.status, work.reading.notes["status"] = "unreadable", str(error)
-                return
+                return work
             output, flags = result_panel(output, scene)
             work.reading.notes |= flags | pasted_back_flags(output, job.file, scene)
             metrics = (*metrics, Oddities())
@@ -163,6 +179,7 @@ class Scorer:
                 work.waiting.append((metric, {k: self._ask(case, n) for k, n in needs.items()}))
             except NotMeasurable as reason:
                 work.reading.notes |= {column.name: str(reason) for column in metric.columns}
+        return work
 
     def _ask(self, case: Case, need: Need | TextNeed) -> Request:
         if isinstance(need, Need) and need.of == "output":

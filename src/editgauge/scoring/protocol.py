@@ -16,6 +16,8 @@ from editgauge.core.run import Anchor
 from editgauge.metrics.base import Metric
 from editgauge.suites.model import DerivedAxis
 
+Precision = Literal["full", "half"]
+
 
 class Rules(BaseModel):
     """The part of a protocol that is not about one metric or model.
@@ -26,6 +28,7 @@ class Rules(BaseModel):
         overall: The columns whose mean is `overall`. With a `gate` column, `gated` follows.
         balance: An axis that the suite must have, with slices of equal size.
         axes: Slice axes to derive from each task's inputs.
+        precision: `half` runs the networks in float16, except those that define a metric.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -39,6 +42,7 @@ class Rules(BaseModel):
     balance: str | None = None
     axes: tuple[DerivedAxis, ...] = ()
     anchors: tuple[Anchor, ...] = ("identity", "paste", "exemplar")
+    precision: Precision = "full"
     resize: Literal["pillow-bicubic"] = RESIZE_FILTER
 
 
@@ -64,7 +68,14 @@ class Protocol:
     @cached_property
     def fingerprints(self) -> Mapping[str, str]:
         """What identifies each backbone's features."""
-        return {name: BACKBONES[name].fingerprint(w) for name, w in self.weights.items()}
+        return {
+            name: BACKBONES[name].fingerprint(weights) + (" half" if self.is_half(name) else "")
+            for name, weights in self.weights.items()
+        }
+
+    def is_half(self, backbone: str) -> bool:
+        """Tell whether a network runs in float16. Canonical FID and LPIPS never do."""
+        return self.rules.precision == "half" and not BACKBONES[backbone].fixed
 
     @cached_property
     def digest(self) -> str:

@@ -1,0 +1,100 @@
+"""What can be shown of the GPU path without a GPU."""
+
+import threading
+
+import numpy as np
+import pytest
+import torch
+
+import editgauge
+from editgauge.backbones import passes
+from editgauge.scoring import loop
+from tests.fakes import material_suite
+
+
+def test_the_batch_halves_until_it_fits_and_no_score_moves(tmp_path, backbone, monkeypatch):
+    outputs = material_suite(tmp_path)
+    whole = editgauge.score(tmp_path, outputs).scores
+    depth, tried = backbone.depth, []
+
+    def cramped(frames):
+        tried.append(len(frames))
+        if len(frames) > 2:
+            raise torch.OutOfMemoryError("CUDA out of memory.")
+        return depth(frames)
+
+    monkeypatch.setenv("EDITGAUGE_CACHE", str(tmp_path / "empty"))
+    monkeypatch.setattr(backbone, "depth", cramped)
+    assert editgauge.score(tmp_path, outputs).scores.equals(whole)
+    assert max(tried) > 2 >= tried[-1]
+
+
+def test_one_image_that_does_not_fit_is_one_clear_message(tmp_path, backbone, monkeypatch, cli):
+    def full(frames):
+        raise torch.OutOfMemoryError("CUDA out of memory.")
+
+    monkeypatch.setattr(backbone, "depth", full)
+    done = cli("score", tmp_path, *material_suite(tmp_path), "--out", tmp_path / "run")
+    assert (done.status, "Free some memory" in done.err, "Traceback" in done.err) == (
+        4,
+        True,
+        False,
+    )
+
+
+def test_half_precision_shares_no_cache_entry_and_no_comparison(tmp_path, backbone, monkeypatch):
+    outputs, depth, kinds = material_suite(tmp_path), backbone.depth, set()
+
+    def noting(frames):
+        kinds.add((torch.ones(1, 1) @ torch.ones(1, 1)).dtype)
+        return depth(frames)
+
+    monkeypatch.setattr(backbone, "depth", noting)
+    half = editgauge.score(tmp_path, outputs, half=True)
+    cold = backbone.seen.copy()
+    assert (kinds, half.info.protocol["precision"]) == ({torch.float16}, "half")
+    full = editgauge.score(tmp_path, outputs)
+    assert backbone.seen == cold + cold
+    with pytest.raises(editgauge.InputError, match="precision"):
+        editgauge.compare(full, "a", "b", baseline_run=half)
+
+
+def test_the_next_chunk_is_decoded_while_a_network_runs(tmp_path, backbone, monkeypatch):
+    outputs, depth, read = material_suite(tmp_path, tasks=6), backbone.depth, loop.read_image
+    running, overlapped = threading.Event(), threading.Event()
+
+    def reading(file):
+        if file.stem == "005" and running.wait(30):
+            overlapped.set()
+        return read(file)
+
+    def waiting(frames):
+        running.set()
+        assert overlapped.wait(30)
+        return depth(frames)
+
+    monkeypatch.setattr(loop, "read_image", reading)
+    monkeypatch.setattr(backbone, "depth", waiting)
+    assert set(editgauge.score(tmp_path, outputs).scores["status"]) == {"ok"}
+
+
+def test_cpu_batches_share_the_cores_and_give_them_back():
+    before = torch.get_num_threads()
+    torch.set_num_threads(2)
+    runner = passes.Passes("cpu", 4)
+    found = runner.run(
+        lambda xs: np.array([(x, torch.get_num_threads()) for x in xs]), range(9), half=False
+    )
+    order, threads = np.array(list(found)).T
+    runner.close()
+    after = torch.get_num_threads()
+    torch.set_num_threads(before)
+    assert (list(order), set(threads[1:]), after) == (list(range(9)), {1}, 2)
+
+
+def test_images_reach_a_gpu_from_pinned_memory(monkeypatch):
+    steps = []
+    monkeypatch.setattr(torch.Tensor, "pin_memory", lambda t: steps.append("pinned") or t)
+    monkeypatch.setattr(torch.Tensor, "to", lambda t, *to, **how: steps.append((t.dtype, *to, how)))
+    passes.upload([np.zeros((2, 2, 3), np.uint8)], "cuda:1")
+    assert steps == ["pinned", (torch.uint8, "cuda:1", {"non_blocking": True})]
