@@ -86,7 +86,7 @@ def test_a_track_sends_its_inputs_and_no_more(generate, service, maker, track, t
         assert np.array_equal(sent.mask.getchannel("A"), np.where(box_mask(), 0, 255))
     else:
         assert np.array_equal(sent.mask, np.where(box_mask(), 255, 0))
-        assert "Image 2 is its mask" in sent.prompt
+        assert "Image 2 is the mask" in sent.prompt
     if track == "C":
         assert b"wood" not in sent.raw
         assert f"Image {2 if maker == 'openai' else 3} is the reference" in sent.prompt

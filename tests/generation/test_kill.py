@@ -93,7 +93,7 @@ def test_killed_while_the_editor_writes(tmp_path, cli, system):
 @pytest.mark.parametrize(
     ("rename", "repeated"),
     [
-        pytest.param(1, 0, marks=pytest.mark.xfail(reason="leaves a hidden .partial file")),
+        (1, 0),
         (5, 1),
         (6, 1),
         (7, 0),

@@ -13,8 +13,9 @@ import httpx2
 from editgauge.core.images import encode_png
 from editgauge.editors.base import Context, Edit, EditFunction, NoImage, Refusal, Request
 from editgauge.editors.hosted import HostedEditor
+from editgauge.editors.legends import with_legend
 from editgauge.editors.service import Barred, Rejection, Service
-from editgauge.editors.uploads import MASK, REFERENCE, SOURCE, uploads_for, with_legend
+from editgauge.editors.uploads import uploads_for
 
 if TYPE_CHECKING:
     from google.genai import Client, types
@@ -84,11 +85,11 @@ class Gemini(HostedEditor):
         from google.genai import types
 
         uploads = uploads_for(request, most_bytes=_MOST_BYTES)
-        pictures = {SOURCE: uploads.source}
+        pictures = {"source": uploads.source}
         if uploads.mask is not None:
-            pictures[MASK] = encode_png(uploads.mask)
+            pictures["mask"] = encode_png(uploads.mask)
         if uploads.reference:
-            pictures[REFERENCE] = uploads.reference
+            pictures["reference"] = uploads.reference
         prompt = with_legend(request.prompt, list(pictures))
         parts = [types.Part.from_bytes(data=p, mime_type="image/png") for p in pictures.values()]
         content = types.Content(role="user", parts=[types.Part(text=prompt), *parts])

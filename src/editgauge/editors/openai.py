@@ -18,8 +18,9 @@ from pydantic import field_validator
 from editgauge.core.types import Mask
 from editgauge.editors.base import Context, Edit, EditFunction, NoImage, Refusal, Request
 from editgauge.editors.hosted import HostedEditor
+from editgauge.editors.legends import with_legend
 from editgauge.editors.service import Rejection, Service
-from editgauge.editors.uploads import REFERENCE, SOURCE, uploads_for, with_legend
+from editgauge.editors.uploads import uploads_for
 
 if TYPE_CHECKING:
     from openai import OpenAI
@@ -81,9 +82,9 @@ class OpenAi(HostedEditor):
 
     def _edit(self, service: Service, client: "OpenAI", request: Request) -> Edit:
         uploads = uploads_for(request, most_bytes=_MOST_BYTES)
-        pictures = {SOURCE: ("source.png", uploads.source, "image/png")}
+        pictures = {"source": ("source.png", uploads.source, "image/png")}
         if uploads.reference:
-            pictures[REFERENCE] = ("reference.png", uploads.reference, "image/png")
+            pictures["reference"] = ("reference.png", uploads.reference, "image/png")
         prompt = with_legend(request.prompt, list(pictures))
         height, width = request.source.shape[:2]
         options = self.model_dump(include={"quality", "moderation"}, exclude_none=True)

@@ -1,4 +1,4 @@
-"""A request's pictures within a service's limits, and the words that say which is which."""
+"""A request's pictures within a service's limits."""
 
 from dataclasses import dataclass
 
@@ -6,10 +6,6 @@ from editgauge.core.images import encode_png
 from editgauge.core.resize import resize_image, resize_mask
 from editgauge.core.types import Image, Mask
 from editgauge.editors.base import Request
-
-SOURCE = "the picture to edit"
-MASK = "its mask, where white marks the region to change"
-REFERENCE = "the reference image"
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,14 +32,6 @@ def uploads_for(request: Request, *, most_bytes: int) -> Uploads:
         reference=None if reference is None else _png_within(reference, most_bytes)[0],
         size=f"{width}x{height}",
     )
-
-
-def with_legend(prompt: str, pictures: list[str]) -> str:
-    """Put a sentence for each picture before the prompt, if there are several to tell apart."""
-    if len(pictures) == 1:
-        return prompt
-    legend = " ".join(f"Image {number} is {role}." for number, role in enumerate(pictures, start=1))
-    return f"{legend}\n{prompt}"
 
 
 def _png_within(image: Image, most_bytes: int) -> tuple[bytes, tuple[int, int]]:

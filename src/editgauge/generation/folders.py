@@ -87,7 +87,7 @@ def prepare(entry: Entry, root: Path) -> None:
     description = {"family": entry.family, "track": entry.track}
     write_atomically(root / SYSTEM_FILE, tomli_w.dumps({k: v for k, v in description.items() if v}))
     for folder in (root, *root.glob("seed-*")):
-        for partial in (folder / RECORDS_FOLDER).glob(".*.partial"):
+        for partial in [*folder.glob(".*.partial"), *folder.glob(f"{RECORDS_FOLDER}/.*.partial")]:
             partial.unlink()
         for task, image in _images(folder / RECORDS_FOLDER).items():
             record = read_record(record_path(folder, task))

@@ -68,7 +68,7 @@ def test_the_pipeline_gets_its_tracks_inputs_and_no_others(preset, track, tiny, 
     given, used = call.arguments, run.record["settings"]["arguments"]
 
     assert {k: recognise(v) for k, v in given.items() if "image" in k} == FED[preset, track]
-    prompt, _, legend = given["prompt"].partition("\n")
+    legend, _, prompt = given["prompt"].rpartition("\n")
     assert prompt == (PROMPTS["C"] if track == "C" else "make it wood")
     pictures = FED[preset, track]["image"]
     assert legend.count("Picture") == (len(pictures) if legend else 0)

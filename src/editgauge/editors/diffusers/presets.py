@@ -29,7 +29,6 @@ class Preset:
 
     Attributes:
         feeds: Its keys are the tracks that the preset takes.
-        legends: What is added to a track's prompt to say which picture is which.
         multiple: The sides of a picture must be multiples of this.
         sizing: `input` follows the source, `arguments` must be told the height and width, and
             `area` must also be kept from rescaling them.
@@ -47,7 +46,6 @@ class Preset:
     licence: str
     family: str
     feeds: Mapping[Track, Feed]
-    legends: Mapping[Track, str] = field(default_factory=dict)
     adapter: Adapter | None = None
     dtype: Dtype = "bfloat16"
     multiple: int = 16
@@ -62,7 +60,6 @@ class Preset:
 
 _WHOLE: Feed = {"image": "source"}
 _MASKED: Feed = {"image": "source", "mask_image": "mask"}
-_MASK_LEGEND = "Edit Picture 1. Picture 2 is its mask: the white region is the one to change."
 
 _SDXL = Preset(
     pipeline="StableDiffusionXLInpaintPipeline",
@@ -157,6 +154,5 @@ PRESETS: Mapping[str, Preset] = {
             "B": {"image": ("source", "mask")},
             "C": {"image": ("source", "mask", "reference")},
         },
-        legends={"B": _MASK_LEGEND, "C": f"{_MASK_LEGEND} Picture 3 is the reference image."},
     ),
 }

@@ -21,6 +21,7 @@ from editgauge.editors.diffusers.loading import (
 )
 from editgauge.editors.diffusers.pictures import Budget, picture_arguments, size_arguments
 from editgauge.editors.diffusers.presets import Preset
+from editgauge.editors.legends import with_legend
 
 IP_ADAPTER_FOLDER = "sdxl_models"
 IP_ADAPTER_FILE = "ip-adapter_sdxl.safetensors"
@@ -76,8 +77,9 @@ class LoadedPipeline:
             ResourceError: Memory ran out.
         """
         plan = self._plan
-        legend = plan.preset.legends.get(request.track)
-        prompt = f"{request.prompt}\n{legend}" if legend else request.prompt
+        listed = plan.preset.feeds[request.track]["image"]
+        pictured = [listed] if isinstance(listed, str) else listed
+        prompt = with_legend(request.prompt, pictured, noun="Picture")  # As Qwen labels them.
         arguments = {**plan.arguments, **size_arguments(request, plan.preset, plan.budget)}
         pictures = picture_arguments(request, plan.preset, plan.budget)
         result = self._call(request.seed, {"prompt": prompt, **pictures, **arguments})

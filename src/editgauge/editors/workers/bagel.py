@@ -26,9 +26,10 @@ DEFAULTS: dict[str, Any] = {
 _ORDER = ("reference", "mask", "source")
 _LEGENDS = {
     "A": "",
-    "B": "Edit image 2. Image 1 is its mask, white where the edit belongs. ",
-    "C": "Edit image 3. Image 2 is its mask, white where the edit belongs. "
-    "Image 1 is the reference image. ",
+    "B": "Image 1 is the mask, where white marks the region to change. Image 2 is the picture to "
+    "edit.\n",
+    "C": "Image 1 is the reference image. Image 2 is the mask, where white marks the region to "
+    "change. Image 3 is the picture to edit.\n",
 }
 _CALLED_DIRECTLY = (
     "connector",

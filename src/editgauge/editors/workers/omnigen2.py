@@ -23,9 +23,10 @@ DEFAULTS: dict[str, Any] = {
 # It takes no mask, so the mask is one more picture, and the prompt has to say so.
 _LEGENDS = {
     "A": "",
-    "B": "Edit image 1. Image 2 is its mask, white where the edit belongs. ",
-    "C": "Edit image 1. Image 2 is its mask, white where the edit belongs. "
-    "Image 3 is the reference image. ",
+    "B": "Image 1 is the picture to edit. Image 2 is the mask, where white marks the region to "
+    "change.\n",
+    "C": "Image 1 is the picture to edit. Image 2 is the mask, where white marks the region to "
+    "change. Image 3 is the reference image.\n",
 }
 
 
