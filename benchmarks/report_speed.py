@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 import editgauge
-from benchmarks.speed import run_command
+from benchmarks.timing import run_command
 from editgauge.api.saving import save_run
 from editgauge.api.scoring import DEMO_SUITE
 from editgauge.core.gallery import Gallery, PictureKey

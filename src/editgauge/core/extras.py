@@ -11,6 +11,8 @@ EXTRAS = {
     "lpips": ("lpips", "torchvision"),
     "openai": ("openai",),
     "parquet": ("pyarrow",),
+    "ray": ("ray",),
+    "tryon": ("diffusers", "accelerate", "sentencepiece", "peft"),
 }
 """The modules that each extra of `pyproject.toml` brings."""
 

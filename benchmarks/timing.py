@@ -1,0 +1,26 @@
+"""Timing whole commands, each in a fresh process."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+
+def run_command(arguments: list, cache: Path, module: str = "editgauge") -> tuple[float, float]:
+    """Return the wall time in seconds and the peak memory in GB of `python -m MODULE ...`."""
+    start = time.perf_counter()
+    with tempfile.TemporaryFile() as errors:
+        process = subprocess.Popen(
+            [sys.executable, "-m", module, *map(str, arguments)],
+            env={**os.environ, "EDITGAUGE_CACHE": str(cache)},
+            stdout=subprocess.DEVNULL,
+            stderr=errors,
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        if os.waitstatus_to_exitcode(status) not in ((0, 1, 3) if "compare" in arguments else (0,)):
+            errors.seek(0)
+            sys.exit(errors.read().decode())
+    bytes_per_unit = 1 if sys.platform == "darwin" else 1024
+    return time.perf_counter() - start, usage.ru_maxrss * bytes_per_unit / 1e9
