@@ -23,6 +23,8 @@ PROMPT = (
 )
 """The one prompt of training and inference. The garment is told by its picture alone."""
 
+_CONTEXT_PARTS = (1, 0.75, 0.5, 0.25)
+
 
 class Framing(BaseModel):
     """How a photo becomes a canvas. Shares are of the longer side of the box around the mask.
@@ -30,7 +32,8 @@ class Framing(BaseModel):
     Attributes:
         window: Generate only a box around the mask, and blend it back. Otherwise the whole frame
             is generated, and nothing is pasted back.
-        context: The share that the window shows on each side, beyond what may change.
+        context: The share that the window shows on each side, beyond what may change. It
+            gives way, down to a quarter, where that keeps the photo's own density.
         max_pixels: The most that the person's panel may have. The canvas has twice as many.
         mask_margin: The share by which the mask grows, so that the new garment's outline is free.
         blend: The width of the band outside that, in which the result fades into the photo.
@@ -41,7 +44,7 @@ class Framing(BaseModel):
     window: bool = True
     context: float = Field(0.25, ge=0, le=100)
     max_pixels: int = Field(768 * 1024, ge=TOKEN**2)
-    mask_margin: float = Field(0.02, ge=0, le=1)
+    mask_margin: float = Field(0.01, ge=0, le=1)
     blend: float = Field(0.01, ge=0, le=1)
 
 
@@ -109,8 +112,12 @@ def make_canvas(
     tight = bounds(mask)
     unit = max(span.stop - span.start for span in tight)
     margin, band = framing.mask_margin * unit, framing.blend * unit
-    reach = margin + band + framing.context * unit if framing.window else max(mask.shape)
-    window = fit_window(widen(tight, reach, mask.shape), framing.max_pixels)
+    reaches = [margin + band + part * framing.context * unit for part in _CONTEXT_PARTS]
+    windows = [
+        fit_window(widen(tight, reach, mask.shape), framing.max_pixels)
+        for reach in (reaches if framing.window else [max(mask.shape)])
+    ]
+    window = next((one for one in windows if one.scale == 1), windows[0])
 
     given = mask[window.box]
     kept = np.zeros_like(given) if occluders is None else occluders[window.box]
