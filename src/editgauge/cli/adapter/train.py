@@ -1,0 +1,109 @@
+"""`editgauge adapter train`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Context, Option
+
+import editgauge
+from editgauge.cli import options
+from editgauge.cli.output import print_result
+from editgauge.core.errors import InputError
+
+
+def _count(help: str) -> Any:
+    return Option(metavar="N", help=help)
+
+
+def _number(help: str) -> Any:
+    return Option(metavar="X", help=help)
+
+
+def train(
+    call: Context,
+    suite: options.Suite,
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the training's files.")],
+    evaluation: Annotated[
+        Path | None,
+        Option("--eval", metavar="SUITE", help="The suite that will judge it. Must not overlap."),
+    ] = None,
+    no_eval: Annotated[
+        bool, Option("--no-eval", help="Train with no overlap check and no held-out loss.")
+    ] = False,
+    where: Annotated[
+        list[str] | None,
+        Option(
+            metavar="AXIS=VALUE", help="Train on this slice. Repeat it for more values or axes."
+        ),
+    ] = None,
+    pairs: options.Pairs = None,
+    model: Annotated[
+        str, Option(metavar="ID|DIR", help="A Flux Fill checkpoint.")
+    ] = "black-forest-labs/FLUX.1-Fill-dev",
+    revision: Annotated[
+        str | None, Option(metavar="REV", help="Its branch, tag or commit on the Hub.")
+    ] = None,
+    control: Annotated[
+        Literal["pose", "depth", "edges"] | None, Option(help="A structural map to learn to read.")
+    ] = None,
+    layers: Annotated[
+        Literal["attention", "blocks", "all"],
+        Option(help="The linear layers to adapt. blocks adds the feed-forward ones."),
+    ] = "attention",
+    rank: Annotated[int, _count("The rank of each update.")] = 16,
+    alpha: Annotated[float | None, _number("Scales by alpha / rank. By default the rank.")] = None,
+    steps: Annotated[int, _count("Optimizer steps in all.")] = 2000,
+    learning_rate: Annotated[float, _number("AdamW's.")] = 1e-4,
+    warmup: Annotated[int, _count("Steps over which the rate rises.")] = 0,
+    schedule: Annotated[
+        Literal["constant", "cosine"], Option(help="The rate after that.")
+    ] = "constant",
+    batch: Annotated[int, _count("Examples in one pass of one process.")] = 1,
+    accumulation: Annotated[int, _count("Passes in one step.")] = 1,
+    precision: Annotated[
+        Literal["float32", "float16", "bfloat16"] | None,
+        Option(help="Of the frozen model. By default bfloat16 on CUDA, else float32."),
+    ] = None,
+    gradient_checkpointing: Annotated[bool, Option(help="Save memory by recomputing.")] = True,
+    guidance: Annotated[float, _number("The guidance value during training.")] = 1.0,
+    seed: Annotated[int, _count("Of the first weights, the order and the noise.")] = 0,
+    window: Annotated[bool, Option(help="As in `tryon`, like the next four.")] = True,
+    context: Annotated[float, _number("What the window adds on each side of the mask.")] = 0.25,
+    max_pixels: Annotated[int, _count("A larger window is scaled down.")] = 768 * 1024,
+    mask_margin: Annotated[float, _number("How far the mask grows.")] = 0.02,
+    blend: Annotated[float, _number("The blend band, which widens the window.")] = 0.01,
+    save_every: Annotated[int, _count("Steps between checkpoints and sample images.")] = 250,
+    samples: Annotated[int, _count("Tasks in the sample images.")] = 4,
+    sample_steps: Annotated[int, _count("Their denoising steps.")] = 30,
+    sample_guidance: Annotated[float, _number("Their guidance scale.")] = 30.0,
+    device: options.Device = "auto",
+    json: options.Json = False,
+) -> None:
+    """Train an expert LoRA for Flux Fill on one slice of a suite.
+
+    The same command again resumes from the last checkpoint. The default model, FLUX.1 Fill dev,
+    has a non-commercial licence, which also covers adapters trained on it.
+
+    \b
+    Examples:
+      editgauge adapter train train.csv --eval test.csv --where category=saree --out draping
+      accelerate launch --multi_gpu -m editgauge adapter train ...
+    """
+    from editgauge.report.training import training_report
+    from editgauge.tryon.training.recipe import Recipe
+    from editgauge.tryon.training.team import is_leader
+
+    if evaluation and no_eval:
+        raise InputError("--eval and --no-eval contradict each other. Give one.")
+    found = editgauge.train_adapter(
+        suite,
+        out=out,
+        evaluation=False if no_eval else evaluation or "",
+        where=where or (),
+        recipe={name: call.params[name] for name in Recipe.model_fields},
+        pairs=pairs,
+        device=device,
+        progress=True,
+    )
+    if is_leader():
+        print_result(found, training_report(found), "json" if json else "text")

@@ -1,0 +1,172 @@
+"""One training from its first or its resumed step to its last, with the files that it writes."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
+
+from diffusers import FluxFillPipeline, FluxTransformer2DModel
+
+from editgauge.core.atomic import write_atomically
+from editgauge.core.cache import Cache
+from editgauge.core.digests import digest_data
+from editgauge.core.errors import InputError, ResourceError
+from editgauge.editors.diffusers.checkpoints import Checkpoint
+from editgauge.editors.diffusers.loading import load_pretrained
+from editgauge.tryon.adapter_files import write_adapter
+from editgauge.tryon.training.checkpoint import History
+from editgauge.tryon.training.curve import loss_picture, loss_table
+from editgauge.tryon.training.encoding import TEXT_PARTS, Latents, encode_prompt
+from editgauge.tryon.training.examples import Example
+from editgauge.tryon.training.folder import Folder, Record
+from editgauge.tryon.training.learner import Learner
+from editgauge.tryon.training.recipe import Recipe
+from editgauge.tryon.training.samples import Rows, draw_samples
+from editgauge.tryon.training.team import Team
+from editgauge.tryon.training.trainer import Trainer
+from editgauge.tryon.window import TOKEN
+
+T = TypeVar("T")
+
+
+class Tracker(Protocol):
+    """Shows how far a loop is."""
+
+    def __call__(self, items: Sequence[T], description: str) -> Iterable[T]:
+        """Yield the items."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """A training that has been checked.
+
+    Attributes:
+        track: Shows progress.
+        sheet: Makes a JPEG of sample images.
+    """
+
+    recipe: Recipe
+    model: Checkpoint
+    examples: Sequence[Example]
+    held_out: Sequence[Example]
+    record: Record
+    folder: Folder
+    team: Team
+    cache: Cache
+    track: Tracker
+    sheet: Callable[[Rows], bytes]
+
+
+def run(job: Job) -> tuple[History, int]:
+    """Train, and return the history and the step at which it was taken up."""
+    with _explaining_memory():
+        training = _Run(job)
+        return training.history, training.finish()
+
+
+class _Run:
+    """The loaded models. The text encoders are gone before the transformer comes."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        recipe, team, model = job.recipe, job.team, job.model
+        precision = recipe.precision_on(team.device)
+        with team.together():
+            prompt = encode_prompt(model, precision, team.device, job.cache)
+            absent = dict.fromkeys((*TEXT_PARTS, "transformer"))
+            self._pipeline = load_pretrained(FluxFillPipeline, model, precision, **absent)
+            self._pipeline.to(team.device).set_progress_bar_config(disable=True)
+            self._latents = Latents(self._pipeline.vae, model, recipe, job.cache)
+            self._encode_all()
+        with team.together():
+            transformer = _load_transformer(job)
+            self._pipeline.transformer = transformer
+            self._learner = Learner(transformer, recipe, prompt)
+            digest = digest_data(job.record.identity)
+            self._trainer = Trainer(self._learner, self._latents, recipe, team, digest)
+            if job.folder.checkpoint.exists():
+                self._trainer.state.restore(job.folder.checkpoint)
+        self.history = self._trainer.state.history
+
+    def finish(self) -> int:
+        """Take the steps that are left, and return how many were done before."""
+        job, start = self._job, self.history.step
+        if start > job.recipe.steps:
+            raise InputError(
+                f"--steps: {job.folder.path} has done {start} steps already. Ask for more, or "
+                f"take an earlier adapter from {job.folder.snapshot(start).parent}."
+            )
+        self._lead(lambda: job.folder.write_record(job.record))
+        if start == 0:
+            self._trainer.evaluate(job.held_out)
+            self._lead(self._write_samples)
+        for step in job.track(range(start + 1, job.recipe.steps + 1), "Training"):
+            self._trainer.step(job.examples)
+            if step % job.recipe.save_every == 0 or step == job.recipe.steps:
+                self._trainer.evaluate(job.held_out)
+                self._lead(self._save)
+        self._lead(lambda: write_adapter(self._learner.adapter(self._origin()), job.folder.adapter))
+        return start
+
+    def _lead(self, work: Callable[[], None]) -> None:
+        with self._job.team.together():
+            if self._job.team.leads:
+                work()
+
+    def _encode_all(self) -> None:
+        job, faults = self._job, []
+        for example in job.track(job.team.share([*job.examples, *job.held_out]), "Encoding"):
+            try:
+                self._latents.get(example)
+            except InputError as error:
+                faults += error.faults
+        if faults:
+            raise InputError(*faults)
+
+    def _save(self) -> None:
+        """Write the checkpoint last: a step that is taken again then writes all its files again."""
+        folder, history = self._job.folder, self.history
+        write_adapter(self._learner.adapter(self._origin()), folder.snapshot(history.step))
+        write_atomically(folder.path / "loss.csv", loss_table(history.losses, history.held_out))
+        write_atomically(folder.path / "loss.png", loss_picture(history.losses, history.held_out))
+        self._write_samples()
+        self._trainer.state.save(folder.checkpoint)
+
+    def _write_samples(self) -> None:
+        job = self._job
+        if shown := (job.held_out or job.examples)[: job.recipe.samples]:
+            depth = self._latents.depth
+            rows = draw_samples(self._pipeline, self._learner, shown, job.recipe, depth)
+            write_atomically(job.folder.samples(self.history.step), job.sheet(rows))
+
+    def _origin(self) -> dict[str, Any]:
+        job = self._job
+        facts = job.record.model_dump(include={"where", "make_up", "evaluation"})
+        model = {"model": job.model.name, "revision": job.model.revision}
+        return {"training": job.record.identity | facts | model | {"steps": self.history.step}}
+
+
+def _load_transformer(job: Job) -> Any:
+    precision = job.recipe.precision_on(job.team.device)
+    loaded = load_pretrained(FluxTransformer2DModel, job.model, precision, subfolder="transformer")
+    if (found := loaded.config.in_channels) != (wanted := 2 * loaded.out_channels + TOKEN**2):
+        raise InputError(
+            f"--model: {job.model.name} takes {found} channels per token, but Flux Fill takes "
+            f"{wanted}. Give a Flux Fill checkpoint."
+        )
+    return loaded
+
+
+@contextmanager
+def _explaining_memory() -> Iterator[None]:
+    try:
+        yield
+    except (RuntimeError, MemoryError) as error:
+        # Only CUDA has a class for it. MPS and the CPU raise a plain RuntimeError.
+        if not re.search("MemoryError|out of memory|DefaultCPUAllocator", repr(error)):
+            raise
+        raise ResourceError(
+            "The training ran out of memory. Lower --batch and raise --accumulation, lower "
+            "--max-pixels, or use a 16-bit --precision with gradient checkpointing."
+        ) from error

@@ -1,0 +1,346 @@
+"""`adapter train`, on the real Flux Fill classes with a few kilobytes of random weights."""
+
+import csv
+import json
+import shutil
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import PIL.Image
+import pytest
+import torch
+import typer
+from diffusers import FluxFillPipeline, FluxTransformer2DModel
+from safetensors.torch import load_file, save_file
+
+from editgauge import train_adapter
+from editgauge.cli.adapter import app
+from editgauge.core.errors import InputError, ResourceError
+from editgauge.tryon.adapter_files import read_adapter
+from editgauge.tryon.applying import apply_adapter
+from editgauge.tryon.canvas import PROMPT
+from editgauge.tryon.conditioning import Conditioning, encode_map
+from editgauge.tryon.training import encoding, running
+from editgauge.tryon.training.draws import Draw, training_draws
+from editgauge.tryon.training.recipe import Recipe
+from editgauge.tryon.training.trainer import Trainer, learning_rate
+from tests.tiny_pipelines import flux_fill, save_tiny
+
+SIDE = 48
+
+
+def write_suite(folder, count, seed):
+    """Blotchy photos, each its own truth. Odd tasks are sarees, with a smaller window."""
+    random, rows = (
+        np.random.default_rng(seed),
+        ["id,source,truth,mask,reference,keypoints,category"],
+    )
+    folder.mkdir()
+    for n in range(count):
+        for name in ("person", "garment"):
+            blotches = PIL.Image.fromarray(random.integers(0, 256, (6, 6, 3), np.uint8))
+            blotches.resize((SIDE, SIDE)).save(folder / f"{name}{n}.png")
+        mask = np.zeros((SIDE, SIDE), bool)
+        mask[10 : 24 if n % 2 else 40, 14:34] = True
+        PIL.Image.fromarray(mask).save(folder / f"mask{n}.png")
+        joints = [(24, 4), (24, 10), (16, 10), (12, 20), (10, 30), (32, 10), (36, 20), (38, 30)]
+        joints += [(19, 32), (19, 40), (19, 46), (29, 32), (29, 40), (29, 46)]
+        points = [value for joint in joints for value in (*joint, 1)] + [0] * 12
+        (folder / f"{n}.json").write_text(json.dumps({"people": [{"pose_keypoints_2d": points}]}))
+        files = f"person{n}.png,person{n}.png,mask{n}.png,garment{n}.png,{n}.json"
+        rows.append(f"t{n},{files},{'saree' if n % 2 else 'shirt'}")
+    (folder / "tasks.csv").write_text("\n".join(rows))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    return save_tiny("flux-fill", tmp_path_factory.mktemp("model"))
+
+
+@pytest.fixture(autouse=True)
+def one_cache(tmp_path_factory, monkeypatch, private_cache):
+    monkeypatch.setenv("EDITGAUGE_CACHE", str(tmp_path_factory.getbasetemp() / "training-cache"))
+
+
+@pytest.fixture
+def data(tmp_path):
+    return write_suite(tmp_path / "train", 5, seed=0)
+
+
+@pytest.fixture
+def judging(tmp_path):
+    return write_suite(tmp_path / "test", 2, seed=1)
+
+
+@pytest.fixture
+def train(model, data, tmp_path):
+    def run(out="out", evaluation=False, where=(), **recipe):
+        quick = {"model": model, "steps": 2, "rank": 2, "samples": 0, "learning_rate": 0.01}
+        return train_adapter(
+            data,
+            out=tmp_path / out,
+            evaluation=evaluation,
+            where=where,
+            recipe=quick | recipe,
+            device="cpu",
+        )
+
+    return run
+
+
+@pytest.fixture
+def runs(monkeypatch):
+    """The loaded models of each training."""
+    seen, finish = [], running._Run.finish
+    monkeypatch.setattr(running._Run, "finish", lambda run: seen.append(run) or finish(run))
+    return seen
+
+
+def test_the_command_learns_a_slice_and_reports_it(cli, model, data, judging, tmp_path):
+    out = tmp_path / "out"
+    done = cli(
+        *("adapter", "train", data, "--out", out, "--eval", judging, "--model", model),
+        *("--where", "Category=Saree", "--control", "pose", "--steps", 8, "--save-every", 4),
+        *("--learning-rate", 0.02, "--layers", "all", "--sample-steps", 1, "--device", "cpu"),
+    )
+    assert done.status == 0, done.err
+    assert "8 steps on 2 tasks" in done.out
+    assert "saree" in done.out and "shirt" not in done.out and "by pose" in done.out
+    rows = list(csv.DictReader((out / "loss.csv").read_text().splitlines()))
+    held_out = [float(row["held_out_loss"]) for row in rows if row["held_out_loss"]]
+    assert len(rows) == 9 and held_out[0] > held_out[1] > held_out[2]
+    assert PIL.Image.open(out / "loss.png").size == (800, 440)
+    assert len({file.read_bytes() for file in (out / "samples").iterdir()}) == 3
+    assert read_adapter(out).control.weight.any()
+
+
+def test_the_options_have_the_recipes_defaults():
+    command = typer.main.get_command(app).commands["train"]
+    defaults = {option.name: option.default for option in command.params}
+    assert {name: defaults[name] for name in Recipe.model_fields} == Recipe().model_dump()
+
+
+def test_training_sees_what_diffusers_shows_the_model(train, runs, tmp_path):
+    torch.manual_seed(0)
+    pipeline = flux_fill()
+    pipeline.vae.quant_conv.bias.data[16:] = -30  # No spread, so that its samples are its mean.
+    pipeline.save_pretrained(tmp_path / "steady")
+    train(model=tmp_path / "steady", steps=1)
+    (run,), calls = runs, []
+    example, learner = run._job.examples[0], run._learner
+    for transformer in (pipeline.transformer, learner.transformer):
+        transformer.register_forward_pre_hook(lambda _, a, kw: calls.append(kw), with_kwargs=True)
+    canvas, answer = example.lay_out(run._job.recipe, None)
+    pipeline(
+        PROMPT,
+        image=PIL.Image.fromarray(canvas.image),
+        mask_image=PIL.Image.fromarray(canvas.mask).convert("L"),
+        height=canvas.mask.shape[0],
+        width=canvas.mask.shape[1],
+        num_inference_steps=1,
+        guidance_scale=1,
+    )
+    array = run._latents.get(example)
+    for level in (1.0, 0.0):
+        learner.summed_loss([Draw(0, level, 0)], [array])
+    theirs, noisy, clean = calls
+    close = {"atol": 2e-3, "rtol": 2e-3}
+    for name in theirs.keys() - {"hidden_states", "joint_attention_kwargs", "return_dict"}:
+        torch.testing.assert_close(noisy[name], theirs[name], **close)
+    given = noisy["hidden_states"][..., 64:]
+    torch.testing.assert_close(given, theirs["hidden_states"][..., 64:], **close)
+    torch.testing.assert_close(
+        clean["hidden_states"][..., :64], encode_map(pipeline.vae, answer), **close
+    )
+
+    # Euler's step from pure noise, x − v, must land on the answer.
+    velocity = (noisy["hidden_states"] - clean["hidden_states"])[..., :64]
+    learner.transformer.register_forward_hook(lambda *_: (velocity,))
+    assert learner.summed_loss([Draw(0, 0.3, 0)], [array]) < 1e-10
+
+
+@pytest.mark.parametrize("control", [None, "edges"])
+def test_the_adapter_reloads_at_the_same_strength(train, runs, model, control):
+    adapter = train(alpha=16, layers="all", control=control).adapter
+    learner, maps = runs[0]._learner, torch.randn(1, 4, 64)
+    inputs = {
+        "hidden_states": torch.randn(1, 4, 384),
+        "timestep": torch.ones(1) / 2,
+        "guidance": torch.ones(1),
+        "encoder_hidden_states": learner.prompt[0],
+        "pooled_projections": learner.prompt[1],
+        "txt_ids": torch.zeros(512, 3),
+        "img_ids": torch.zeros(4, 3),
+    }
+    with learner.feeding(maps):
+        trained = learner.transformer(**inputs).sample
+    fresh = FluxFillPipeline.from_pretrained(model)
+    assert (fresh.transformer(**inputs).sample - trained).abs().max() > 0.1
+    if control:
+        apply_adapter(fresh.transformer, stored := read_adapter(adapter))
+        conditioning = Conditioning.trained(fresh.transformer, stored.control)
+        with conditioning.feeding(fresh.transformer, maps):
+            reloaded = fresh.transformer(**inputs).sample
+    else:
+        fresh.load_lora_weights(adapter.parent, weight_name=adapter.name)
+        reloaded = fresh.transformer(**inputs).sample
+    torch.testing.assert_close(reloaded, trained, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("precision", ["bfloat16", "float16"])
+def test_mixed_precision_trains_float32_weights_and_resumes(train, runs, precision):
+    whole = train("whole", precision=precision, control="pose")
+    assert runs[0]._learner.transformer.x_embedder.weight.dtype == getattr(torch, precision)
+    tensors = load_file(whole.adapter)
+    assert {tensor.dtype for tensor in tensors.values()} == {torch.float32}
+    assert tensors["editgauge.control.weight"].any()
+    train(precision=precision, control="pose", steps=1)
+    longer = train(precision=precision, control="pose")
+    assert longer.resumed_at == 1 and longer.adapter.read_bytes() == whole.adapter.read_bytes()
+
+
+KILLED = """
+import os, sys
+from editgauge.cli import main
+from editgauge.tryon.training.trainer import Trainer
+step = Trainer.step
+Trainer.step = lambda t, e: os.kill(os.getpid(), 9) if t.state.history.step == 3 else step(t, e)
+main(sys.argv[1:])
+"""
+
+
+def test_a_killed_training_ends_as_an_unbroken_one(cli, model, data, judging, tmp_path):
+    command = ["adapter", "train", data, "--eval", judging, "--model", model, "--device", "cpu"]
+    command += ["--steps", "5", "--save-every", "2", "--batch", "2", "--samples", "0"]
+    command += ["--schedule", "cosine", "--warmup", "1", "--control", "pose", "--json", "--out"]
+    whole, broken = tmp_path / "whole", tmp_path / "broken"
+    assert cli(*command, whole).status == 0
+    killed = subprocess.run([sys.executable, "-c", KILLED, *command, broken], check=False)
+    assert killed.returncode == -signal.SIGKILL
+    assert not (broken / "adapter.safetensors").exists()
+    assert json.loads(cli(*command, broken).out)["resumed_at"] == 2
+    for name in ("adapter.safetensors", "loss.csv", "resume/checkpoint.safetensors"):
+        assert (broken / name).read_bytes() == (whole / name).read_bytes()
+
+
+def test_batches_and_checkpointing_do_not_change_what_is_learnt(train):
+    one = train("one", batch=4, gradient_checkpointing=False)
+    other = train("other", accumulation=4)
+    assert one.losses == pytest.approx(other.losses, rel=1e-5)
+
+
+def test_cached_encodings_need_no_encoder(train, data, monkeypatch):
+    first = train("first")
+    (data / "person0.png").rename(data / "renamed.png")
+    (data / "tasks.csv").write_text((data / "tasks.csv").read_text().replace("person0", "renamed"))
+    monkeypatch.setattr(encoding, "load_pretrained", None)
+    monkeypatch.setattr(encoding.Latents, "_encode", None)
+    assert train("second").losses == first.losses
+
+
+def test_a_resume_refuses_every_change_and_damage(train, data, tmp_path):
+    before = train().adapter.read_bytes()
+    with pytest.raises(InputError, match=r"(?s)rank 2, not 4.*seed 0, not 1"):
+        train(rank=4, seed=1)
+    with pytest.raises(InputError, match="done 2 steps already"):
+        train(steps=1)
+    checkpoint = tmp_path / "out/resume/checkpoint.safetensors"
+    checkpoint.write_bytes(checkpoint.read_bytes()[:-4] + b"1234")
+    with pytest.raises(InputError, match="checksum"):
+        train()
+    save_file({"other": torch.ones(1)}, checkpoint)
+    with pytest.raises(InputError, match="Restore it"):
+        train()
+    shutil.copy(data / "garment0.png", data / "garment1.png")
+    with pytest.raises(InputError, match="training tasks or their files have changed"):
+        train()
+    assert (tmp_path / "out/adapter.safetensors").read_bytes() == before
+    with pytest.raises(InputError, match="holds files, but no training"):
+        train(out="train")
+
+
+def test_after_running_out_of_memory_the_settings_may_change(train, monkeypatch):
+    def fail(*_):
+        raise torch.OutOfMemoryError("CUDA out of memory.")
+
+    with monkeypatch.context() as patch, pytest.raises(ResourceError, match="Lower --batch"):
+        patch.setattr(Trainer, "step", fail)
+        train(batch=8)
+    assert train(batch=1).steps == 2
+
+
+def test_a_diverged_training_writes_no_adapter(train, tmp_path):
+    with pytest.raises(ResourceError, match="not finite at step 1"):
+        train(alpha=1e300)
+    assert not list((tmp_path / "out").rglob("*.safetensors"))
+
+
+def test_a_resized_copy_of_an_evaluation_photo_is_refused(train, data, judging, tmp_path):
+    copy = PIL.Image.open(data / "person3.png").resize((2 * SIDE, 2 * SIDE))
+    copy.save(judging / "person0.png", "JPEG", quality=85)
+    with pytest.raises(InputError, match="source of t3 is the source of the evaluation task t0"):
+        train(evaluation=judging, where="category=saree")
+    assert not (tmp_path / "out").exists()
+
+
+def test_what_is_not_checked_is_said(train, data, judging):
+    assert "not checked for overlap" in train("waived", steps=1).warnings[-1]
+    shutil.copy(data / "garment3.png", judging / "garment0.png")
+    assert "(t3) have a garment that looks like" in train(evaluation=judging, steps=1).warnings[-1]
+
+
+def test_derived_axes_filter_and_are_counted(train):
+    found = train(where=["mask_size=medium", "mask_size=large", "category=shirt"], steps=1)
+    assert found.make_up["category"] == {"shirt": 3}
+    ((pose, count),) = found.make_up["pose"].items()
+    assert pose and count == 3
+    with pytest.raises(InputError, match=f"no task has pose=flying. Choose from: {pose}"):
+        train(where="pose=flying")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ([], "pass --no-eval"),
+        (["--no-eval", "--eval", "x"], "contradict"),
+        (["--no-eval", "--where", "saree"], "Write AXIS=VALUE"),
+        (["--no-eval", "--where", "categry=saree"], "Did you mean 'category'?"),
+        (["--no-eval", "--where", "category=sari"], "Did you mean 'saree'?"),
+        (["--no-eval", "--learning-rate", "nan"], "--learning-rate: got nan"),
+        (["--no-eval", "--model", "no such"], "neither a folder"),
+    ],
+)
+def test_bad_usage_is_explained(cli, data, tmp_path, options, message):
+    done = cli("adapter", "train", data, "--out", tmp_path / "out", *options)
+    assert done.status == 2 and message in " ".join(done.err.split())
+
+
+def test_tasks_that_cannot_be_trained_on_are_named_together(train, data):
+    (data / "2.json").write_text('{"people": []}')
+    tasks = data / "tasks.csv"
+    tasks.write_text(tasks.read_text().replace("person1.png,person1.png", "person1.png,"))
+    with pytest.raises(InputError, match=r"(?s)\(t1\) have no truth.*\(t2\) have no pose"):
+        train(control="pose")
+
+
+def test_a_model_that_is_not_flux_fill_is_refused(train, model, tmp_path):
+    other = shutil.copytree(model, tmp_path / "other") / "transformer"
+    config = FluxTransformer2DModel.load_config(other) | {"in_channels": 64}
+    FluxTransformer2DModel.from_config(config).save_pretrained(other)
+    with pytest.raises(InputError, match="takes 64 channels per token"):
+        train(model=other.parent)
+
+
+def test_each_pass_uses_every_example_once_in_a_new_order():
+    drawn = [draw.example for step in range(5) for draw in training_draws(step, 4, 10, seed=0)]
+    assert sorted(drawn[:10]) == sorted(drawn[10:]) == list(range(10))
+    assert drawn[:10] != drawn[10:]
+
+
+def test_the_rate_rises_and_then_falls():
+    recipe = Recipe(learning_rate=1, warmup=2, steps=6, schedule="cosine")
+    rates = [learning_rate(recipe, done) for done in range(6)]
+    assert rates == pytest.approx([0.5, 1, 1, 0.8536, 0.5, 0.1464], abs=1e-4)
