@@ -111,16 +111,12 @@ def sweep_adapters(
     template, base = _roles(read_systems(Path(systems)), Path(systems), system, baseline, grid)
     template.editor.require_ready(template.folder)
     images = len(tasks.tasks) * (len(grid) * len(template.seeds) + len(base.seeds))
-    log.info("%d merges and the baseline: %d images in all.", len(grid), images)
+    log.info("Merges to try: %d. Images, with the baseline's: %d.", len(grid), images)
 
     with claimed(Path(out)) as folder:
         files = _merge_all(experts, grid, recipe, folder / "adapters", progress)
-        entries = [base, *(_with_adapter(template, name, file) for name, file in files.items())]
-        made = generate_entries(
-            tasks, entries, folder / "outputs", device=device, progress=progress
-        ).systems
-        if _is_unfinished(made[0]):
-            raise ResourceError(f"The baseline {_lacking(made[0])}")
+        merges = [_with_adapter(template, name, file) for name, file in files.items()]
+        made = _generate(tasks, base, merges, folder / "outputs", device, progress)
         finished = {one.name: one.path for one in made if not _is_unfinished(one)}
         run = score(
             suite,
@@ -240,6 +236,16 @@ def _with_adapter(template: Entry, name: str, file: Path) -> Entry:
     if faults := editor.faults(template.track, template.folder):
         raise InputError(*(f"{name}: {fault}" for fault in faults))
     return replace(template, name=name, family=None, editor=editor)
+
+
+def _generate(
+    suite: Suite, base: Entry, merges: Sequence[Entry], out: Path, device: str, progress: bool
+) -> list[SystemProgress]:
+    """Finish the baseline first, since any merge would beat one that lacks outputs."""
+    (first,) = generate_entries(suite, [base], out, device=device, progress=progress).systems
+    if _is_unfinished(first):
+        raise ResourceError(f"The baseline {_lacking(first)}")
+    return [first, *generate_entries(suite, merges, out, device=device, progress=progress).systems]
 
 
 def _is_unfinished(system: SystemProgress) -> bool:

@@ -30,7 +30,7 @@ def sweep_report(sweep: Sweep) -> Report:
                 for table in comparison_report(trial.comparison).tables
             ]
     return Report(
-        title=plain(f"{len(trials)} merges against {sweep.baseline} on {sweep.suite}"),
+        title=plain(f"Merges against {sweep.baseline} on {sweep.suite}"),
         tables=tuple(tables),
         warnings=tuple(map(plain, sweep.warnings)),
         verdict=plain(sweep.verdict),
