@@ -104,7 +104,7 @@ def train_adapter(
             recipe=settings.model_dump(),
             where=slices,
             make_up=counts,
-            evaluation=judging and judging.name,
+            evaluation=judging.name if judging else None,
             packages={name: version(name) for name in _PACKAGES},
         )
         with team.together():
@@ -128,7 +128,7 @@ def train_adapter(
         adapter=folder.adapter,
         tasks=len(examples),
         make_up=counts,
-        evaluation=judging and judging.path,
+        evaluation=judging.path if judging else None,
         steps=history.step,
         resumed_at=resumed_at,
         losses=history.losses,

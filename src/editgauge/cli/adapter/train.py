@@ -70,7 +70,7 @@ def train(
     window: Annotated[bool, Option(help="As in `tryon`, like the next four.")] = True,
     context: Annotated[float, _number("What the window adds on each side of the mask.")] = 0.25,
     max_pixels: Annotated[int, _count("A larger window is scaled down.")] = 768 * 1024,
-    mask_margin: Annotated[float, _number("How far the mask grows.")] = 0.02,
+    mask_margin: Annotated[float, _number("How far the mask grows.")] = 0.01,
     blend: Annotated[float, _number("The blend band, which widens the window.")] = 0.01,
     save_every: Annotated[int, _count("Steps between checkpoints and sample images.")] = 250,
     samples: Annotated[int, _count("Tasks in the sample images.")] = 4,

@@ -28,7 +28,7 @@ def loss_table(losses: Sequence[float], held_out: Mapping[int, float]) -> str:
 
 def loss_picture(losses: Sequence[float], held_out: Mapping[int, float]) -> bytes:
     """Return a PNG of each step's loss, its running mean and the held-out loss."""
-    steps = np.arange(1, len(losses) + 1)
+    steps = np.arange(1, len(losses) + 1).tolist()
     window = max(1, len(losses) // _WINDOWS)
     smooth = np.convolve(losses, np.full(window, 1 / window), "valid")
     # Single steps scatter far more than the trend moves, so their extremes are cut off.
@@ -52,7 +52,12 @@ def loss_picture(losses: Sequence[float], held_out: Mapping[int, float]) -> byte
 
     lines = [
         ("loss of each step", _RAW, 1, list(map(at, steps, losses))),
-        (f"mean of {window}", _SMOOTH, 2, list(map(at, steps + (window - 1) / 2, smooth))),
+        (
+            f"mean of {window}",
+            _SMOOTH,
+            2,
+            list(map(at, [s + (window - 1) / 2 for s in steps], smooth)),
+        ),
         ("held-out loss, at fixed noise", _HELD_OUT, 2, [at(*point) for point in held_out.items()]),
     ]
     left, middle = float(_LEFT), _TOP / 2

@@ -62,7 +62,7 @@ class Learner:
             for name, layer in self.transformer.named_modules()
             if isinstance(layer, nn.Module) and isinstance(layer, LoraLayer)
         }
-        return Adapter(layers, self._conditioning and self._conditioning.control(), origin)
+        return Adapter(layers, self._conditioning.control() if self._conditioning else None, origin)
 
     def feeding(self, maps: Tensor | None) -> AbstractContextManager[None]:
         """Show the transformer these maps during the block."""
@@ -90,7 +90,8 @@ class Learner:
         noisy = torch.lerp(answer, noise, levels[:, None, None])
         with self.feeding(maps[0] if maps else None):
             velocity = self._predict(torch.cat([noisy, given, mask], -1), levels, arrays[0].shape)
-        return (velocity.float() - (noise - answer)).square().mean(dim=(1, 2)).sum()
+        error: Tensor = velocity.float() - (noise - answer)
+        return error.square().mean(dim=(1, 2)).sum()
 
     def _predict(self, tokens: Tensor, levels: Tensor, grid: tuple[int, ...]) -> Tensor:
         (text, pooled), device, dtype = self.prompt, self._device, self._dtype
@@ -116,7 +117,8 @@ class Learner:
             for name, module in transformer.named_modules()
             if isinstance(module, nn.Linear) and re.fullmatch(_LAYERS[recipe.layers], name)
         ]
-        config = LoraConfig(r=recipe.rank, lora_alpha=self._alpha, target_modules="|".join(names))
+        alpha: Any = self._alpha  # peft declares an integer, but takes any number.
+        config = LoraConfig(r=recipe.rank, lora_alpha=alpha, target_modules="|".join(names))
         transformer.requires_grad_(False)
         # peft draws from the global generator, which belongs to the caller.
         with torch.random.fork_rng(devices=[]):

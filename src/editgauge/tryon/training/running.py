@@ -115,7 +115,7 @@ class _Run:
                 work()
 
     def _encode_all(self) -> None:
-        job, faults = self._job, []
+        job, faults = self._job, list[str]()
         for example in job.track(job.team.share([*job.examples, *job.held_out]), "Encoding"):
             try:
                 self._latents.get(example)

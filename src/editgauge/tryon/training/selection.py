@@ -114,6 +114,7 @@ def _pictures(
     cells = [(task, column) for task in suite.tasks for column in columns if task.has(column)]
     pool = ThreadPoolExecutor(4)
     try:
-        return list(pool.map(lambda cell: (*cell, fingerprint_file(getattr(*cell), cache)), cells))
+        found = pool.map(lambda cell: fingerprint_file(getattr(cell[0], cell[1]), cache), cells)
+        return [(task, column, one) for (task, column), one in zip(cells, found, strict=True)]
     finally:
         pool.shutdown(cancel_futures=True)  # So that Ctrl-C does not wait for the whole queue.
