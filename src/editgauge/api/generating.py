@@ -10,9 +10,13 @@ from editgauge.api.saving import claimed
 from editgauge.backbones.devices import check_device_name
 from editgauge.core.cache import Cache
 from editgauge.core.errors import InputError, suggest
+from editgauge.core.records import GenerationRecord
+from editgauge.executors.choice import Executor, choose_cluster
+from editgauge.executors.cluster import Cluster
 from editgauge.generation.calls import Calls
 from editgauge.generation.folders import Slot, prepare, survey
 from editgauge.generation.loop import fill_slots
+from editgauge.generation.on_cluster import fill_on_cluster
 from editgauge.generation.requests import input_faults
 from editgauge.generation.results import Generation, SystemProgress, progress_of
 from editgauge.generation.systems import Entry, read_systems
@@ -29,6 +33,8 @@ def generate(
     max_calls: int | None = None,
     dry_run: bool = False,
     device: str = "auto",
+    executor: Executor = "local",
+    address: str | None = None,
     progress: bool = False,
 ) -> Generation:
     """Make each system's missing outputs in `out/<system>/`, with a record of each.
@@ -42,6 +48,9 @@ def generate(
         max_calls: Stop after this many calls to hosted editors, retries included.
         dry_run: Count what is left to do. It needs no key, and writes nothing.
         device: Where open editors run: `auto`, `cpu`, `mps`, `cuda` or `cuda:N`.
+        executor: `ray` runs systems side by side on a cluster, each on a worker of its own. Hosted
+            editors still run here.
+        address: As for `score`.
         progress: Show a bar on stderr.
 
     Returns:
@@ -49,22 +58,25 @@ def generate(
 
     Raises:
         InputError: With every fault, before any editor starts.
-        EditgaugeError: A key, a quota, the cap, a model or the disk stopped the run.
+        EditgaugeError: A key, a quota, the cap, a model, the disk or the cluster stopped the run.
     """
     check_device_name(device)
+    place = choose_cluster(executor, address, device)
     if max_calls is not None and max_calls < 0:
         raise InputError(f"--max-calls: got {max_calls}, but it cannot be negative.")
     entries = _chosen(read_systems(Path(systems)), [only] if isinstance(only, str) else only)
     tasks, _ = load_inputs(suite, (), Cache(), pairs=pairs)
-    return generate_entries(
-        tasks,
-        entries,
-        Path(out),
-        max_calls=max_calls,
-        dry_run=dry_run,
-        device=device,
-        progress=progress,
-    )
+    with place as cluster:
+        return generate_entries(
+            tasks,
+            entries,
+            Path(out),
+            max_calls=max_calls,
+            dry_run=dry_run,
+            device=device,
+            cluster=cluster,
+            progress=progress,
+        )
 
 
 def generate_entries(
@@ -75,6 +87,7 @@ def generate_entries(
     max_calls: int | None = None,
     dry_run: bool = False,
     device: str,
+    cluster: Cluster | None = None,
     progress: bool,
 ) -> Generation:
     """Carry out `generate` for systems that have been read."""
@@ -90,7 +103,16 @@ def generate_entries(
             if any(map(_is_open, slots)):
                 entry.editor.require_ready(entry.folder)
         calls = Calls(max_calls)
-        done = [_run(e, suite, slots, out / e.name, calls, device, progress) for e, slots in work]
+        made: dict[str, list[GenerationRecord]] = {}
+        if cluster:
+            # Hosted editors stay here, where one count holds and no paid call is ever repeated.
+            own = [(entry, slots) for entry, slots in work if not entry.editor.hosted]
+            made = _run_on_cluster(cluster, suite, own, out, progress)
+        for entry, slots in work:
+            if entry.name not in made:
+                root = out / entry.name
+                made[entry.name] = _run(entry, suite, slots, root, calls, device, progress)
+    done = (_progress(e, out / e.name, slots, made[e.name]) for e, slots in work)
     return Generation(dry_run=False, calls=calls.made, systems=tuple(done))
 
 
@@ -120,20 +142,44 @@ def _is_open(slot: Slot) -> bool:
     return slot.record is None or slot.record.status == "failed"
 
 
+def _pending(slots: list[Slot]) -> list[Slot]:
+    # Earlier failures go last, so that a few hopeless tasks cannot block the rest.
+    return sorted(filter(_is_open, slots), key=lambda slot: slot.record is not None)
+
+
 def _run(
     entry: Entry, suite: Suite, slots: list[Slot], root: Path, calls: Calls, device: str, show: bool
-) -> SystemProgress:
+) -> list[GenerationRecord]:
     prepare(entry, root)
-    records = {(slot.task.id, slot.seed): slot.record for slot in slots}
-    # Earlier failures go last, so that a few hopeless tasks cannot block the rest.
-    pending = sorted(filter(_is_open, slots), key=lambda slot: slot.record is not None)
-    made = 0
-    if pending:
+    if not (pending := _pending(slots)):
+        return []
+    with (
+        closing(fill_slots(entry, suite, pending, calls, device=device)) as filled,
+        closing(tracked(filled, entry.name, len(pending), show=show)) as steps,
+    ):
+        return list(steps)
+
+
+def _run_on_cluster(
+    cluster: Cluster, suite: Suite, work: list[tuple[Entry, list[Slot]]], out: Path, show: bool
+) -> dict[str, list[GenerationRecord]]:
+    made: dict[str, list[GenerationRecord]] = {entry.name: [] for entry, _ in work}
+    for entry, _ in work:
+        prepare(entry, out / entry.name)
+    if left := [(entry, pending) for entry, slots in work if (pending := _pending(slots))]:
+        total = sum(len(pending) for _, pending in left)
         with (
-            closing(fill_slots(entry, suite, pending, calls, device=device)) as filled,
-            closing(tracked(filled, entry.name, len(pending), show=show)) as steps,
+            closing(fill_on_cluster(cluster, suite, left, out)) as filled,
+            closing(tracked(filled, "Generating", total, show=show)) as steps,
         ):
-            for record in steps:
-                records[record.task, record.asked["seed"]] = record
-                made += 1
-    return progress_of(entry, root, records.values(), made=made)
+            for name, record in steps:
+                made[name].append(record)
+    return made
+
+
+def _progress(
+    entry: Entry, root: Path, slots: list[Slot], made: list[GenerationRecord]
+) -> SystemProgress:
+    records = {(slot.task.id, slot.seed): slot.record for slot in slots}
+    records |= {(record.task, record.asked["seed"]): record for record in made}
+    return progress_of(entry, root, records.values(), made=len(made))

@@ -12,12 +12,15 @@ from editgauge.backbones.devices import check_device_name
 from editgauge.core.cache import Cache
 from editgauge.core.errors import InputError
 from editgauge.core.run import Run
+from editgauge.executors.choice import Executor, choose_cluster
+from editgauge.executors.cluster import Cluster
 from editgauge.scoring.assemble import RunBuilder
 from editgauge.scoring.axes import with_derived_axes
 from editgauge.scoring.earlier import extend, run_to_extend
 from editgauge.scoring.illustrate import Illustrator
 from editgauge.scoring.jobs import list_jobs
 from editgauge.scoring.loop import Scorer
+from editgauge.scoring.on_cluster import ClusterScorer
 from editgauge.scoring.plan import Plan, choose_protocol, make_plan
 from editgauge.suites.model import Pairs
 from editgauge.suites.outputs import SystemSpecs
@@ -38,6 +41,8 @@ def score(
     device: str = "auto",
     batch_size: int = 8,
     half: bool = False,
+    executor: Executor = "local",
+    address: str | None = None,
     overwrite: bool = False,
     progress: bool = False,
 ) -> Run:
@@ -61,14 +66,18 @@ def score(
         batch_size: The most images in one pass of a network. It halves when memory runs out.
         half: Run the networks in float16, for speed on a GPU. Scores move a little, so the run
             cannot be compared with one at full precision.
+        executor: `ray` shares the tasks out among a cluster's GPUs, or else its CPUs.
+        address: The Ray cluster's `HOST:PORT`, or `auto`. By default, the one that this program
+            is connected to, or else a new one on this machine.
         overwrite: Replace whatever run `out` holds.
         progress: Show a bar on stderr.
 
     Raises:
         InputError: With every fault in the input, before any model loads.
-        EditgaugeError: A model or the disk failed.
+        EditgaugeError: A model, the disk or the cluster failed.
     """
     check_device_name(device)
+    place = choose_cluster(executor, address, device)
     if batch_size < 1:
         raise InputError(f"--batch-size: got {batch_size}, but it must be at least 1.")
     if not outputs:
@@ -86,14 +95,19 @@ def score(
         balance=balance,
         allow_unbalanced=allow_unbalanced,
     )
-    scorer = Scorer(plan.suite, plan.protocol, cache, device=device, batch_size=batch_size)
     illustrator = Illustrator(plan.suite, cache)
+
+    def carry_out(folder: Path | None) -> Run:
+        with place as cluster:
+            scorer = _scorer(plan, cache, cluster, device, batch_size)
+            return _carry_out(plan, scorer, illustrator, cache, folder, progress)
+
     if out is None:
-        run = _carry_out(plan, scorer, illustrator, cache, None, progress)
+        run = carry_out(None)
         return replace(run, gallery=illustrator.gallery(run))
     with claimed(Path(out)) as folder:
         earlier = None if overwrite else run_to_extend(folder, plan)
-        run = _carry_out(plan, scorer, illustrator, cache, folder, progress)
+        run = carry_out(folder)
         if earlier:
             run = extend(earlier, run)
         run = replace(run, gallery=illustrator.gallery(run, earlier))
@@ -119,6 +133,14 @@ def run_demo(
         overwrite=overwrite,
         progress=progress,
     )
+
+
+def _scorer(
+    plan: Plan, cache: Cache, cluster: Cluster | None, device: str, batch_size: int
+) -> Scorer:
+    if cluster:
+        return ClusterScorer(plan.suite, plan.protocol, cache, cluster, batch_size=batch_size)
+    return Scorer(plan.suite, plan.protocol, cache, device=device, batch_size=batch_size)
 
 
 def _carry_out(

@@ -26,6 +26,8 @@ def generate(
         bool, Option("--dry-run", help="Count the outputs and calls, and make none.")
     ] = False,
     device: options.Device = "auto",
+    executor: options.Executor = "local",
+    address: options.Address = None,
     json: options.Json = False,
 ) -> None:
     """Run editors over a suite under the same rules, and record each output.
@@ -47,6 +49,8 @@ def generate(
         max_calls=max_calls,
         dry_run=dry_run,
         device=device,
+        executor=executor,
+        address=address,
         progress=True,
     )
     print_result(found, generation_report(found), "json" if json else "text")

@@ -34,5 +34,15 @@ AllowUnbalanced = Annotated[
     bool, Option("--allow-unbalanced", help="Accept unequal slices, and show each one's weight.")
 ]
 Device = Annotated[str, Option(metavar="D", help="auto, cpu, mps, cuda or cuda:N.")]
+Executor = Annotated[
+    Literal["local", "ray"], Option(help="Work in this process, or on a Ray cluster.")
+]
+Address = Annotated[
+    str | None,
+    Option(
+        metavar="HOST:PORT|auto",
+        help="The Ray cluster to join. By default, one is started on this machine.",
+    ),
+]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace whatever run the folder holds.")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]

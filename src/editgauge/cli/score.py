@@ -23,6 +23,8 @@ def score(
     device: options.Device = "auto",
     batch_size: Annotated[int, Option(metavar="N", help="Images per pass of a network.")] = 8,
     half: Annotated[bool, Option("--half", help="Run the networks in float16, on a GPU.")] = False,
+    executor: options.Executor = "local",
+    address: options.Address = None,
     overwrite: options.Overwrite = False,
     json: options.Json = False,
 ) -> None:
@@ -46,6 +48,8 @@ def score(
         device=device,
         batch_size=batch_size,
         half=half,
+        executor=executor,
+        address=address,
         overwrite=overwrite,
         progress=True,
     )

@@ -1,0 +1,95 @@
+"""A cluster's nodes, and the places for workers on them."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any
+
+from editgauge.core.errors import ResourceError
+from editgauge.executors.connection import connected
+
+_CORES_PER_WORKER = 4
+_MOST_CORES_PER_GPU = 8
+_BYTES_PER_WORKER = 3 * 2**30
+
+
+@dataclass(frozen=True)
+class Node:
+    """One machine, under Ray's id and under a name for messages."""
+
+    id: str
+    name: str
+
+
+@dataclass(frozen=True)
+class Seat:
+    """A share of a node that one worker at a time holds."""
+
+    node: Node
+    number: int
+    cores: int
+    gpu: bool
+
+
+def plan_seats(nodes: Iterable[Mapping[str, Any]], device: str) -> list[Seat]:
+    """Return a seat for each GPU or, where none is to be used, for about every four cores.
+
+    Args:
+        nodes: As `ray.nodes` lists them.
+        device: `cpu`, `cuda`, or `auto` for GPUs if any node has one.
+    """
+    alive = [node for node in nodes if node["Alive"]]
+    any_gpu = any(node["Resources"].get("GPU", 0) >= 1 for node in alive)
+    on_gpu = device == "cuda" or (device == "auto" and any_gpu)
+    seats = []
+    for node in alive:
+        resources = node["Resources"]
+        cores = int(resources.get("CPU", 0))
+        if on_gpu:
+            count = int(resources.get("GPU", 0))
+            cores = min(cores, count * _MOST_CORES_PER_GPU)
+        else:
+            fitting = int(resources.get("memory", 0) // _BYTES_PER_WORKER)
+            count = max(1, min(cores // _CORES_PER_WORKER, fitting)) if cores else 0
+        place = Node(node["NodeID"], f"{node['NodeManagerHostname']} ({node['NodeID'][:8]})")
+        seats += [Seat(place, number, cores // count, on_gpu) for number in range(count)]
+    return seats
+
+
+class Cluster:
+    """A Ray cluster that is joined, or started, only once there is work for it."""
+
+    def __init__(self, address: str | None, device: str) -> None:
+        self.device = device
+        self._address = address
+        self._connection: ExitStack | None = None
+
+    def seats(self, *, gpus: bool = True) -> list[Seat]:
+        """Return the seats on the nodes that are up now.
+
+        Args:
+            gpus: False for work that could not use one.
+
+        Raises:
+            ResourceError: There is none.
+        """
+        if self._connection is None:
+            stack = ExitStack()
+            stack.enter_context(connected(self._address))
+            self._connection = stack
+        import ray
+
+        device = self.device if gpus else "cpu"
+        if seats := plan_seats(ray.nodes(), device):
+            return seats
+        lacking, other = ("GPU", ", or use --device auto") if device == "cuda" else ("CPU", "")
+        raise ResourceError(
+            f"--executor ray: no node of the cluster offers a {lacking}. Add one{other}, and run "
+            "the command again: finished work is kept."
+        )
+
+    def close(self) -> None:
+        """Leave the cluster, and stop it if it was started here."""
+        if self._connection:
+            self._connection.close()
+        self._connection = None
