@@ -52,7 +52,7 @@ def connected(address: str | None) -> Iterator[None]:
             handler = signal.getsignal(signal.SIGTERM) or signal.SIG_DFL
             stack.callback(signal.signal, signal.SIGTERM, handler)
         if address is None:
-            stack.enter_context(_kept_on_this_machine())
+            stack.enter_context(kept_on_this_machine())
         stack.callback(ray.shutdown)
         _connect(address)
         yield
@@ -82,7 +82,7 @@ def _connect(address: str | None) -> None:
 
 
 @contextmanager
-def _kept_on_this_machine() -> Iterator[None]:
+def kept_on_this_machine() -> Iterator[None]:
     """Make a new cluster listen on loopback, and start without its API server.
 
     Without a dashboard that server holds only the usage reporter, which asks three clouds'

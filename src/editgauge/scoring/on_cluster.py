@@ -10,6 +10,7 @@ from pathlib import Path
 from editgauge.backbones.devices import resolve_device
 from editgauge.backbones.registry import BACKBONES
 from editgauge.core.cache import Cache
+from editgauge.core.digests import digest_data
 from editgauge.core.errors import EditgaugeError
 from editgauge.executors.actor import Post
 from editgauge.executors.cluster import Cluster
@@ -53,17 +54,21 @@ class ClusterScorer(Scorer):
     @property
     def device(self) -> str:
         """Where the workers' networks ran; `none` if none had to."""
-        return ", ".join(sorted(self._devices - {"none"})) or "none"
+        return ", ".join(sorted({*self._devices, super().device} - {"none"})) or "none"
 
     def score(self, jobs: Iterable[Job]) -> Iterator[Outcome]:
         """Yield an outcome for each job, in no set order."""
-        misses = []
+        misses, broken = [], []
         for job in jobs:
             found = self._look_up(job)
             if isinstance(found, Outcome):
                 yield found
+            elif self._cache.get_json(_broken_key(found[0])):
+                broken.append(job)
             else:
                 misses.append(Miss(job, found[1]))
+        # A worker has found these unreadable and lived, so they are not worth starting a cluster.
+        yield from super().score(broken)
         if misses:
             yield from self._score_remotely(misses)
 
@@ -89,7 +94,11 @@ class ClusterScorer(Scorer):
 
     def _keep(self, outcome: Outcome) -> None:
         """Put a reading in this machine's cache, which the worker's node may not share."""
-        if outcome.status == "ok" and outcome.key and self._cache.get_json(outcome.key) is None:
+        if outcome.key is None:
+            return
+        if outcome.status != "ok":
+            self._cache.put_json(_broken_key(outcome.key), True)
+        elif self._cache.get_json(outcome.key) is None:
             self._cache.put_json(outcome.key, vars(outcome.reading))
 
 
@@ -136,6 +145,10 @@ class _Scoring:
         for name, weights in self.protocol.weights.items():
             with suppress(EditgaugeError):
                 BACKBONES[name].load(weights, resolve_device(device))
+
+
+def _broken_key(key: str) -> str:
+    return digest_data("unreadable", key)
 
 
 def _files(misses: Sequence[Miss]) -> Mapping[Path, str]:
