@@ -9,10 +9,11 @@ from tests.fakes import write_manifest
 pytestmark = pytest.mark.weights
 
 
-def test_real_runs_beat_both_anchors(shared_data):
+def test_real_runs_beat_both_anchors(shared_data, tmp_path):
     folder = shared_data / "tryon-catvton-runs"
     outputs = [folder / "outputs" / run for run in ("maskfree_790e12a", "trained384_0804b3d")]
-    scores = editgauge.score(folder / "tasks.csv", outputs, protocol="tryon").scores
+    editgauge.freeze_suite(folder / "tasks.csv", sample=5, out=tmp_path)
+    scores = editgauge.score(tmp_path, outputs, protocol="tryon").scores
     gated = scores.groupby("system")["gated"].mean()
     assert gated["identity"] == 0
     assert gated.drop(["identity", "paste"]).min() > gated["paste"]

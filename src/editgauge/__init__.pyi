@@ -1,5 +1,8 @@
 from . import metrics as metrics
 from . import stats as stats
+from .api.adapter_merging import merge_adapters as merge_adapters
+from .api.adapter_sweeping import sweep_adapters as sweep_adapters
+from .api.adapter_training import train_adapter as train_adapter
 from .api.auditing import audit_suite as audit_suite
 from .api.checking import check as check
 from .api.comparing import compare as compare
@@ -16,6 +19,7 @@ from .api.studies import serve_study as serve_study
 from .api.study_analysis import analyze_study as analyze_study
 from .api.study_export import export_study as export_study
 from .api.study_judging import judge_study as judge_study
+from .api.trying_on import try_on as try_on
 from .api.verifying import verify_bundle as verify_bundle
 from .core.errors import EditgaugeError as EditgaugeError
 from .core.errors import InputError as InputError

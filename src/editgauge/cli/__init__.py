@@ -7,6 +7,7 @@ import traceback
 import typer
 
 from editgauge.cli import (
+    adapter,
     audit,
     check,
     compare,
@@ -21,6 +22,7 @@ from editgauge.cli import (
     score,
     sensitivity,
     study,
+    tryon,
     verify,
 )
 from editgauge.cli.streams import forgiving_streams
@@ -43,6 +45,7 @@ for command in (
     compare.compare,
     discover.discover,
     generate.generate,
+    tryon.tryon,
     audit.audit,
     probe.probe,
     sensitivity.sensitivity,
@@ -53,6 +56,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(study.app, name="study")
+app.add_typer(adapter.app, name="adapter")
 
 
 def _print_version(wanted: bool) -> None:

@@ -9,6 +9,7 @@ from editgauge.editors.gemini import Gemini
 from editgauge.editors.openai import OpenAi
 from editgauge.editors.retexture import Retexture
 from editgauge.editors.worker import Worker
+from editgauge.tryon.editor import TryOn
 
 _BUILT_IN: dict[str, type[Editor]] = {
     "command": Command,
@@ -18,5 +19,6 @@ _BUILT_IN: dict[str, type[Editor]] = {
     "openai": OpenAi,
     "gemini": Gemini,
     "diffusers": Diffusers,
+    "tryon": TryOn,
 }
 EDITORS = Registry("editor", _BUILT_IN, Editor)

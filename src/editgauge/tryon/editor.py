@@ -83,7 +83,9 @@ class TryOn(Editor, Framing):
             revision = "unknown, since the model cannot be found"
         path = self.adapter_path(folder)
         digests = _adapter_digests(path) if path else {}
-        return super().identity(folder) | {"revision": revision} | digests
+        settings = super().identity(folder)
+        settings.pop("adapter", None)  # Its digest says it all, and lets the file move.
+        return settings | {"revision": revision} | digests
 
     def require_ready(self, folder: Path) -> None:
         """Check the packages, that the adapter can be read, and that the model exists."""
