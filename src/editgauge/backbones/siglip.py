@@ -79,7 +79,7 @@ class Siglip:
         with loading_from(folder, self._weights):
             tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
             settings = json.loads((folder / "tokenizer_config.json").read_bytes())
-            pad = int(tokenizer.token_to_id(settings["pad_token"]))
+            pad = tokenizer.encode(settings["pad_token"], add_special_tokens=False).ids[0]
         tokenizer.enable_truncation(_TEXT_LENGTH)
         tokenizer.enable_padding(length=_TEXT_LENGTH, pad_id=pad)
         return tokenizer

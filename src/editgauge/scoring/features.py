@@ -82,7 +82,7 @@ class FeatureStore:
 
     def _compute(self, backbone: str, feature: str, alike: Sequence[Request]) -> Iterable[Floats]:
         if isinstance(alike[0].content, tuple):
-            return [np.stack([*self._run(backbone, feature, r.content)]) for r in alike]
+            return [np.stack([*self._run(backbone, feature, list(r.content))]) for r in alike]
         return self._run(backbone, feature, [request.content for request in alike])
 
     def _run(self, backbone: str, feature: str, inputs: Sequence[Any]) -> Iterator[Floats]:

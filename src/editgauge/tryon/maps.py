@@ -56,6 +56,7 @@ def draw_map(
             raise InputError("A pose map needs the person's keypoints, and there are none.")
         return _skeleton(pose, hole.shape)
     body = _mannequin(pose, hole.shape) if pose else np.zeros_like(hole)
+    grey: Mask | Floats
     if kind == "edges":
         grey = _edges(person, hole, body)
     else:

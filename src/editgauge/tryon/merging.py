@@ -95,9 +95,10 @@ def _pruned(updates: Sequence[Tensor], weights: Sequence[float], recipe: Recipe)
     signed = [u if weight > 0 else -u for u, weight in zip(updates, weights, strict=True)]
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The density")  # That 1 prunes nothing is no surprise.
-        return routine(
+        merged: Tensor = routine(
             signed, torch.tensor(weights, dtype=torch.float32).abs(), recipe.density or 1
         )
+    return merged
 
 
 @contextmanager

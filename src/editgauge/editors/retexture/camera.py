@@ -76,8 +76,12 @@ def estimate_camera(image: Image) -> tuple[Camera, Points]:
 
     best = _GRID[cost(_GRID.astype(float), 0.06).argmin()].astype(float)
     simplex = best + np.vstack([np.zeros(4), np.diag([1.5, 3, 3, 0.15])])
+
+    def fine_cost(guess: np.typing.NDArray[np.float64]) -> float:
+        return float(cost(guess[None], 0.03)[0])
+
     best = fmin(
-        lambda guess: float(cost(guess[None], 0.03)[0]),
+        fine_cost,
         best,
         xtol=0.05,
         initial_simplex=simplex,
