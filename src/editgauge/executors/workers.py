@@ -67,7 +67,7 @@ class Worker:
         try:
             reply: Reply = ray.get(call)
         except exceptions.RayTaskError as error:
-            raise self._own_error(error) from None
+            raise self._own_error(error, error.cause) from None
         except exceptions.OutOfMemoryError as error:
             raise Died("its node ran out of memory") from error
         except exceptions.RayError as error:
@@ -90,9 +90,9 @@ class Worker:
         if ray.is_initialized():  # Or else the call would start a new cluster.
             ray.kill(self._actor)
 
-    def _own_error(self, error: exceptions.RayTaskError) -> Exception:
+    def _own_error(self, error: Exception, cause: object) -> Exception:
         """Return what a local run would have raised, with the node where that helps."""
-        cause, node = error.cause, f"Node {self.seat.node.name}"
+        node = f"Node {self.seat.node.name}"
         if isinstance(cause, InputError | MemoryError):
             return cause
         if isinstance(cause, EditgaugeError | OSError):
