@@ -50,7 +50,7 @@ $(VENV)/.installed: pyproject.toml requirements.lock
 
 $(VENV)/.installed-dev: $(VENV)/.installed
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock --group dev \
-		--editable ".[gemini,openai,parquet,ray,tryon]"
+		--editable ".[gemini,heic,openai,parquet,ray,tryon]"
 	touch $@
 
 lock: $(VENV)/.installed-dev

@@ -50,7 +50,7 @@ def fill_slots(
                 yield slot
 
     with entry.editor.start(Context(entry.folder, device, calls.count, calls.wait)) as edit:
-        fill, threads = partial(_fill, edit, entry, suite), entry.editor.threads()
+        fill, threads = partial(fill_slot, edit, entry, suite), entry.editor.threads()
         if threads > 1 or entry.editor.hosted:
             records = _in_threads(fill, worth_trying(), threads, calls)
         else:
@@ -81,7 +81,7 @@ def _in_threads(
             raise
 
 
-def _fill(edit: EditFunction, entry: Entry, suite: Suite, slot: Slot) -> GenerationRecord:
+def fill_slot(edit: EditFunction, entry: Entry, suite: Suite, slot: Slot) -> GenerationRecord:
     request = make_request(entry, suite, slot.task, slot.seed)
     facts: dict[str, Any] = {"prompt": request.prompt, "seed": slot.seed}
     image, start = None, time.perf_counter()

@@ -20,7 +20,7 @@ from editgauge.executors.inspection import marked, require_files
 from editgauge.executors.streams import Lost, Stream
 from editgauge.generation.calls import Calls
 from editgauge.generation.folders import Slot, store
-from editgauge.generation.loop import MOST_FAILURES_IN_A_ROW, _fill
+from editgauge.generation.loop import MOST_FAILURES_IN_A_ROW, fill_slot
 from editgauge.generation.systems import Entry
 from editgauge.suites.files import files_of
 from editgauge.suites.model import Suite
@@ -104,7 +104,7 @@ class _Editing:
             def fill(order: _Order) -> GenerationRecord:
                 slot = order[1]
                 require_files(files_of(slot.task), post.node)
-                return _finished(slot) or _fill(edit, self.entry, self.suite, slot)
+                return _finished(slot) or fill_slot(edit, self.entry, self.suite, slot)
 
             each = threads.map if editor.threads() > 1 else map
             yield lambda orders: list(each(fill, orders))
