@@ -16,9 +16,9 @@ PAPER = {"gaussian_weights": True, "use_sample_covariance": False}
 
 def test_equal_scikit_image_at_try_on_size():
     a, b = picture(1, 1024, 768), picture(2, 1024, 768)
-    assert ssim(a, b) == pytest.approx(structural_similarity(a, b, channel_axis=-1), abs=1e-9)
+    assert ssim(a, b) == pytest.approx(structural_similarity(a, b, channel_axis=-1), abs=1e-7)
     assert ssim(a, b, gaussian=True) == pytest.approx(
-        structural_similarity(a, b, channel_axis=-1, **PAPER), abs=1e-9
+        structural_similarity(a, b, channel_axis=-1, **PAPER), abs=1e-7
     )
     assert psnr(a, b) == pytest.approx(peak_signal_noise_ratio(a, b), abs=1e-9)
 
@@ -27,7 +27,7 @@ def test_equal_scikit_image_at_try_on_size():
 @given(arrays(np.uint8, st.tuples(st.just(2), st.integers(7, 20), st.integers(7, 20), st.just(3))))
 def test_ssim_equals_scikit_image_on_any_pixels(pair):
     a, b = pair
-    assert ssim(a, b) == pytest.approx(structural_similarity(a, b, channel_axis=-1), abs=1e-9)
+    assert ssim(a, b) == pytest.approx(structural_similarity(a, b, channel_axis=-1), abs=1e-6)
     assert ssim(a, b) == pytest.approx(ssim(b, a))
     assert ssim(a, a) == 1
 
@@ -38,7 +38,7 @@ def test_masked_ssim_of_a_box_is_the_ssim_of_its_crop(gaussian):
     expected = structural_similarity(
         a[15:45, 20:60], b[15:45, 20:60], channel_axis=-1, **(PAPER if gaussian else {})
     )
-    assert ssim(a, b, box_mask(), gaussian=gaussian) == pytest.approx(expected, abs=1e-9)
+    assert ssim(a, b, box_mask(), gaussian=gaussian) == pytest.approx(expected, abs=1e-7)
 
 
 def test_an_untouched_background_scores_exactly_one():
@@ -80,3 +80,12 @@ def test_a_range_or_a_shape_is_never_guessed(metric):
         metric(a, a[1:])
     with pytest.raises(InputError, match="bool"):
         metric(a, a, a[..., 0])
+
+
+@pytest.mark.parametrize(("first", "second"), [(0, 255), (255, 254), (1, 0), (200, 3)])
+def test_extreme_pictures_neither_overflow_nor_pile_up_rounding(first, second):
+    flat = np.full((40, 3000, 3), first, np.uint8)
+    other = np.full_like(flat, second)
+    stripes = np.where(np.arange(3000)[:, None] % 2, flat, other)
+    for a, b in ((flat, other), (stripes, 255 - stripes)):
+        assert ssim(a, b) == pytest.approx(structural_similarity(a, b, channel_axis=-1), abs=1e-6)

@@ -10,6 +10,7 @@ _LINEAR = np.where(_LEVELS <= 0.04045, _LEVELS / 12.92, ((_LEVELS + 0.055) / 1.0
     np.float32
 )
 _LUMINANCE = np.array([[0.2126, 0.7152, 0.0722]], np.float32)
+_BAND_PIXELS = 100_000
 
 
 def to_linear(image: Image) -> Floats:
@@ -27,6 +28,15 @@ def from_linear(linear: Floats) -> Image:
 def luminance(linear: Floats) -> Floats:
     """Return the H×W luminance of linear RGB."""
     return np.asarray(cv2.transform(linear, _LUMINANCE), np.float32)
+
+
+def image_luminance(image: Image) -> Floats:
+    """Return `luminance(to_linear(image))`, a few rows at a time so that they stay in cache."""
+    light = np.empty(image.shape[:2], np.float32)
+    step = max(1, _BAND_PIXELS // image.shape[1])
+    for top in range(0, len(image), step):
+        cv2.transform(to_linear(image[top : top + step]), _LUMINANCE, light[top : top + step])
+    return light
 
 
 def to_lab(image: Image) -> Floats:

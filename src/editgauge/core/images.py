@@ -36,6 +36,7 @@ _DECODING_ERRORS = (
     RuntimeError,
     struct.error,
 )
+_READ_BYTES = 1 << 20  # Between reads a decoder must wait for the interpreter's lock.
 _TOO_LARGE = f"the limit is {MAX_PIXELS:,} pixels. Scale the image down."
 
 _Turn = PIL.Image.Transpose
@@ -98,6 +99,18 @@ def image_size(path: str | os.PathLike[str]) -> tuple[int, int]:
         return (width, height) if _turn(file) in _QUARTER_TURNS else (height, width)
 
 
+def check_image(path: str | os.PathLike[str]) -> tuple[int, int]:
+    """Return `image_size` of a file that `read_image` would take, or raise as that would."""
+    with open_image(path) as file:
+        if file.format == "JPEG":
+            # Every byte is still decoded, but few pixels are made.
+            file.draft("L", (1, 1))
+            file.load()
+        else:
+            read_image(path)
+    return image_size(path)
+
+
 @contextmanager
 def open_image(path: str | os.PathLike[str], content: bytes | None = None) -> Iterator[ImageFile]:
     """Open an image without decoding it. A failure to decode it becomes an `InputError`."""
@@ -125,6 +138,7 @@ def decode_upright(file: ImageFile) -> PIL.Image.Image:
     turn = _turn(file)
     if file.format == "PNG" and "transparency" in file.info:
         file.info["transparency"] = _colour_key(file)
+    file.decodermaxblock = _READ_BYTES
     file.load()
     return file if turn is None else file.transpose(turn)
 

@@ -5,12 +5,23 @@ import numpy as np
 
 from editgauge.core.types import Floats, Mask
 
+_WIDEST_DISC = 16  # Up to this radius, dilating is quicker than measuring distances.
+
 
 def grow(mask: Mask, radius: float) -> Mask:
     """Add every pixel within `radius` of the mask."""
     if radius < 1 or not mask.any():
         return mask
-    return distance_to(mask) <= radius
+    reach = int(radius) + 1
+    box = tuple(slice(max(0, side.start - reach), side.stop + reach) for side in bounds(mask))
+    grown = np.zeros(mask.shape, bool)
+    if reach > _WIDEST_DISC:
+        grown[box] = distance_to(mask[box]) <= radius
+    else:
+        centre = np.pad([[True]], reach)
+        disc = (distance_to(centre) <= radius).view(np.uint8)
+        grown[box] = cv2.dilate(mask[box].view(np.uint8), disc)
+    return grown
 
 
 def shrink(mask: Mask, radius: float) -> Mask:

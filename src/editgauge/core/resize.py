@@ -2,6 +2,7 @@
 
 from typing import Final
 
+import cv2
 import numpy as np
 import PIL.Image
 
@@ -18,8 +19,26 @@ def resize_image(image: Image, height: int, width: int) -> Image:
     return np.asarray(resized)
 
 
+def preview(image: Image, height: int, width: int) -> Image:
+    """Scale down quickly, for a thumbnail or a check. No score may depend on the result."""
+    small: cv2.typing.MatLike = image
+    # Halving has a fast path, which averaging over any other area lacks.
+    while small.shape[0] >= 2 * height and small.shape[1] >= 2 * width:
+        rows, columns = small.shape[0] // 2, small.shape[1] // 2
+        small = cv2.resize(small[: 2 * rows, : 2 * columns], (columns, rows))
+    near = small.shape[0] <= 2 * height and small.shape[1] <= 2 * width
+    method = cv2.INTER_LINEAR if near else cv2.INTER_AREA
+    return np.asarray(cv2.resize(small, (width, height), interpolation=method), np.uint8)
+
+
 def mask_coverage(mask: Mask, height: int, width: int) -> np.typing.NDArray[np.float32]:
     """Return the share of each cell of a `height`×`width` grid that the mask covers."""
+    side = mask.shape[0] / height
+    if side in (2, 4, 8) and mask.shape[1] == side * width:
+        # Such shares are exact, so counting in bytes gives the same values sooner.
+        area = np.uint8(side * side)
+        counts = cv2.resize(mask * area, (width, height), interpolation=cv2.INTER_AREA)
+        return np.divide(counts, area, dtype=np.float32)
     cells = PIL.Image.fromarray(mask.astype(np.float32))
     return np.asarray(cells.resize((width, height), PIL.Image.Resampling.BOX))
 

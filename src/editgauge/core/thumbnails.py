@@ -5,10 +5,10 @@ import io
 import numpy as np
 import PIL.Image
 
-from editgauge.core.resize import resize_image, resize_mask
+from editgauge.core.resize import preview
 from editgauge.core.types import Floats, Image, Mask
 
-THUMBNAIL_VERSION = 1
+THUMBNAIL_VERSION = 2
 THUMBNAIL_SIDE = 384
 THUMBNAIL_BYTES = 32_000
 
@@ -25,7 +25,7 @@ def fitted(height: int, width: int, side: int = THUMBNAIL_SIDE) -> tuple[int, in
 
 def encode_image(image: Image, size: tuple[int, int]) -> bytes:
     """Return WebP of at most `THUMBNAIL_BYTES`, giving up quality and then size to get there."""
-    small = PIL.Image.fromarray(resize_image(image, *size))
+    small = PIL.Image.fromarray(preview(image, *size))
     for quality in _QUALITIES:
         encoded = io.BytesIO()
         small.save(encoded, "WEBP", quality=quality, method=2)
@@ -36,7 +36,8 @@ def encode_image(image: Image, size: tuple[int, int]) -> bytes:
 
 def encode_mask(mask: Mask) -> bytes:
     """Return a one-bit PNG, at a thumbnail's size."""
-    return _png(PIL.Image.fromarray(resize_mask(mask, *fitted(mask.shape[0], mask.shape[1]))))
+    small = preview(mask * np.uint8(255), *fitted(mask.shape[0], mask.shape[1]))
+    return _png(PIL.Image.fromarray(small > 127))
 
 
 def encode_map(error: Floats) -> bytes:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from editgauge.core.regions import blur
-from editgauge.core.resize import resize_image
+from editgauge.core.resize import preview, resize_image
 from editgauge.core.types import Floats, Image
 from editgauge.metrics.base import Case
 from editgauge.metrics.scene import Scene
@@ -53,7 +53,7 @@ def returns_source(case: Case) -> bool:
 def repaints_reference(case: Case) -> bool:
     """Tell whether the output has lost the source's layout, for the reference's or its colours."""
     scene = case.scene
-    if scene.task.mask and scene.mask.mean() > 0.9:
+    if scene.task.mask and np.count_nonzero(scene.mask) > 0.9 * scene.mask.size:
         return False  # Such a task asks for a frame full of the reference.
     output, source = _look(case.output), scene.once(_source_look)
     kept = float(output.layout @ source.layout)
@@ -87,7 +87,7 @@ def _look(image: Image) -> _Look:
 
 
 def _thumbnail(image: Image) -> Image:
-    return np.asarray(cv2.resize(image, (_GLANCE, _GLANCE), interpolation=cv2.INTER_AREA), np.uint8)
+    return preview(image, _GLANCE, _GLANCE)
 
 
 def _shared_colours(one: _Look, other: _Look) -> float:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from editgauge.core.colour import luminance, to_linear
+from editgauge.core.colour import image_luminance
 from editgauge.core.regions import blur_within, distance_to
 from editgauge.core.resize import mask_coverage, size_for_area
 from editgauge.core.run import Column
@@ -51,10 +51,12 @@ class Harmony(Metric):
 
     def measure(self, case: Case, features: Features) -> Reading:
         scene = case.scene
-        require_region(scene.mask.sum(), "inside the mask")
+        require_region(np.count_nonzero(scene.mask), "inside the mask")
         layout = scene.once(_layout)
         source_shading, source_edges = scene.once(_describe_source, self.sigma)
-        shading, edges = _describe(case.output, layout, self.sigma)
+        shading, edges = source_shading, source_edges
+        if case.output is not scene.source:
+            shading, edges = _describe(case.output, layout, self.sigma)
         [[source_variance, covariance], [_, variance]] = (
             np.cov(source_shading, shading, bias=True) + self.flat**2
         )
@@ -89,7 +91,7 @@ def _describe_source(scene: Scene, sigma: float) -> tuple[Floats, Floats]:
 def _describe(image: Image, layout: _Layout, sigma: float) -> tuple[Floats, Floats]:
     """Return the shading at each pixel inside the mask, and the gradient at each in the ring."""
     height, width = layout.inside.shape
-    light = luminance(to_linear(image))
+    light = image_luminance(image)
     light = np.asarray(cv2.resize(light, (width, height), interpolation=cv2.INTER_AREA), np.float32)
     shading = blur_within(light, layout.inside, sigma * light.size**0.5)
     lightness = blur_within(np.sqrt(light), layout.beyond, 1.0)

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 
-import cv2
 import numpy as np
 
 from editgauge.core.colour import to_lab
 from editgauge.core.regions import blur
-from editgauge.core.resize import mask_coverage
+from editgauge.core.resize import mask_coverage, preview
 from editgauge.core.types import Floats, Image, Mask
 from editgauge.metrics.base import Case, Features, Metric, Need, NotMeasurable, Reading, TextNeed
 from editgauge.metrics.scene import Scene
@@ -32,6 +31,7 @@ class InputLooks(Metric):
     It asks only for features that the protocol's metrics ask for too, so it costs no pass.
     """
 
+    version = 2
     requires = ()
 
     beside: tuple[Metric, ...]
@@ -54,22 +54,22 @@ class InputLooks(Metric):
             name: _POOLING[name.rpartition(" ")[2]](feature.astype(np.float64))
             for name, feature in features.items()
         }
-        vectors |= _from_pixels(task.frame_column, case.output)
+        frame = preview(case.output, _SIDE, _SIDE)
+        vectors |= _from_pixels(task.frame_column, frame)
         if task.source and task.reference:
-            vectors |= _from_pixels("reference", scene.reference)
+            vectors |= _from_pixels("reference", preview(scene.reference, _SIDE, _SIDE))
         if task.mask and scene.mask.any():
-            vectors |= _from_pixels("region", case.output, scene.mask)
+            vectors |= _from_pixels("region", frame, scene.mask)
         return Reading(vectors={k: v.round(_DECIMALS).tolist() for k, v in vectors.items()})
 
 
-def _from_pixels(name: str, image: Image, mask: Mask | None = None) -> Iterator[tuple[str, Floats]]:
-    small = cv2.resize(image, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
-    lightness, red, yellow = np.moveaxis(to_lab(np.asarray(small, np.uint8)), -1, 0)
+def _from_pixels(name: str, small: Image, mask: Mask | None = None) -> Iterator[tuple[str, Floats]]:
+    lightness, red, yellow = np.moveaxis(to_lab(small), -1, 0)
     down, across = np.abs(np.gradient(lightness))
-    weights = np.ones_like(lightness) if mask is None else mask_coverage(mask, _SIDE, _SIDE)
+    weights = np.ones_like(lightness) if mask is None else _coverage(mask)
 
     def mean(values: Floats, weights: Floats = weights) -> float:
-        return float(np.average(values, weights=weights))
+        return float((values * weights).sum() / weights.sum())
 
     # Highlights take the light's colour, whatever the colours of the things in the picture.
     highlights = weights * np.exp((lightness - lightness.max()) / 5) + 1e-12
@@ -94,3 +94,9 @@ def _from_pixels(name: str, image: Image, mask: Mask | None = None) -> Iterator[
         yield f"{name}:layout", cells.mean(axis=(2, 4)).ravel()
         # A cast or a haze shows in each channel's extremes, whatever the picture is of.
         yield f"{name}:tones", np.percentile(small, (0.5, 99.5), axis=(0, 1)).ravel()
+
+
+def _coverage(mask: Mask) -> Floats:
+    levels = preview(mask * np.uint8(255), _SIDE, _SIDE)
+    # A speck of a mask rounds to nothing in 8 bits.
+    return levels / np.float32(255) if levels.any() else mask_coverage(mask, _SIDE, _SIDE)

@@ -1,4 +1,12 @@
-"""Compiled loops for SSIM and PSNR. Sums are exact integers; each pixel is read once."""
+"""Compiled loops for SSIM and PSNR. Sums over windows are exact integers.
+
+Numba's operators widen integers to 64 bits. NumPy's functions and the casts keep them at 32, so
+that a vector instruction takes twice as many.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar, cast
 
 import numba
 import numpy as np
@@ -9,78 +17,97 @@ C1 = (0.01 * 255) ** 2
 C2 = (0.03 * 255) ** 2
 
 Rows = NDArray[np.uint8]
+_Sums = NDArray[np.int32]
+_Kernel = TypeVar("_Kernel", bound=Callable[..., object])
+
+_N = WINDOW * WINDOW
+
+_inlined = numba.njit(forceinline=True, error_model="numpy")
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"reassoc"}, error_model="numpy")
-def uniform_ssim_sum(a: Rows, b: Rows, chosen: Rows) -> float:
-    """Sum SSIM over the chosen 7×7 windows and the three channels.
+def _compiled(function: _Kernel) -> _Kernel:
+    """Compile at the first call. The code is kept beside this file, or in the user's cache."""
+    kernel = numba.njit(nogil=True, fastmath={"reassoc"}, error_model="numpy")(function)
+    # Where neither can be written, as in a read-only container, each process compiles.
+    with suppress(RuntimeError):
+        kernel.enable_caching()
+    return cast(_Kernel, kernel)
+
+
+@_compiled
+def uniform_ssim_loss(a: Rows, b: Rows, chosen: Rows) -> float:
+    """Sum 1 − SSIM over the chosen 7×7 windows and the three channels.
 
     Args:
         a: H×3W, channels interleaved.
         b: The same shape.
-        chosen: (H−6)×3(W−6), 1 for a window that counts.
+        chosen: (H−6)×3(W−6), 1 for a window that counts. A single row stands for every row.
     """
     height, length = a.shape
-    windows = length - 3 * (WINDOW - 1)
-    # Running sums down each column: a, b, a² + b², (a − b)².
-    sum_a = np.zeros(length, np.int32)
-    sum_b = np.zeros(length, np.int32)
+    # Running sums down each column: a and b in 16 bits each, a² + b², and (a − b)².
+    levels = np.zeros(length, np.int32)
     energy = np.zeros(length, np.int32)
     error = np.zeros(length, np.int32)
-    n = WINDOW * WINDOW
-    c1, c2 = C1 * n * n, C2 * n * (n - 1)
+    losses = np.zeros(chosen.shape[1], np.float32)
+    nothing = np.zeros(length, np.uint8)
     total = 0.0
     for y in range(height):
-        _accumulate(a[y], b[y], np.int32(1), sum_a, sum_b, energy, error)
+        if y < WINDOW:
+            _slide(a[y], b[y], nothing, nothing, levels, energy, error)
+        else:
+            _slide(a[y], b[y], a[y - WINDOW], b[y - WINDOW], levels, energy, error)
         if y < WINDOW - 1:
             continue
-        top = y - WINDOW + 1
-        counts = chosen[top]
-        for x in range(windows):
-            sa, sb = _across(sum_a, x), _across(sum_b, x)
-            brightness = sa * sa + sb * sb
-            gap = (sa - sb) * (sa - sb)
-            variance = n * _across(energy, x) - brightness + c2
-            difference = n * _across(error, x) - gap
-            # Written as 1 − loss, so that equal windows give exactly 1.
-            scale = (brightness + c1) * variance
-            loss = (gap * variance + (brightness + c1 - gap) * difference) / scale
-            total += counts[x] * (1.0 - loss)
-        _accumulate(a[top], b[top], np.int32(-1), sum_a, sum_b, energy, error)
+        counts = chosen[(y - WINDOW + 1) % len(chosen)]
+        for x in range(len(losses)):
+            losses[x] = np.float32(counts[x]) * _loss(levels, energy, error, x)
+        for x in range(len(losses)):
+            total += float(losses[x])
     return total
 
 
-@numba.njit(cache=True, nogil=True)
+@_compiled
 def squared_error_sum(a: Rows, b: Rows, chosen: Rows) -> int:
-    """Sum (a − b)² over the chosen values. All three have one shape."""
+    """Sum (a − b)² over the chosen values. A single row of `chosen` stands for every row."""
     total = 0
     for y in range(a.shape[0]):
-        row_a, row_b, counts = a[y], b[y], chosen[y]
+        row_a, row_b, counts = a[y], b[y], chosen[y % len(chosen)]
         for x in range(a.shape[1]):
             difference = np.int32(row_a[x]) - np.int32(row_b[x])
             total += int(np.int32(counts[x] * difference * difference))
     return total
 
 
-@numba.njit(inline="always")
-def _accumulate(
-    a: Rows,
-    b: Rows,
-    sign: np.int32,
-    sum_a: NDArray[np.int32],
-    sum_b: NDArray[np.int32],
-    energy: NDArray[np.int32],
-    error: NDArray[np.int32],
+@_inlined
+def _slide(
+    a: Rows, b: Rows, old_a: Rows, old_b: Rows, levels: _Sums, energy: _Sums, error: _Sums
 ) -> None:
-    for x in range(a.shape[0]):
-        p, q = np.int32(a[x]), np.int32(b[x])
-        sum_a[x] += sign * p
-        sum_b[x] += sign * q
-        energy[x] += sign * (p * p + q * q)
-        error[x] += sign * (p - q) * (p - q)
+    """Add a row to the running sums and take an old one out, by p² − P² = (p − P)(p + P)."""
+    for x in range(len(a)):
+        p, q, old_p, old_q = np.int32(a[x]), np.int32(b[x]), np.int32(old_a[x]), np.int32(old_b[x])
+        rise_a, rise_b = np.subtract(p, old_p), np.subtract(q, old_q)
+        sum_a, sum_b = np.add(p, old_p), np.add(q, old_q)
+        levels[x] += np.add(rise_a, np.left_shift(rise_b, np.int32(16)))
+        energy[x] += np.add(np.multiply(rise_a, sum_a), np.multiply(rise_b, sum_b))
+        error[x] += np.multiply(np.subtract(rise_a, rise_b), np.subtract(sum_a, sum_b))
 
 
-@numba.njit(inline="always")
-def _across(sums: NDArray[np.int32], x: int) -> float:
+@_inlined
+def _loss(levels: _Sums, energy: _Sums, error: _Sums, x: int) -> np.float32:
+    """Return 1 − SSIM, exactly 0 for equal windows. Whatever cancels does so in integers."""
+    both = _across(levels, x)
+    sum_a, sum_b = np.int32(both & 0xFFFF), np.int32(both >> 16)
+    squares = np.int32(sum_a * sum_a + sum_b * sum_b)
+    gap = np.int32((sum_a - sum_b) * (sum_a - sum_b))
+    spread = np.float32(np.int32(_N * _across(energy, x) - squares))
+    difference = np.float32(np.int32(_N * _across(error, x) - gap))
+    c1, c2 = np.float32(C1 * _N * _N), np.float32(C2 * _N * (_N - 1))
+    variance, brightness = spread + c2, np.float32(squares) + c1
+    likeness = np.float32(np.int32(squares - gap)) + c1
+    return (np.float32(gap) * variance + likeness * difference) / (brightness * variance)
+
+
+@_inlined
+def _across(sums: _Sums, x: int) -> np.int32:
     near = sums[x] + sums[x + 3] + sums[x + 6] + sums[x + 9]
-    return float(np.int32(near + sums[x + 12] + sums[x + 15] + sums[x + 18]))
+    return np.int32(near + sums[x + 12] + sums[x + 15] + sums[x + 18])

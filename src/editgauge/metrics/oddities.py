@@ -5,6 +5,7 @@ import math
 import cv2
 import numpy as np
 
+from editgauge.core.types import Image
 from editgauge.metrics.base import Case, Features, Metric, Reading
 from editgauge.metrics.echoes import repaints_reference, returns_source
 from editgauge.metrics.scene import Scene
@@ -12,6 +13,7 @@ from editgauge.suites.model import Task
 
 _ASPECT_TOLERANCE = 0.02
 _BAND = 7
+_ROWS_COMPARED = 128
 
 
 class Oddities(Metric):
@@ -21,13 +23,13 @@ class Oddities(Metric):
     before resizing.
     """
 
-    version = 2
+    version = 3
     requires = ()
 
     def measure(self, case: Case, features: Features) -> Reading:
         scene = case.scene
         notes = shape_flags(scene.task, case.native_size, scene.size)
-        if np.ptp(case.output[::4, ::4].reshape(-1, 3), axis=0).max() <= 2:
+        if _is_flat(case.output[::64, ::64]) and _is_flat(case.output[::4, ::4]):
             notes["flag:blank"] = "are one flat colour, as a safety filter's frames are"
         elif scene.task.source and returns_source(case):
             notes["flag:unchanged"] = "are the source, unchanged but for resizing or compression"
@@ -51,13 +53,20 @@ def shape_flags(task: Task, size: tuple[int, int], frame: tuple[int, int]) -> di
     return {"flag:aspect": text}
 
 
+def _is_flat(image: Image) -> bool:
+    return bool(np.ptp(image.reshape(-1, 3), axis=0).max() <= 2)
+
+
 def _misplaced_change(scene: Scene, case: Case) -> dict[str, str]:
     inside, outside = scene.mask, scene.outside(_BAND)
     if not (inside.any() and outside.any()):
         return {}
-    change = cv2.absdiff(scene.source, case.output)
+    step = max(1, len(inside) // _ROWS_COMPARED)
+    if not (inside[::step].any() and outside[::step].any()):
+        step = 1
+    change = cv2.absdiff(scene.source[::step], case.output[::step])
     within, beyond = (
-        np.mean(cv2.mean(change, region.view(np.uint8))[:3]) for region in (inside, outside)
+        np.mean(cv2.mean(change, region[::step].view(np.uint8))[:3]) for region in (inside, outside)
     )
     if beyond > max(3 * within, 6):
         return {"flag:outside": "change mostly what lies outside the mask (is the mask inverted?)"}

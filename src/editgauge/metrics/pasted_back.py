@@ -2,6 +2,9 @@
 
 import io
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +14,9 @@ import PIL.Image
 from PIL.JpegImagePlugin import JpegImageFile, get_sampling
 
 from editgauge.core.images import open_image
+from editgauge.core.regions import grow
 from editgauge.core.resize import mask_coverage, resize_image
-from editgauge.core.types import Image
+from editgauge.core.types import Image, Mask
 from editgauge.metrics.scene import Scene
 
 _CELL = 8
@@ -23,8 +27,9 @@ _CODEC_SLACK = 1.1
 # Of 255. Resizing filters differ, and which one was used is not known.
 _SLACK, _RESIZED_SLACK = 0.01, 0.3
 _MOST_CODEC_ERROR = 3
-_USUAL_QUALITIES = (75, 85, 90, 95)
 _SETTLED = 0.25
+# A strip is a sample, so it rules out only what is well beyond the limits above.
+_STRIP_CELLS, _STRIP_LEEWAY, _STRIP_SLACK = 4, 2, 0.05
 
 _PASTED = "have the source pasted back outside the mask, so preservation says nothing of the model"
 
@@ -45,47 +50,99 @@ def pasted_back_flags(output: Image, file: Path, scene: Scene) -> dict[str, str]
     rows, columns = height // _CELL, width // _CELL
     if not scene.task.has("source", "mask") or rows * columns < _LEAST_CELLS:
         return {}
-    band = (_DERIVED_BAND if scene.task.mask_is_derived else _BAND) * max(scene.size)
-    outside = mask_coverage(scene.outside(round(band)), rows, columns) > 0.999
-    if outside.sum() < _LEAST_CELLS or not scene.mask.any():
+    outside = scene.once(_outside_cells, rows, columns)
+    if np.count_nonzero(outside) < _LEAST_CELLS or not scene.mask.any():
         return {}
-    source = scene.once(_source_at, height, width)
-
-    def error(image: Image) -> float:
-        change = cv2.subtract(image, source, dtype=cv2.CV_32F)
-        cells = cv2.resize(change, (columns, rows), interpolation=cv2.INTER_AREA)
-        return float(np.abs(cells[outside]).mean())
-
+    whole = _Comparison(scene.once(_source_at, height, width), output, outside)
     slack = _SLACK if (height, width) == scene.size else _RESIZED_SLACK
-    found = error(output)
-    explained = found <= _MOST_CODEC_ERROR and any(
-        found <= _CODEC_SLACK * error(saved) + slack for saved in _resaved(source, output, file)
-    )
+    # One strip rules out most outputs, at a small share of the cost of saving whole frames.
+    strip = whole.strip()
+    near = partial(strip.is_near, slack=slack + _STRIP_SLACK, leeway=_STRIP_LEEWAY)
+    # What is too far for one quality is too far for the finer ones.
+    former = (c for c in takewhile(near, _USUAL_JPEGS) if strip.has_settled(c, _STRIP_LEEWAY))
+    explained = any(
+        near(codec) and whole.is_near(codec, slack) for codec in (_Codec(), *_own_codec(file))
+    ) or any(whole.is_near(codec, slack) and whole.has_settled(codec) for codec in former)
     return {"flag:pasted": _PASTED} if explained else {}
+
+
+@dataclass(frozen=True)
+class _Codec:
+    """A way in which the source may have been saved."""
+
+    format: str | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    def apply(self, image: Image) -> Image:
+        if self.format is None:
+            return image
+        saved = io.BytesIO()
+        PIL.Image.fromarray(image).save(saved, self.format, **self.options)
+        return np.asarray(PIL.Image.open(saved, formats=[self.format]))
+
+
+_USUAL_JPEGS = [_Codec("JPEG", {"quality": quality}) for quality in (75, 85, 90, 95)]
+
+
+@dataclass(frozen=True)
+class _Comparison:
+    """A source and an output of one size, and the cells in which to compare them."""
+
+    source: Image
+    output: Image
+    outside: Mask
+
+    def strip(self) -> "_Comparison":
+        """Return whole rows of JPEG blocks, from the middle of those that lie most outside."""
+        tops = np.arange(0, len(self.outside), _STRIP_CELLS)
+        counts = np.add.reduceat(self.outside.sum(axis=1), tops)
+        tops = tops[2 * counts >= counts.max()]
+        top = tops[len(tops) // 2]
+        pixels = slice(top * _CELL, (top + _STRIP_CELLS) * _CELL)
+        cells = self.outside[top : top + _STRIP_CELLS]
+        return _Comparison(self.source[pixels], self.output[pixels], cells)
+
+    def is_near(self, codec: _Codec, slack: float, leeway: float = 1) -> bool:
+        """Tell whether the codec alone would leave about the error that the output has."""
+        if self._found > leeway**2 * _MOST_CODEC_ERROR:
+            return False
+        error = self._error(codec.apply(self.source)) if codec.format else 0
+        return self._found <= leeway * (_CODEC_SLACK * error + slack)
+
+    def has_settled(self, codec: _Codec, leeway: float = 1) -> bool:
+        """Tell whether the output has been through the codec, which then changes it little."""
+        again, fresh = (
+            cv2.norm(codec.apply(image), image, cv2.NORM_L1) for image in (self.output, self.source)
+        )
+        return again <= leeway * _SETTLED * fresh
+
+    @cached_property
+    def _found(self) -> float:
+        return self._error(self.output)
+
+    def _error(self, image: Image) -> float:
+        rows, columns = self.outside.shape
+        change = cv2.subtract(image, self.source, dtype=cv2.CV_32F)
+        change = change[: rows * _CELL, : columns * _CELL]
+        cells = cv2.resize(change, (columns, rows), interpolation=cv2.INTER_AREA)
+        return float(np.abs(cells[self.outside]).mean())
+
+
+def _outside_cells(scene: Scene, rows: int, columns: int) -> Mask:
+    band = (_DERIVED_BAND if scene.task.mask_is_derived else _BAND) * max(rows, columns)
+    return ~grow(mask_coverage(scene.mask, rows, columns) > 0, band + 0.5)
 
 
 def _source_at(scene: Scene, height: int, width: int) -> Image:
     return resize_image(scene.source, height, width)
 
 
-def _resaved(source: Image, output: Image, file: Path) -> Iterator[Image]:
-    """Yield the source as each codec that the output has been through would leave it."""
-    yield source
+def _own_codec(file: Path) -> Iterator[_Codec]:
+    """Yield the file's codec, if it is lossy."""
     with open_image(file) as opened:
         codec, options = opened.format, {}
         if isinstance(opened, JpegImageFile):
             codec = "JPEG"
             options = {"qtables": opened.quantization, "subsampling": get_sampling(opened)}
     if codec in ("JPEG", "WEBP"):
-        yield _through(source, codec, options)
-    # A file may have been a JPEG before. Saving it at that quality again changes next to nothing.
-    for quality in _USUAL_QUALITIES:
-        fresh, again = (_through(image, "JPEG", {"quality": quality}) for image in (source, output))
-        if cv2.norm(again, output, cv2.NORM_L1) < _SETTLED * cv2.norm(fresh, source, cv2.NORM_L1):
-            yield fresh
-
-
-def _through(image: Image, codec: str, options: Mapping[str, Any]) -> Image:
-    saved = io.BytesIO()
-    PIL.Image.fromarray(image).save(saved, codec, **options)
-    return np.asarray(PIL.Image.open(saved))
+        yield _Codec(codec, options)

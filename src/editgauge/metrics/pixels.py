@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 from pydantic import Field
 
 from editgauge.core.run import Column
@@ -25,7 +26,7 @@ class PixelsOutside(Metric):
 
     def measure(self, case: Case, features: Features) -> Reading:
         source, outside = case.scene.source, case.scene.outside(self.band)
-        require_region(outside.sum(), "outside the mask")
+        require_region(np.count_nonzero(outside), "outside the mask")
         similarity = ssim(source, case.output, outside, gaussian=self.gaussian)
         if math.isnan(similarity):
             raise NotMeasurable("no SSIM window fits outside the mask")

@@ -39,16 +39,20 @@ def ssim(a: Image, b: Image, mask: Mask | None = None, *, gaussian: bool = False
     if min(a.shape[:2]) < window:
         return math.nan
     margin = window // 2
-    chosen = _selection(a, mask)
+    inner = np.s_[margin:-margin, margin:-margin]
+    whole = None
     if mask is not None:
-        chosen = np.asarray(cv2.erode(chosen, np.ones((window, window), np.uint8)), np.uint8)
-    chosen = chosen[margin:-margin, margin:-margin]
-    if not (count := np.count_nonzero(chosen)):
+        square = np.ones((window, window), np.uint8)
+        whole = cv2.erode(mask.view(np.uint8), square)[inner] > 0
+    chosen, count = _selection(a[inner], whole)
+    if not count:
         return math.nan
+    if a is b:
+        return 1.0
     if gaussian:
-        similarity = _gaussian_map(a, b, kernels.C1, kernels.C2)[margin:-margin, margin:-margin]
-        return float(similarity[chosen > 0].mean())
-    return float(kernels.uniform_ssim_sum(_rows(a), _rows(b), _per_channel(chosen)) / (3 * count))
+        similarity = _gaussian_map(a, b, kernels.C1, kernels.C2)[inner]
+        return float((similarity if whole is None else similarity[whole]).mean())
+    return 1 - kernels.uniform_ssim_loss(_rows(a), _rows(b), chosen) / count
 
 
 def psnr(a: Image, b: Image, mask: Mask | None = None) -> float:
@@ -67,10 +71,10 @@ def psnr(a: Image, b: Image, mask: Mask | None = None) -> float:
     from editgauge.metrics import kernels
 
     _check(a, b, mask)
-    chosen = _selection(a, mask)
-    if not (count := np.count_nonzero(chosen)):
+    if not a.size or (mask is not None and not mask.any()):
         return math.nan
-    error = kernels.squared_error_sum(_rows(a), _rows(b), _per_channel(chosen)) / (3 * count)
+    chosen, count = _selection(a, mask)
+    error = 0 if a is b else kernels.squared_error_sum(_rows(a), _rows(b), chosen) / count
     return min(PSNR_CAP, 10 * math.log10(255**2 / error)) if error else PSNR_CAP
 
 
@@ -98,8 +102,12 @@ def _describe(value: object) -> str:
     return type(value).__name__
 
 
-def _selection(image: Image, mask: Mask | None) -> NDArray[np.uint8]:
-    return np.ones(image.shape[:2], np.uint8) if mask is None else mask.astype(np.uint8, order="C")
+def _selection(image: Image, mask: Mask | None) -> tuple[NDArray[np.uint8], int]:
+    """Return which of an image's values count, as the kernels take it, and how many they are."""
+    if mask is None:
+        return _rows(np.ones_like(image[:1])), image.size
+    chosen = np.asarray(cv2.cvtColor(mask.astype(np.uint8), cv2.COLOR_GRAY2RGB), np.uint8)
+    return _rows(chosen), 3 * int(np.count_nonzero(mask))
 
 
 def _rows(image: Image) -> NDArray[np.uint8]:
@@ -107,10 +115,6 @@ def _rows(image: Image) -> NDArray[np.uint8]:
     # Numba compiles again for each mix of writable and read-only arguments.
     rows.flags.writeable = False
     return rows
-
-
-def _per_channel(chosen: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    return _rows(np.asarray(cv2.cvtColor(chosen, cv2.COLOR_GRAY2RGB), np.uint8))
 
 
 def _gaussian_map(a: Image, b: Image, c1: float, c2: float) -> Floats:

@@ -14,11 +14,16 @@ from editgauge.metrics.scene import Scene
 
 @dataclass(frozen=True)
 class AnchorRecipe:
-    """How to make an anchor's output, for a task that has every column in `requires`."""
+    """How to make an anchor's output, for a task that has every column in `requires`.
+
+    Attributes:
+        repeats: The input that the output is, if it is one.
+    """
 
     requires: tuple[str, ...]
     make: Callable[[Scene], Image]
     version: int = 1
+    repeats: str | None = None
 
 
 def paste_reference(scene: Scene) -> Image:
@@ -33,7 +38,7 @@ def paste_reference(scene: Scene) -> Image:
 
 
 ANCHORS = {
-    "identity": AnchorRecipe(("source",), lambda scene: scene.source),
+    "identity": AnchorRecipe(("source",), lambda scene: scene.source, repeats="source"),
     "paste": AnchorRecipe(("source", "mask", "reference"), paste_reference),
-    "exemplar": AnchorRecipe(("truth",), lambda scene: scene.truth),
+    "exemplar": AnchorRecipe(("truth",), lambda scene: scene.truth, repeats="truth"),
 }

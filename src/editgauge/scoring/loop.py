@@ -3,8 +3,10 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import asdict, dataclass, field
-from itertools import chain
+from dataclasses import dataclass, field
+from itertools import chain, groupby, zip_longest
+
+import cv2
 
 from editgauge.core.cache import Cache
 from editgauge.core.digests import digest_data, digest_file
@@ -12,7 +14,7 @@ from editgauge.core.errors import InputError
 from editgauge.core.images import image_size, read_image
 from editgauge.core.resize import resize_image
 from editgauge.core.run import Status
-from editgauge.core.types import Floats
+from editgauge.core.types import Floats, Image
 from editgauge.metrics.base import Case, Metric, Need, NotMeasurable, Reading, TextNeed
 from editgauge.metrics.inputs import InputLooks
 from editgauge.metrics.oddities import Oddities
@@ -22,6 +24,7 @@ from editgauge.metrics.strips import result_panel
 from editgauge.scoring.anchors import ANCHORS
 from editgauge.scoring.features import FeatureStore, Request
 from editgauge.scoring.jobs import Job, digest_task
+from editgauge.scoring.pictures import MOST_CASES, input_pictures, output_picture
 from editgauge.scoring.protocol import Protocol
 from editgauge.suites.model import Suite
 
@@ -54,6 +57,7 @@ class _Work:
     key: str
     digest: str | None
     scene: Scene
+    pictured: bool
     status: Status = "ok"
     reading: Reading = field(default_factory=Reading)
     case: Case | None = None
@@ -63,6 +67,12 @@ class _Work:
 def thread_pool() -> ThreadPoolExecutor:
     """Return threads for work on images, which releases the interpreter's lock."""
     return ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
+
+
+def _interleaved(chunk: list[_Work]) -> list[_Work]:
+    """Let tasks take turns, since threads on one task wait for each other's source-side work."""
+    by_task = [list(works) for _, works in groupby(chunk, lambda work: work.scene)]
+    return [work for turn in zip_longest(*by_task) for work in turn if work]
 
 
 class Scorer:
@@ -77,6 +87,9 @@ class Scorer:
         self._metrics = tuple(protocol.metrics.values())
         self._cache = cache
         self._chunk_size = max(16, 2 * batch_size)
+        # The first rows are pictured while their pixels are at hand. A small run's gallery then
+        # decodes nothing again, and a large run wastes little.
+        self._pictures_left = MOST_CASES
 
     @property
     def device(self) -> str:
@@ -89,6 +102,8 @@ class Scorer:
         While the networks run on one chunk, threads decode the next and measure the one before.
         """
         pool = thread_pool()
+        opencv_threads = cv2.getNumThreads()
+        cv2.setNumThreads(1)  # Its own threads would only spin beside the pool's.
         decoding: list[Future[_Work]] = []
         measuring: list[Future[Outcome]] = []
         try:
@@ -106,6 +121,7 @@ class Scorer:
                 decoding, measuring = ahead, behind
         finally:
             pool.shutdown(cancel_futures=True)
+            cv2.setNumThreads(opencv_threads)
             self._features.rest()
 
     def _chunks(self, jobs: Iterable[Job]) -> Iterator[Outcome | list[_Work]]:
@@ -120,12 +136,13 @@ class Scorer:
             if scene is None or scene.task is not job.task:
                 scene = Scene(self._suite, job.task)
                 height, width = image_size(job.task.frame)
-            chunk.append(_Work(job, *found, scene))
+            chunk.append(_Work(job, *found, scene, pictured=self._pictures_left > 0))
+            self._pictures_left -= not job.describes
             pixels += height * width
             if len(chunk) >= self._chunk_size or pixels >= _CHUNK_PIXELS:
-                yield chunk
+                yield _interleaved(chunk)
                 chunk, pixels = [], 0
-        yield chunk
+        yield _interleaved(chunk)
 
     def _look_up(self, job: Job) -> Outcome | tuple[str, str | None]:
         """Settle a job without decoding anything, or return its cache key and its file's digest."""
@@ -169,6 +186,8 @@ class Scorer:
             output, flags = result_panel(output, scene)
             work.reading.notes |= flags | pasted_back_flags(output, job.file, scene)
             metrics = (*metrics, Oddities())
+        if work.pictured:
+            self._picture(work, output)
         case = Case(scene, resize_image(output, *scene.size), (output.shape[0], output.shape[1]))
         work.case = case
         for metric in metrics:
@@ -180,6 +199,13 @@ class Scorer:
             except NotMeasurable as reason:
                 work.reading.notes |= {column.name: str(reason) for column in metric.columns}
         return work
+
+    def _picture(self, work: _Work, output: Image) -> None:
+        job = work.job
+        if job.describes:
+            input_pictures(work.scene, self._cache)
+        elif not (job.anchor and ANCHORS[job.system].repeats):
+            output_picture(work.key, work.scene, lambda: output, self._cache)
 
     def _ask(self, case: Case, need: Need | TextNeed) -> Request:
         if isinstance(need, Need) and need.of == "output":
@@ -201,5 +227,5 @@ class Scorer:
                     work.reading.update(metric.measure(work.case, features))
                 except NotMeasurable as reason:
                     work.reading.notes |= {column.name: str(reason) for column in metric.columns}
-            self._cache.put_json(work.key, asdict(work.reading))
+            self._cache.put_json(work.key, vars(work.reading))
         return Outcome(work.job, work.status, work.reading, work.key, work.digest)

@@ -12,7 +12,7 @@ import numpy as np
 
 from editgauge.core.digests import digest_data, digest_file
 from editgauge.core.errors import InputError
-from editgauge.core.images import read_image
+from editgauge.core.images import check_image
 from editgauge.core.masks import MASK_READER_VERSION, read_mask
 from editgauge.core.text import list_some
 from editgauge.core.types import Mask
@@ -150,7 +150,7 @@ def _image_facts(path: Path, digest: str, memo: Memo | None) -> _Facts:
     match None if memo is None else memo.get_json(key):
         case [int(height), int(width)]:
             return _Facts(digest, height, width)
-    height, width = read_image(path).shape[:2]
+    height, width = check_image(path)
     if memo is not None:
         memo.put_json(key, [height, width])
     return _Facts(digest, height, width)

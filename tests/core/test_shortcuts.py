@@ -1,0 +1,64 @@
+"""Each quick path gives what the plain way gives."""
+
+import numpy as np
+import PIL.Image
+import pytest
+from scipy import ndimage
+
+from editgauge.core.colour import image_luminance, luminance, to_linear
+from editgauge.core.errors import InputError
+from editgauge.core.images import check_image, read_image
+from editgauge.core.regions import grow
+from editgauge.core.resize import mask_coverage, preview
+
+
+def noise(*shape):
+    return np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+
+
+@pytest.mark.parametrize("radius", [1, 1.5, 5, 7, 15.9, 16, 25.3, 200])
+def test_growing_takes_exactly_the_pixels_within_the_radius(radius):
+    mask = np.zeros((120, 90), bool)
+    mask[:40, 35:60] = noise(40, 25) > 250
+    for view in (mask, mask.T, mask[::-1]):
+        assert np.array_equal(grow(view, radius), ndimage.distance_transform_edt(~view) <= radius)
+
+
+@pytest.mark.parametrize("side", [2, 3, 4, 8])
+def test_coverage_is_the_mean_of_each_cell(side):
+    mask = noise(48, 72) > 100
+    means = mask.reshape(48 // side, side, 72 // side, side).mean(axis=(1, 3))
+    assert mask_coverage(mask, *means.shape) == pytest.approx(means, abs=1e-7)
+
+
+def test_luminance_in_bands_equals_luminance_at_once():
+    image = noise(701, 333, 3)
+    assert np.abs(image_luminance(image) - luminance(to_linear(image))).max() < 1e-7
+
+
+@pytest.mark.parametrize("size", [(1024, 768), (1001, 333), (70, 3000), (20, 30)])
+def test_a_preview_averages_stripes_away(size):
+    stripes = np.zeros((*size, 3), np.uint8)
+    stripes[:, ::2] = 200
+    small = preview(stripes, 8, 6)
+    assert small.shape == (8, 6, 3)
+    assert np.abs(small - 100.0).max() < 25
+
+
+@pytest.mark.parametrize(
+    ("name", "mode", "options"),
+    [
+        ("plain.jpg", "RGB", {}),
+        ("progressive.jpg", "RGB", {"progressive": True}),
+        ("print.jpg", "CMYK", {}),
+        ("lossless.png", "RGB", {}),
+    ],
+)
+def test_checking_gives_the_upright_size_and_finds_a_cut(tmp_path, name, mode, options):
+    path, exif = tmp_path / name, PIL.Image.Exif()
+    exif[274] = 6
+    PIL.Image.fromarray(noise(90, 130, 3)).convert(mode).save(path, exif=exif, **options)
+    assert check_image(path) == read_image(path).shape[:2] == (130, 90)
+    path.write_bytes(path.read_bytes()[:-200])
+    with pytest.raises(InputError, match="cut short"):
+        check_image(path)
