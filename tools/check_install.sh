@@ -1,0 +1,69 @@
+#!/usr/bin/env bash
+# Installs the last commit as users do, each way into a fresh environment outside the checkout.
+#
+#   tools/check_install.sh [wheel] [git] [extras] [oldest] [newest]    # default: all of them
+#
+# It needs uv. PyTorch stays at the lock's version, since each build can be gigabytes:
+# TORCH=2.6.0 picks another. EXTRAS and TESTS choose among the extras and the tests.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+repository=$PWD
+torch=${TORCH:-$(sed -n 's/^torch==\([^ ]*\).*/\1/p' requirements.lock)}
+slice="tests/docs tests/cli tests/editors/test_hosted.py tests/study/test_web.py
+  tests/test_real_weights.py::test_an_edit_at_the_frames_edge_is_noticed"
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+git clone --quiet "$repository" clone
+uv build --quiet --out-dir dist clone # Builds the wheel from the source archive, so both are tried.
+wheel=$(echo "$work"/dist/*.whl)
+echo "torch==$torch" >torch.txt
+
+fresh() {
+  rm -rf env
+  uv venv --quiet --python "${PYTHON:-python3}" env
+  uv pip install --quiet --python env --constraint torch.txt "$@"
+}
+
+check_wheel() {
+  fresh "$wheel"
+  du -h "$wheel"
+  git -C clone ls-files src | sed 's|^src/||' | sort >tracked.txt
+  env/bin/python -c 'import sys, zipfile; print(*zipfile.ZipFile(sys.argv[1]).namelist(), sep="\n")' \
+    "$wheel" | grep -v '\.dist-info/' | sort | diff tracked.txt -
+  env/bin/editgauge demo --out runs/wheel
+}
+
+check_git() {
+  fresh "git+file://$work/clone"
+  env/bin/editgauge demo --out runs/git
+}
+
+check_extras() {
+  fresh "$wheel"
+  env/bin/python clone/tools/check_extras.py
+  for extra in ${EXTRAS:-$(env/bin/python clone/tools/check_extras.py --list)}; do
+    fresh "$wheel[$extra]"
+    env/bin/python clone/tools/check_extras.py "$extra"
+  done
+}
+
+check_versions() {
+  fresh --resolution "$1" --requirement clone/pyproject.toml \
+    --extra gemini --extra heic --extra openai --extra parquet --extra ray --extra tryon
+  uv pip install --quiet --python env --no-deps "$wheel"
+  uv pip freeze --python env >chosen.txt
+  uv pip install --quiet --python env --constraint chosen.txt hypothesis playwright pytest scikit-image
+  tr '\n' ' ' <chosen.txt
+  (cd clone && ../env/bin/pytest --quiet ${TESTS:-$slice})
+}
+
+check_oldest() { check_versions lowest-direct; }
+check_newest() { check_versions highest; }
+
+[ $# -gt 0 ] || set -- wheel git extras oldest newest
+for check in "$@"; do
+  echo "== $check"
+  "check_$check"
+done
