@@ -51,7 +51,7 @@ class Harmony(Metric):
 
     def measure(self, case: Case, features: Features) -> Reading:
         scene = case.scene
-        require_region(np.count_nonzero(scene.mask), "inside the mask")
+        require_region(int(np.count_nonzero(scene.mask)), "inside the mask")
         layout = scene.once(_layout)
         source_shading, source_edges = scene.once(_describe_source, self.sigma)
         shading, edges = source_shading, source_edges

@@ -26,7 +26,7 @@ class PixelsOutside(Metric):
 
     def measure(self, case: Case, features: Features) -> Reading:
         source, outside = case.scene.source, case.scene.outside(self.band)
-        require_region(np.count_nonzero(outside), "outside the mask")
+        require_region(int(np.count_nonzero(outside)), "outside the mask")
         similarity = ssim(source, case.output, outside, gaussian=self.gaussian)
         if math.isnan(similarity):
             raise NotMeasurable("no SSIM window fits outside the mask")
