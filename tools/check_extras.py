@@ -16,10 +16,10 @@ from editgauge.core.extras import EXTRAS
 IMPORTS = {
     "diffusers": "import editgauge.editors.diffusers.running; from diffusers import FluxPipeline",
     "fid": "import editgauge.backbones.inception",
-    "gemini": "import editgauge.editors.gemini; from google.genai import Client",
+    "gemini": "import editgauge.editors.hosted.gemini; from google.genai import Client",
     "heic": "import pi_heif; pi_heif.register_heif_opener()",
     "lpips": "import editgauge.backbones.perceptual",
-    "openai": "import editgauge.editors.openai; from openai import OpenAI",
+    "openai": "import editgauge.editors.hosted.openai; from openai import OpenAI",
     "parquet": "import editgauge.core.parquet, pyarrow.parquet",
     "ray": "import editgauge.executors.cluster, ray",
     "tryon": "import editgauge.tryon.pipeline, editgauge.tryon.training.trainer, peft",

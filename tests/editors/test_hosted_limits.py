@@ -9,9 +9,9 @@ from pydantic import ValidationError
 
 from editgauge.core.services import retry_after
 from editgauge.editors.base import Request
-from editgauge.editors.gemini import nearest_ratio
-from editgauge.editors.openai import OpenAi, nearest_size
-from editgauge.editors.uploads import uploads_for
+from editgauge.editors.hosted.gemini import nearest_ratio
+from editgauge.editors.hosted.openai import OpenAi, nearest_size
+from editgauge.editors.hosted.uploads import uploads_for
 from tests.fakes import box_mask, picture
 
 

@@ -2,13 +2,13 @@
 
 from editgauge.core.plugins import Registry
 from editgauge.editors.base import Editor
-from editgauge.editors.command import Command
 from editgauge.editors.diffusers import Diffusers
-from editgauge.editors.function import Function
-from editgauge.editors.gemini import Gemini
-from editgauge.editors.openai import OpenAi
+from editgauge.editors.hosted.gemini import Gemini
+from editgauge.editors.hosted.openai import OpenAi
+from editgauge.editors.own.command import Command
+from editgauge.editors.own.function import Function
+from editgauge.editors.own.worker import Worker
 from editgauge.editors.retexture import Retexture
-from editgauge.editors.worker import Worker
 from editgauge.tryon.editor import TryOn
 
 _BUILT_IN: dict[str, type[Editor]] = {

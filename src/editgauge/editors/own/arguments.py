@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field
 
 from editgauge.core.errors import suggest
 from editgauge.editors.base import TRACK_INPUTS, Track
-from editgauge.editors.children import find_program
+from editgauge.editors.own.children import find_program
 
 PLACEHOLDERS = ("source", "mask", "reference", "instruction", "seed", "output")
 

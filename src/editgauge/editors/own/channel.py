@@ -10,7 +10,7 @@ from threading import Thread
 from typing import Any
 
 from editgauge.core.errors import InputError
-from editgauge.editors.children import describe_exit
+from editgauge.editors.own.children import describe_exit
 from editgauge.editors.workers.serve import MARK, VERSION
 
 Message = dict[str, Any]

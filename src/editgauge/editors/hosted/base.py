@@ -13,7 +13,7 @@ from editgauge.core.errors import InputError
 from editgauge.core.extras import require_extra
 from editgauge.core.services import is_plain_url, read_key
 from editgauge.editors.base import Context, Editor, Track
-from editgauge.editors.service import Service
+from editgauge.editors.hosted.service import Service
 
 
 class HostedEditor(Editor):

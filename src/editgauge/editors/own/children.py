@@ -14,9 +14,9 @@ from typing import IO
 
 from editgauge.core.errors import ResourceError
 from editgauge.core.images import encode_png
-from editgauge.editors import watchdog
 from editgauge.editors.base import Failure, Request
-from editgauge.editors.own import without_secrets
+from editgauge.editors.own import watchdog
+from editgauge.editors.own.base import without_secrets
 
 _TAIL_LINES = 12
 _TAIL_CHARACTERS = 1500

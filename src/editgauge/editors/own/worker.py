@@ -10,11 +10,11 @@ from pydantic import Field, JsonValue
 
 from editgauge.core.errors import ResourceError, suggest
 from editgauge.core.text import fold
-from editgauge.editors.arguments import CommandLine, placeholders_in, program_faults, scripts_in
 from editgauge.editors.base import Context, Edit, EditFunction, Failure, Refusal, Request, Track
-from editgauge.editors.channel import Channel, Message, NoAnswer
-from editgauge.editors.children import Workspace, open_workspace
-from editgauge.editors.own import OwnEditor, without_secrets
+from editgauge.editors.own.arguments import CommandLine, placeholders_in, program_faults, scripts_in
+from editgauge.editors.own.base import OwnEditor, without_secrets
+from editgauge.editors.own.channel import Channel, Message, NoAnswer
+from editgauge.editors.own.children import Workspace, open_workspace
 from editgauge.editors.workers import bagel, omnigen2, serve
 
 _SHIPPED = {"omnigen2": omnigen2, "bagel": bagel}

@@ -12,10 +12,10 @@ import httpx2
 
 from editgauge.core.images import encode_png
 from editgauge.editors.base import Context, Edit, EditFunction, NoImage, Refusal, Request
-from editgauge.editors.hosted import HostedEditor
+from editgauge.editors.hosted.base import HostedEditor
+from editgauge.editors.hosted.service import Barred, Rejection, Service
+from editgauge.editors.hosted.uploads import uploads_for
 from editgauge.editors.legends import with_legend
-from editgauge.editors.service import Barred, Rejection, Service
-from editgauge.editors.uploads import uploads_for
 
 if TYPE_CHECKING:
     from google.genai import Client, types

@@ -1,7 +1,6 @@
 """OpenAI's image edits, through its SDK."""
 
 import base64
-import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,15 +11,15 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import httpx2
 import numpy as np
-import PIL.Image
 from pydantic import field_validator
 
+from editgauge.core.images import encode_png
 from editgauge.core.types import Mask
 from editgauge.editors.base import Context, Edit, EditFunction, NoImage, Refusal, Request
-from editgauge.editors.hosted import HostedEditor
+from editgauge.editors.hosted.base import HostedEditor
+from editgauge.editors.hosted.service import Rejection, Service
+from editgauge.editors.hosted.uploads import uploads_for
 from editgauge.editors.legends import with_legend
-from editgauge.editors.service import Rejection, Service
-from editgauge.editors.uploads import uploads_for
 
 if TYPE_CHECKING:
     from openai import OpenAI
@@ -122,9 +121,7 @@ def _alpha_mask(mask: Mask) -> bytes:
     """Encode a mask as OpenAI reads it: transparent where the picture may change."""
     pixels = np.zeros((*mask.shape, 4), np.uint8)
     pixels[~mask, 3] = 255
-    encoded = io.BytesIO()
-    PIL.Image.fromarray(pixels).save(encoded, "PNG")
-    return encoded.getvalue()
+    return encode_png(pixels)
 
 
 def _send(client: "OpenAI", arguments: dict[str, Any]) -> Edit:

@@ -28,8 +28,8 @@ from editgauge.editors.base import (
     Request,
     Track,
 )
-from editgauge.editors.own import OwnEditor, without_secrets
-from editgauge.editors.signatures import Signature, signature_in, signature_of
+from editgauge.editors.own.base import OwnEditor, without_secrets
+from editgauge.editors.own.signatures import Signature, signature_in, signature_of
 
 _ARGUMENTS = ("source", "mask", "reference", "instruction", "seed", "device")
 

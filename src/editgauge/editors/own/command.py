@@ -9,7 +9,8 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from editgauge.editors.arguments import (
+from editgauge.editors.base import Context, Edit, EditFunction, Request, Track
+from editgauge.editors.own.arguments import (
     CommandLine,
     fill_in,
     placeholder_faults,
@@ -17,9 +18,8 @@ from editgauge.editors.arguments import (
     program_faults,
     scripts_in,
 )
-from editgauge.editors.base import Context, Edit, EditFunction, Request, Track
-from editgauge.editors.children import Workspace, describe_exit, open_workspace
-from editgauge.editors.own import OwnEditor
+from editgauge.editors.own.base import OwnEditor
+from editgauge.editors.own.children import Workspace, describe_exit, open_workspace
 
 
 class Command(OwnEditor):
