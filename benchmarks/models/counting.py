@@ -37,7 +37,7 @@ def count() -> None:
     for name, backbone in BACKBONES.items():
         BACKBONES[name] = replace(backbone, load=partial(Counted, name, backbone.load, seen))
     try:
-        main(sys.argv[1:])
+        main()
     finally:
         (cache_folder() / "passes.json").write_text(json.dumps(list(Counter(seen).items())))
 

@@ -1,5 +1,7 @@
 """The `editgauge` command. Modules here import the library late, so that `--help` is quick."""
 
+import atexit
+import gc
 import logging
 import sys
 import traceback
@@ -77,6 +79,11 @@ def _options(
 @forgiving_streams()
 def main(arguments: list[str] | None = None) -> None:
     """Run a command, and turn the errors that are meant for users into messages and statuses."""
+    if arguments is None:
+        # The process is ours. Searching the libraries' objects for cycles, while they load and at
+        # exit, would take a quarter of a short command's time.
+        gc.set_threshold(50_000, 20, 100)
+        atexit.register(gc.freeze)
     log, handler = logging.getLogger("editgauge"), logging.StreamHandler(sys.stderr)
     log.addHandler(handler)
     log.setLevel(logging.INFO)

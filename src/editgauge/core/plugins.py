@@ -4,7 +4,8 @@ import importlib
 import importlib.util
 import sys
 from collections.abc import Iterator, Mapping
-from importlib.metadata import entry_points
+from functools import cache
+from importlib.metadata import EntryPoints, entry_points
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
@@ -30,7 +31,7 @@ class Registry(Mapping[str, T]):
         self._prefix = f"{kind}."
 
     def __getitem__(self, name: str) -> T:
-        entries = list(entry_points(group=GROUP, name=self._prefix + name))
+        entries = list(_installed(*sys.path).select(name=self._prefix + name))
         if len(entries) + (name in self.built_in) > 1:
             owners = " and ".join(entry.value for entry in entries)
             raise InputError(f"'{self._prefix}{name}' is defined twice. Rename it in {owners}.")
@@ -49,12 +50,18 @@ class Registry(Mapping[str, T]):
         return found
 
     def __iter__(self) -> Iterator[str]:
-        names = (entry.name for entry in entry_points(group=GROUP))
+        names = (entry.name for entry in _installed(*sys.path))
         added = sorted(n.removeprefix(self._prefix) for n in names if n.startswith(self._prefix))
         return iter(dict.fromkeys([*self.built_in, *added]))
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
+
+
+@cache
+def _installed(*search_path: str) -> EntryPoints:
+    """Remembered for each search path, since it reads every installed package's metadata."""
+    return entry_points(group=GROUP)
 
 
 def load_object(spec: str, *, beside: Path) -> Any:
