@@ -4,15 +4,13 @@
 #   tools/check_install.sh [wheel] [git] [extras] [oldest] [newest]    # default: all of them
 #
 # It needs uv. PyTorch stays at the lock's version, since each build can be gigabytes:
-# TORCH=2.6.0 picks another. EXTRAS and TESTS choose among the extras and the tests.
+# TORCH=2.6.0 picks another. EXTRAS picks some of the extras, and KEEP=1 keeps the scratch folder.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 repository=$PWD
 torch=${TORCH:-$(sed -n 's/^torch==\([^ ]*\).*/\1/p' requirements.lock)}
-slice="tests/docs tests/cli tests/editors/test_hosted.py tests/study/test_web.py
-  tests/test_real_weights.py::test_an_edit_at_the_frames_edge_is_noticed"
 work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+[ -n "${KEEP:-}" ] || trap 'rm -rf "$work"' EXIT
 cd "$work"
 
 git clone --quiet "$repository" clone
@@ -49,14 +47,22 @@ check_extras() {
   done
 }
 
+run_tests() {
+  uv pip freeze --quiet --python env --exclude editgauge | tee chosen.txt | xargs
+  uv pip install --quiet --python env --constraint chosen.txt pytest
+  (cd clone && ../env/bin/pytest --quiet "$@")
+}
+
+# The extras come second, since they raise some of the base install's oldest versions.
 check_versions() {
-  fresh --resolution "$1" --requirement clone/pyproject.toml \
-    --extra gemini --extra heic --extra openai --extra parquet --extra ray --extra tryon
+  local choice=(--resolution "$1" --requirement clone/pyproject.toml)
+  fresh "${choice[@]}"
   uv pip install --quiet --python env --no-deps "$wheel"
-  uv pip freeze --python env >chosen.txt
-  uv pip install --quiet --python env --constraint chosen.txt hypothesis playwright pytest scikit-image
-  tr '\n' ' ' <chosen.txt
-  (cd clone && ../env/bin/pytest --quiet ${TESTS:-$slice})
+  run_tests tests/cli/test_commands.py tests/study/test_web.py tests/core/test_tables.py \
+    tests/core/test_images.py tests/test_real_weights.py -k "not tuned_on and not batch_size"
+  uv pip install --quiet --python env --constraint torch.txt "${choice[@]}" \
+    --extra gemini --extra heic --extra openai --extra parquet --extra ray --extra tryon
+  run_tests tests/editors/test_hosted.py tests/tryon/test_example.py tests/tryon/test_merge.py
 }
 
 check_oldest() { check_versions lowest-direct; }
