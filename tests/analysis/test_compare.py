@@ -118,6 +118,24 @@ def test_a_few_tasks_cannot_rule_out_a_gate_that_fails_now_and_then():
     assert row.high < 0
 
 
+def test_no_interval_beside_worse_or_better_holds_zero():
+    # One task against the trend skews each slice, which lengthens the side that faces zero.
+    kinds = [f"{size}" for size in range(8, 20) for _ in range(size)]
+    rng = np.random.default_rng(0)
+    old = np.full(len(kinds), 0.5)
+    new = old - np.where(np.diff(np.array(kinds, int), prepend=0), -0.4, 0.3)
+    new += rng.normal(0, 0.01, len(kinds))
+    run = make_run({"old": {"gated": old}, "new": {"gated": new}}, axes={"kind": kinds})
+    worse = [row for row in compare(run).rows if row.verdict == "worse"]
+    assert len(worse) > 8 and all(row.low < row.difference < row.high < 0 for row in worse)
+    row = compare(run_with(0.05, metric="gated", noise=0.001, kinds=["a"] * 30)).rows[0]
+    assert row.verdict == "better" and row.low > 0
+
+
+def test_an_axis_may_be_named_as_its_header_was():
+    assert set(verdicts(compare(run_with(0), by="Kind "))) == {None, *KINDS}
+
+
 def test_missing_outputs_never_help_the_candidate():
     scores = {"gated": [0.8] * 100, "ssim": np.linspace(0.5, 0.9, 100)}
     missing = {("new", task): "missing" for task in range(30)}

@@ -84,6 +84,12 @@ def test_the_command_draws_examples_and_writes_an_axis_that_outlives_scoring(tmp
     assert weak["tasks"] == [f"{number:03}" for number in range(24)]
     assert editgauge.read_image(run / "discovered.jpg").std() > 10
     assert "worst cases" in cli("discover", run, "model").out
+    photo = tmp_path / "photo.jpg"
+    save(photo, np.zeros((8, 8, 3), "u1"))
+    for taken in (photo, tmp_path / "source/000.png"):
+        before = taken.read_bytes()
+        assert cli("discover", run, "model", "--examples", taken).status == 2
+        assert taken.read_bytes() == before
     assert cli(*score).status == 0
     assert weak["name"] in cli("report", run, "--format", "md").out
 

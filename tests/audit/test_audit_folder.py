@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import editgauge
+from editgauge.audit.decisions import standing_verdicts
 from editgauge.suites.loading import load_suite
 from tests.audit.drawn_tasks import SIZE, drawn_suite, object_mask, scene
 from tests.fakes import read_manifest, save, write_manifest
@@ -56,6 +57,9 @@ def test_bad_files_are_reasons_and_each_pool_can_be_scored(tmp_path, cli):
     edit(out, {"lost": {"override": "accepted"}})
     again = json.loads(cli("audit", suite, "--out", out, "--json").out)
     assert again["accepted"] == 1 and "lost: the override waits" in again["warnings"][-1]
+    assert accepted(suite, out) == ["good"]
+    save(suite / "nowhere.png", scene(1))
+    assert accepted(suite, out) == ["good", "lost"]
 
 
 @pytest.mark.parametrize("column", ["override", "verdict"])
@@ -72,6 +76,27 @@ def test_overrides_and_notes_survive_every_run(audited, column):
     assert accepted(suite, out) == ["001", "002"]
     edit(out, {"002": {"override": ""}, "'=3": {"verdict": "accepted"}})
     assert accepted(suite, out) == ["001", "=3"]
+
+
+@pytest.mark.parametrize("column", ["override", "verdict"])
+def test_an_override_stands_before_the_next_audit_applies_it(audited, column):
+    suite, out = audited
+    table, ids = out / "audit.csv", ["001", "002", "=3"]
+    edit(out, {"002": {column: "accept"}, "'=3": {column: "rejected"}})
+    expected = {"001": "accepted", "002": "accepted", "=3": "rejected"}
+    assert standing_verdicts(table, ids) == expected
+    editgauge.audit_suite(suite, out=out)
+    assert standing_verdicts(table, ids) == expected
+    edit(out, {"002": {"override": ""}})
+    assert standing_verdicts(table, ids)["002"] == "rejected"
+
+
+def test_a_row_without_images_is_a_reason_but_other_faults_of_a_row_stop_the_audit(tmp_path):
+    suite = drawn_suite(tmp_path / "suite", {"a": {}, "b": {"source": ""}})
+    assert list(editgauge.audit_suite(suite).tasks[1].reasons) == ["file-unreadable"]
+    write_manifest(suite / "tasks.csv", [{"id": "a", "source": "lost.png", "sheer": "maybe"}])
+    with pytest.raises(editgauge.InputError, match=r"^[^\n]*sheer is 'maybe'[^\n]*$"):
+        editgauge.audit_suite(suite)
 
 
 def test_an_id_that_a_spreadsheet_made_a_number_is_still_found(audited):

@@ -81,7 +81,7 @@ def test_outputs_of_any_size_or_none_look_alike_from_outside(new, tmp_path):
         ({"raters": {"items_each": 99}}, "99 distinct items, but the study has 24"),
         ({"design": "graded"}, "scale: is not filled in"),
         ({"show": ["instruction"]}, "no task has"),
-        ({"format": 2}, "upgrade"),
+        ({"format_version": 2}, "upgrade"),
         ({"qestion": "?"}, "unknown key"),
     ],
 )

@@ -10,7 +10,7 @@ import pytest
 
 import editgauge
 from editgauge.study.judge_log import log_file, model_votes
-from editgauge.study.judge_prompt import read_reply
+from editgauge.study.messages import stated_answer
 from tests.study.studies import GRADED, SYSTEMS, cast_votes, edit_protocol, make_study
 
 KEY = "secret-key-123"
@@ -143,4 +143,4 @@ def test_grades_are_listed_both_ways_and_read_strictly(tmp_path, endpoint):
     assert {text.index("Poor") < text.index("Good") for text in closings} == {True, False}
     assert set(model_votes(study)[0].table["value"]) == {4}
     for reply in ('{"answer": 6}', '{"answer": 4.5}', '{"answer": "2"} {"answer": "3"}', "4 or 5"):
-        assert read_reply(reply, study.protocol) is None
+        assert stated_answer(reply, study.protocol.answers) is None

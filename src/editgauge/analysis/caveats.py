@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 
 from editgauge.core.run import ROW_KEYS, Run
+from editgauge.core.text import list_some
 
 # Below this many images, a distance between sets is mostly sampling bias.
 _SMALL_SET = 500
@@ -40,8 +41,7 @@ def _merge(findings: Iterable[_Finding], systems: int) -> Iterator[str]:
 
 def _examples(tasks: "pd.Series[str]") -> str:
     ids = sorted(set(tasks))
-    more = f" and {len(ids) - 3} more" if len(ids) > 3 else ""
-    return f"{'task' if len(ids) == 1 else 'tasks'} {', '.join(ids[:3])}{more}"
+    return f"{'task' if len(ids) == 1 else 'tasks'} {list_some(ids)}"
 
 
 def _unscored(run: Run, outputs: dict[str, int]) -> Iterator[_Finding]:

@@ -18,6 +18,7 @@ from editgauge.analysis.records import Difference, ProtocolId
 from editgauge.analysis.slicing import Tasks, slice_tasks
 from editgauge.core.errors import InputError, suggest
 from editgauge.core.run import Column, Run
+from editgauge.core.tables import column_key
 from editgauge.core.text import list_some
 from editgauge.stats.differences import significant, tasks_to_settle
 
@@ -64,6 +65,7 @@ def compare_systems(
     source = baseline_run or run
     require_comparable(source, run)
     names = list(dict.fromkeys(metrics)) or [run.info.primary]
+    by = [axis if axis in run.slices else column_key(axis) for axis in by]
     faults = [*_unknown_system(source, baseline), *_unknown_system(run, candidate)]
     if faults := faults + list(_bad_options(run, source, names, by, margin)):
         raise InputError(*dict.fromkeys(faults))
@@ -169,18 +171,13 @@ def _rows(
         sign = 1 if column.higher_is_better else -1
         record = difference_record(found[part], index, column)
         verdict = "no worse" if pair.identical[index] else _judge(record, sign, margin, is_apart)
-        if verdict == "worse":
-            # The test gives no credit for failures that the baseline might have had. Nor then
-            # does the interval, which would otherwise reach past zero beside this verdict.
-            seen = difference_record(pair.differences(parts[part], unseen=False), index, column)
-            record = record.model_copy(
-                update={"high": seen.high} if sign > 0 else {"low": seen.low}
-            )
-        elif dodged[parts[part], index].any():
+        if verdict != "worse" and dodged[parts[part], index].any():
             # Otherwise a candidate could pass by giving no output for the hard tasks.
             verdict = "inconclusive"
         elif verdict == "inconclusive":
             more = tasks_to_settle(found[part], index, sign=sign, margin=margin, tests=len(tests))
+        if verdict in ("worse", "better"):
+            record = _clear_of_zero(record, found[part].tested_reach(index))
         rows.append(
             ComparisonRow(
                 **dict(record),
@@ -192,6 +189,18 @@ def _rows(
             )
         )
     return rows
+
+
+def _clear_of_zero(record: Difference, reach: float) -> Difference:
+    """Let a significant difference's interval agree with its test.
+
+    The interval makes room for skew and for failures that the tasks lack, and the test does not.
+    Where that room reaches past zero, the end on that side becomes the test's own bound.
+    """
+    mean, low, high = record.difference, record.low, record.high
+    if mean is None or low is None or high is None or not low <= 0 <= high:
+        return record
+    return record.model_copy(update={"high": mean + reach} if mean < 0 else {"low": mean - reach})
 
 
 def _judge(record: Difference, sign: int, margin: float, apart: bool) -> RowVerdict:

@@ -2,8 +2,9 @@
 
 from typing import Literal
 
-from editgauge.analysis.records import Difference, ProtocolId, Record
+from editgauge.analysis.records import Difference, ProtocolId
 from editgauge.core.run import Column
+from editgauge.core.strict import Record
 
 COMPARISON_FORMAT = 1
 

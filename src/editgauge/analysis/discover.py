@@ -6,12 +6,12 @@ from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict
 
 from editgauge.analysis.grid import task_grid
 from editgauge.analysis.subsets import Subset, describe, look_alike_subsets, tagged_subsets
 from editgauge.core.errors import InputError, suggest
 from editgauge.core.run import Column, Run
+from editgauge.core.strict import Record, known
 from editgauge.core.types import Floats
 from editgauge.stats.intervals import mean_intervals
 from editgauge.stats.shortfall import Members, shortfall_p_value, shortfall_scores
@@ -28,11 +28,7 @@ _FALSE_ALARMS = 0.045  # Under the promised 5%, since Welch's statistic is only 
 _EXAMPLES = 6
 
 
-class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-
-class HeldOutMean(_Record):
+class HeldOutMean(Record):
     """A mean over tasks that played no part in choosing the slice, with its 95% interval."""
 
     mean: float
@@ -41,7 +37,7 @@ class HeldOutMean(_Record):
     n: int
 
 
-class WeakSlice(_Record):
+class WeakSlice(Record):
     """A slice on which the system is confirmed to be worse than on the rest.
 
     Attributes:
@@ -58,7 +54,7 @@ class WeakSlice(_Record):
     p_value: float
 
 
-class Discovery(_Record):
+class Discovery(Record):
     """What `discover` found. With a baseline, means are of the system's score less the baseline's.
 
     Attributes:
@@ -106,7 +102,7 @@ def find_weak_slices(
     if (sources := len(set(groups[scored]))) < LEAST_TASKS:
         warnings.append(
             f"Nothing was searched: it takes {LEAST_TASKS} tasks with different sources to find "
-            f"a slice and confirm it, and {sources} have {column.name}."
+            f"a slice and confirm it, and {column.name} has {sources}."
         )
     else:
         least = max(_LEAST_SLICE, round(_LEAST_SHARE * len(values)))
@@ -232,5 +228,5 @@ def _confirm(
 
 def _mean(values: Floats, tasks: Members, groups: NDArray[np.intp], column: Column) -> HeldOutMean:
     means = mean_intervals(values[tasks, None], [column], groups=groups[tasks])
-    low, high = (float(end[0]) if np.isfinite(end[0]) else None for end in (means.low, means.high))
+    low, high = known(means.low[0]), known(means.high[0])
     return HeldOutMean(mean=float(means.mean[0]), low=low, high=high, n=int(tasks.sum()))

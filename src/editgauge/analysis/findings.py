@@ -6,6 +6,7 @@ from statistics import fmean
 
 from editgauge.analysis.comparison import ComparisonRow, Outcome
 from editgauge.analysis.records import decimals
+from editgauge.core.plurals import quantity
 from editgauge.core.run import Column
 from editgauge.core.text import list_some
 
@@ -132,16 +133,17 @@ def _flips(metric: _Metric, margin: float) -> Iterator[str]:
 def _open_questions(metric: _Metric, margin: float) -> Iterator[str]:
     name, total = metric.column.name, metric.total
     if total.verdict == "inconclusive" and total.more_tasks:
-        yield f"About {_more(total.more_tasks)} like these would settle {name} overall."
+        more = quantity(total.more_tasks, "more task")
+        yield f"About {more} like these would settle {name} overall."
     open_rows = [row for row in metric.slices if row.verdict == "inconclusive"]
     if not open_rows:
         return
     sentence = f"{name} is inconclusive in {len(open_rows)} of {len(metric.slices)} slices."
     worst = min(open_rows, key=metric.gain)
     if metric.gain(worst) < -margin and worst.more_tasks:
+        loss, more = metric.written(metric.gain(worst)), quantity(worst.more_tasks, "more task")
         sentence += (
-            f" The largest loss among them is where {_place(worst)} "
-            f"({metric.written(metric.gain(worst))}); about {_more(worst.more_tasks)} there "
+            f" The largest loss among them is where {_place(worst)} ({loss}); about {more} there "
             "would settle it."
         )
     yield sentence
@@ -170,10 +172,6 @@ def _no_headroom(metric: _Metric, margin: float) -> Iterator[str]:
 
 def _place(row: ComparisonRow) -> str:
     return f"{row.axis} is {row.slice or 'untagged'}"
-
-
-def _more(tasks: int) -> str:
-    return f"{tasks:,} more {'task' if tasks == 1 else 'tasks'}"
 
 
 def _signed(value: float, column: Column) -> str:

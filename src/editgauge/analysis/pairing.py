@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from editgauge.analysis.records import Difference, known
+from editgauge.analysis.records import Difference
 from editgauge.analysis.slicing import Tasks
 from editgauge.core.run import Column
+from editgauge.core.strict import known
 from editgauge.stats.differences import (
     Differences,
     paired_differences,
@@ -40,16 +41,13 @@ class Pair:
     can_fail: NDArray[np.bool_]
     identical: NDArray[np.bool_]
 
-    def differences(self, tasks: Tasks | None = None, *, unseen: bool = True) -> Differences:
-        """Return candidate − baseline in each column, on some tasks or on all.
-
-        Without `unseen`, the intervals make no room for failures that these tasks lack.
-        """
+    def differences(self, tasks: Tasks | None = None) -> Differences:
+        """Return candidate − baseline in each column, on some tasks or on all."""
         some = slice(None) if tasks is None else tasks
         return paired_differences(
             self.baseline[some],
             self.candidate[some],
-            can_fail=self.can_fail & unseen,
+            can_fail=self.can_fail,
             groups=self.groups[some],
             shift=self.shift,
         )

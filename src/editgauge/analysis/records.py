@@ -1,24 +1,11 @@
 """The records of `summary.json`."""
 
-import math
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
-
 from editgauge.core.run import Column, RunInfo, SetColumn, Status
+from editgauge.core.strict import Record
 
 SUMMARY_FORMAT = 1
-
-
-class Record(BaseModel):
-    """A frozen record that is written as strict JSON."""
-
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-
-def known(value: float) -> float | None:
-    """Return a number as strict JSON can hold it: None in place of NaN."""
-    return float(value) if math.isfinite(value) else None
 
 
 def decimals(column: Column) -> int:

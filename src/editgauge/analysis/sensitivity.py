@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 
-from editgauge.analysis.records import Record, known
 from editgauge.core.run import Run
+from editgauge.core.strict import Record, known
 from editgauge.stats.ranks import Numbers, kendall
 
 _RESAMPLES = 1000

@@ -17,11 +17,11 @@ from editgauge.analysis.records import (
     Slice,
     Summary,
     SystemSummary,
-    known,
 )
 from editgauge.analysis.slicing import Tasks, slice_tasks
 from editgauge.analysis.tracks import track_effects
 from editgauge.core.run import Run, RunInfo, Status
+from editgauge.core.strict import known
 from editgauge.stats.intervals import mean_intervals
 
 __all__ = ["Summary", "summarize"]

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from editgauge.analysis.comparison import Comparison, Outcome
-from editgauge.analysis.records import Record, decimals
+from editgauge.analysis.records import decimals
 from editgauge.core.errors import ResourceError
 from editgauge.core.run import Run
+from editgauge.core.strict import Record
 from editgauge.core.text import list_some
 
 SWEEP_FORMAT = 1

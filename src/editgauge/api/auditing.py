@@ -16,7 +16,7 @@ from editgauge.audit.evidence import gather, kind_of
 from editgauge.audit.file_checks import MISMATCHED, UNREADABLE, file_faults, truth_misfit
 from editgauge.audit.pools import check_folder, write_pools
 from editgauge.audit.records import Audit, TaskAudit
-from editgauge.audit.summary import CODES, count_checks, decide
+from editgauge.audit.verdicts import CODES, count_checks, decide
 from editgauge.backbones.devices import check_device_name
 from editgauge.core.cache import Cache
 from editgauge.core.errors import InputError
@@ -71,7 +71,7 @@ def audit_suite(
         raise InputError("--base-url and --model name the watermark judge. Give both or neither.")
     cache = Cache()
     loaded, faults = inspect_suite(suite, pairs=pairs, memo=cache)
-    broken = file_faults(loaded, faults)
+    broken = file_faults(loaded, faults, cache)
     chosen = choose_protocol(loaded, protocol) if protocol or implied_protocol(loaded) else None
     if protocol:
         name = str(protocol if str(protocol) in BUILT_IN else absolute(protocol))
@@ -102,7 +102,7 @@ def audit_suite(
             for t in loaded.tasks
         )
         if folder:
-            write_record(folder, decisions)
+            write_record(folder, tasks, decisions)
             write_table(folder, tasks, decisions)
             write_pools(folder, loaded, tasks, broken)
     accepted = sum(task.verdict == "accepted" for task in tasks)
@@ -191,7 +191,7 @@ def _warnings(
         )
     if unread:
         warnings.append(f"Training images were left out: {list_some(unread)}")
-    if refused := [a.task for a in audits if a.override not in (None, a.verdict)]:
+    if refused := [a.task for a in audits if a.override_waits]:
         warnings.append(
             f"{list_some(refused)}: the override waits until the task's files can be used."
         )

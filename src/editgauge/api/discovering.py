@@ -17,7 +17,7 @@ from editgauge.core.run import Run
 from editgauge.core.runfiles import load_run
 from editgauge.core.tables import column_key
 from editgauge.core.types import Image
-from editgauge.report.contact_sheet import Strip, contact_sheet
+from editgauge.report.contact_sheet import Strip, contact_sheet, is_contact_sheet
 
 log = logging.getLogger(__name__)
 
@@ -42,10 +42,13 @@ def discover(
         write_axis: Add what was found to the run's folder, as an axis of this name.
 
     Raises:
-        InputError: A name is not in the run, or the axis would replace one of the suite's.
+        InputError: A name is not in the run, the axis would replace one of the suite's, or
+            `examples` would replace a file that is no earlier sheet.
     """
     run = run if isinstance(run, Run) else load_run(run)
     axis = None if write_axis is None else _new_axis(run, write_axis)
+    if examples is not None:
+        _check_sheet(Path(examples))
     found = find_weak_slices(run, system, baseline=baseline, metric=metric)
     if found.slices and examples is not None:
         _write_examples(run, found, Path(examples))
@@ -68,6 +71,13 @@ def _new_axis(run: Run, name: str) -> str:
             f"--write-axis: '{name}' is empty or an axis of the suite. Choose another."
         )
     return axis
+
+
+def _check_sheet(file: Path) -> None:
+    if file.suffix.lower() not in (".jpg", ".jpeg"):
+        raise InputError(f"--examples {file}: the sheet is a JPEG. Give a name that ends in .jpg.")
+    if file.exists() and not is_contact_sheet(file):
+        raise InputError(f"{file}: exists, and is no earlier sheet. Choose another --examples.")
 
 
 def _write_examples(run: Run, found: Discovery, file: Path) -> None:

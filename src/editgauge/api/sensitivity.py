@@ -10,12 +10,11 @@ from editgauge.analysis.sensitivity import Sensitivity, compare_rankings
 from editgauge.api.inputs import PathLike
 from editgauge.api.rescoring import protocol_of, rescore
 from editgauge.api.revisiting import require_scored_suite, require_scored_systems
+from editgauge.audit.decisions import TABLE_FILE, standing_verdicts
 from editgauge.core.cache import Cache
 from editgauge.core.errors import InputError
 from editgauge.core.run import ROW_KEYS, Run
 from editgauge.core.runfiles import load_run
-from editgauge.core.tables import read_table
-from editgauge.core.text import fold, list_some
 from editgauge.metrics.base import Metric
 from editgauge.scoring.columns import GATE
 
@@ -109,11 +108,6 @@ def _other_bands(run: Run, bands: Sequence[int], device: str, progress: bool) ->
 
 
 def _accepted(path: Path, run: Run) -> set[str]:
-    path = path / "audit.csv" if path.is_dir() else path
-    table = read_table(path, expected=("task", "verdict"))
-    if table.faults or not {"task", "verdict"} <= set(table.columns):
-        raise InputError(*table.faults or [f"{path}: needs the columns task and verdict."])
-    verdicts = {row.cells["task"].removeprefix("'"): row.cells["verdict"] for row in table.rows}
-    if unknown := [task for task in run.slices.index if task.removeprefix("'") not in verdicts]:
-        raise InputError(f"{path}: has no verdict on {list_some(unknown)}. Audit the run's suite.")
-    return {t for t in run.slices.index if fold(verdicts[t.removeprefix("'")]) == "accepted"}
+    table = path / TABLE_FILE if path.is_dir() else path
+    verdicts = standing_verdicts(table, dict.fromkeys(run.slices.index))
+    return {task for task, verdict in verdicts.items() if verdict == "accepted"}

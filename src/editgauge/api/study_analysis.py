@@ -5,12 +5,14 @@ from pathlib import Path
 
 from editgauge.api.inputs import PathLike
 from editgauge.api.metric_checks import check_against_people
+from editgauge.api.study_export import EXPORTED_VOTES
 from editgauge.core.errors import InputError
 from editgauge.core.run import Run
 from editgauge.study.analyze import analyze
 from editgauge.study.folder import open_study
 from editgauge.study.judge_log import model_votes
 from editgauge.study.results import StudyResults
+from editgauge.study.store import STORE_FILE
 from editgauge.study.vote_tables import read_votes
 from editgauge.study.votes import Votes
 
@@ -60,6 +62,11 @@ def analyze_study(
 
 def _load_votes(path: Path, columns: Mapping[str, str] | None) -> tuple[Votes, list[Votes]]:
     """Return people's votes, and those of each model judge."""
+    if (path / EXPORTED_VOTES).is_file() and not (path / STORE_FILE).exists():
+        raise InputError(
+            f"{path}: holds a table of votes, but is not a study's own folder. "
+            f"Give the table: {path / EXPORTED_VOTES}"
+        )
     if not path.is_dir():
         return read_votes(path, columns=columns), []
     if columns:

@@ -16,9 +16,11 @@ from editgauge.report.study import study_report
 from editgauge.study.analyze import analyze
 from editgauge.study.folder import PROTOCOL_FILE, Study, open_study
 from editgauge.study.judge_log import log_file, model_votes
-from editgauge.study.materials import MATERIALS_FILE, load_picture
+from editgauge.study.materials import MATERIALS_FILE, PICTURES_FOLDER, load_picture
 from editgauge.study.screening import counted, exclusions
 from editgauge.study.votes import RECORD_COLUMNS
+
+EXPORTED_VOTES = "votes.csv"
 
 
 def export_study(study: PathLike, out: PathLike, *, pictures: bool = False) -> Path:
@@ -60,7 +62,7 @@ def _tables(study: Study) -> dict[str, str | bytes]:
     files: dict[str, str | bytes] = {
         PROTOCOL_FILE: study.protocol_text,
         MATERIALS_FILE: study.materials.model_dump_json(indent=2, exclude={"seed"}),
-        "votes.csv": to_csv(counted(people).drop(columns=list(RECORD_COLUMNS))),
+        EXPORTED_VOTES: to_csv(counted(people).drop(columns=list(RECORD_COLUMNS))),
         "answers.csv": to_csv(answers),
         "history.csv": to_csv(anonymised(history).drop(columns="time")),
         "slices.csv": to_csv(study.slices.reset_index(allow_duplicates=True)),
@@ -76,4 +78,4 @@ def _tables(study: Study) -> dict[str, str | bytes]:
 def _pictures(study: Study) -> Iterator[tuple[str, bytes]]:
     for task in study.materials.tasks.values():
         for digest in (*task.inputs.values(), *task.outputs.values()):
-            yield f"pictures/{digest}.jpg", load_picture(study.path, digest)
+            yield f"{PICTURES_FOLDER}/{digest}.jpg", load_picture(study.path, digest)

@@ -5,22 +5,21 @@ overrides as they were last written, which tells which of the two was edited, an
 tasks that have left the table.
 """
 
-import json
-from collections import defaultdict
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import get_args
 
 import pandas as pd
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from editgauge.audit.records import TaskAudit, Verdict
 from editgauge.core.atomic import write_atomically
 from editgauge.core.errors import InputError
+from editgauge.core.names import Names
 from editgauge.core.runfiles import to_csv
-from editgauge.core.tables import Row, read_table
-from editgauge.core.text import fold, read_text
+from editgauge.core.stored import parse_stored
+from editgauge.core.tables import Row, Table, read_table
+from editgauge.core.text import fold, list_some, read_text
 
 TABLE_FILE, RECORD_FILE = "audit.csv", "audit.json"
 FORMAT_VERSION = 1
@@ -32,11 +31,16 @@ _SPELLINGS: dict[str, Verdict] = {
 
 
 class Decisions(BaseModel):
-    """A person's overrides, and their cells in `note` and in columns of their own; by task."""
+    """A person's overrides, and their cells in `note` and in columns of their own; by task.
+
+    Attributes:
+        waiting: The tasks whose override was not applied, since their files could not be used.
+    """
 
     format_version: int = FORMAT_VERSION
     overrides: dict[str, Verdict] = Field(default_factory=dict)
     notes: dict[str, dict[str, str]] = Field(default_factory=dict)
+    waiting: tuple[str, ...] = ()
 
 
 def read_decisions(folder: Path, ids: Collection[str]) -> Decisions:
@@ -48,12 +52,8 @@ def read_decisions(folder: Path, ids: Collection[str]) -> Decisions:
     decisions = _read_record(folder / RECORD_FILE)
     if not (folder / TABLE_FILE).exists():
         return decisions
-    table = read_table(folder / TABLE_FILE, expected=_COLUMNS)
-    if absent := [name for name in ("task", "verdict") if name not in table.columns]:
-        raise InputError(
-            f"{folder / TABLE_FILE}: has no column '{absent[0]}'. Put it back, or delete the file."
-        )
-    names = _Names({*ids, *decisions.overrides, *decisions.notes})
+    table = _read_table(folder / TABLE_FILE)
+    names = Names({*ids, *decisions.overrides, *decisions.notes})
     faults, earlier = list(table.faults), dict(decisions.overrides)
     edits: dict[str, Verdict | None] = {}
     for row in table.rows:
@@ -63,7 +63,7 @@ def read_decisions(folder: Path, ids: Collection[str]) -> Decisions:
             k: _text(v) for k, v in row.cells.items() if v and (k == "note" or k not in _COLUMNS)
         }
         try:
-            override = _override(row, earlier.get(task or ""))
+            override = _override(row, earlier.get(task or ""), waiting=task in decisions.waiting)
         except InputError as error:
             faults += error.faults
             continue
@@ -85,9 +85,37 @@ def read_decisions(folder: Path, ids: Collection[str]) -> Decisions:
     )
 
 
-def write_record(folder: Path, decisions: Decisions) -> None:
+def standing_verdicts(path: Path, ids: Collection[str]) -> dict[str, Verdict]:
+    """Return the verdicts in an audit's table, with overrides that no audit has applied yet.
+
+    Raises:
+        InputError: The table cannot be understood, or leaves out one of the tasks.
+    """
+    table, names = _read_table(path), Names(ids)
+    record = _read_record(path.with_name(RECORD_FILE))
+    verdicts: dict[str, Verdict] = {}
+    for row in table.rows:
+        if len(tasks := names.meant_by(row.cells["task"])) != 1:
+            continue
+        [task] = tasks
+        earlier, verdict = record.overrides.get(task), _verdict(row, "verdict")
+        if (override := _override(row, earlier, waiting=task in record.waiting)) != earlier:
+            verdict = override or _verdict(row, "automatic") or verdict
+        if verdict:
+            verdicts[task] = verdict
+    faults = list(table.faults)
+    if unknown := [task for task in ids if task not in verdicts]:
+        faults.append(f"{path}: has no verdict on {list_some(unknown)}. Audit the run's suite.")
+    if faults:
+        raise InputError(*faults)
+    return verdicts
+
+
+def write_record(folder: Path, tasks: Sequence[TaskAudit], decisions: Decisions) -> None:
     """Write `audit.json`, which also marks the folder as an audit's."""
-    write_atomically(folder / RECORD_FILE, decisions.model_dump_json(indent=2) + "\n")
+    waiting = tuple(task.task for task in tasks if task.override_waits)
+    record = decisions.model_copy(update={"waiting": waiting})
+    write_atomically(folder / RECORD_FILE, record.model_dump_json(indent=2) + "\n")
 
 
 def write_table(folder: Path, tasks: Sequence[TaskAudit], decisions: Decisions) -> None:
@@ -109,37 +137,18 @@ def write_table(folder: Path, tasks: Sequence[TaskAudit], decisions: Decisions) 
     write_atomically(folder / TABLE_FILE, to_csv(pd.DataFrame(rows, columns=list(columns))))
 
 
-class _Names:
-    """Finds the task behind an id that a spreadsheet has read as a number, as `00006` for 6."""
-
-    def __init__(self, ids: Collection[str]) -> None:
-        self._ids = ids
-        self._alike = defaultdict(list)
-        for name in ids:
-            self._alike[self._key(name)].append(name)
-
-    def meant_by(self, cell: str) -> list[str]:
-        exact = [name for name in (cell, _text(cell)) if name in self._ids]
-        return exact[:1] or self._alike.get(self._key(cell), [])
-
-    @staticmethod
-    def _key(name: str) -> str | float:
-        with suppress(ValueError):
-            return float(name.replace("_", "?"))  # Python alone reads 1_0 as a number.
-        return fold(name)
-
-
 def _text(cell: str) -> str:
     """Drop the apostrophe that kept a spreadsheet from running the cell."""
     return cell[1:] if cell[:1] == "'" and cell.lstrip("' ")[:1] in tuple("=+-@") else cell
 
 
-def _override(row: Row, earlier: Verdict | None) -> Verdict | None:
+def _override(row: Row, earlier: Verdict | None, *, waiting: bool) -> Verdict | None:
     verdict, automatic = _verdict(row, "verdict"), _verdict(row, "automatic")
     override = _verdict(row, "override") if "override" in row.cells else earlier
     if override != earlier:
         return override
-    written = override or automatic or ("rejected" if row.cells.get("reasons") else "accepted")
+    automatic = automatic or ("rejected" if row.cells.get("reasons") else "accepted")
+    written = override if override and not waiting else automatic
     return verdict if verdict not in (None, written) else override
 
 
@@ -150,15 +159,18 @@ def _verdict(row: Row, column: str) -> Verdict | None:
     return _SPELLINGS.get(fold(cell))
 
 
+def _read_table(path: Path) -> Table:
+    table = read_table(path, expected=_COLUMNS)
+    if absent := [name for name in ("task", "verdict") if name not in table.columns]:
+        raise InputError(f"{path}: has no column '{absent[0]}'. Put it back, or delete the file.")
+    return table
+
+
 def _read_record(path: Path) -> Decisions:
     if not path.exists():
         return Decisions()
-    text, _ = read_text(path)
-    with suppress(json.JSONDecodeError, TypeError, KeyError, ValidationError):
-        if (version := json.loads(text)["format_version"]) > FORMAT_VERSION:
-            raise InputError(
-                f"{path}: has format version {version}, but this editgauge reads up to "
-                f"{FORMAT_VERSION}. Upgrade editgauge."
-            )
-        return Decisions.model_validate_json(text)
-    raise InputError(f"{path}: is damaged, or no audit's. Restore it, or choose another --out.")
+    fix = "Restore it, or choose another --out."
+    record = parse_stored(Decisions, read_text(path)[0], path, newest=FORMAT_VERSION, fix=fix)
+    if "format_version" not in record.model_fields_set:
+        raise InputError(f"{path}: is no audit's record. {fix}")
+    return record

@@ -1,39 +1,44 @@
 """Sorting a suite's faults into those of one task's files and those of the manifest."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from editgauge.core.errors import InputError
 from editgauge.core.images import image_size
-from editgauge.suites.model import FILE_COLUMNS, Suite, Task
+from editgauge.suites.content import Memo, check_content
+from editgauge.suites.model import Suite, Task
 
 UNREADABLE, MISMATCHED = "file-unreadable", "file-size-mismatched"
 
-_OF_A_FILE = re.compile(rf"(.+?): ((?:{'|'.join(FILE_COLUMNS)}|names no image\.) .*)", re.DOTALL)
-_MISFIT = re.compile(r"\w+ is \d+x\d+ but ")
 _ASPECT_SLACK = 0.03  # Editors round their sizes to multiples of 8 or 16.
 
 
-def file_faults(suite: Suite, faults: Sequence[str]) -> dict[str, dict[str, str]]:
+def file_faults(suite: Suite, faults: Sequence[str], memo: Memo) -> dict[str, dict[str, str]]:
     """Return the reasons of each task that `score` would refuse, by its id.
 
     Raises:
         InputError: The manifest itself is at fault, as when an id is used twice.
     """
-    ids = {task.place: task.id for task in suite.tasks}
-    reasons: defaultdict[str, dict[str, str]] = defaultdict(dict)
-    others = []
+    by_place = defaultdict(list)
     for fault in faults:
-        if (found := _OF_A_FILE.match(fault)) and found[1] in ids:
-            known = reasons[ids[found[1]]]
-            code = MISMATCHED if _MISFIT.match(found[2]) else UNREADABLE
-            known[code] = f"{known.get(code, '')} {found[2]}".strip()
-        else:
-            others.append(fault)
-    if others:
+        by_place[fault.partition(": ")[0]].append(fault)
+    reasons, explained = {}, set()
+    for task in suite.tasks:
+        if not (own := by_place.get(task.place.partition(": ")[0])):
+            continue
+        # Checking the task alone tells its files' faults from its row's, whatever their words.
+        found = check_content(replace(suite, tasks=(task,)), memo=memo)[1]
+        imageless = not (task.source or task.truth)
+        if imageless and len(rest := [fault for fault in own if fault not in found]) == 1:
+            found += rest
+        if found:
+            code = UNREADABLE if imageless or not all(task.digests.values()) else MISMATCHED
+            reasons[task.id] = {code: " ".join(f.removeprefix(f"{task.place}: ") for f in found)}
+            explained.update(found)
+    if others := [fault for fault in faults if fault not in explained]:
         raise InputError(*others)
-    return dict(reasons)
+    return reasons
 
 
 def truth_misfit(task: Task) -> str | None:

@@ -3,16 +3,14 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, computed_field
+from pydantic import computed_field
+
+from editgauge.core.strict import Record
 
 Verdict = Literal["accepted", "rejected"]
 
 
-class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
-class TaskAudit(_Record):
+class TaskAudit(Record):
     """One task's verdict.
 
     Attributes:
@@ -28,8 +26,13 @@ class TaskAudit(_Record):
     reasons: dict[str, str]
     not_checked: dict[str, str]
 
+    @property
+    def override_waits(self) -> bool:
+        """Whether an override cannot be applied until the task's files can be used."""
+        return self.override not in (None, self.verdict)
 
-class CheckCount(_Record):
+
+class CheckCount(Record):
     """How many tasks one check passed, failed and could not judge."""
 
     passed: int
@@ -44,7 +47,7 @@ class CheckCount(_Record):
         return self.passed / checked if checked else None
 
 
-class Audit(_Record):
+class Audit(Record):
     """An audited suite.
 
     Attributes:

@@ -1,8 +1,6 @@
 """Asking a vision-language model whether an image carries a watermark."""
 
 import io
-import re
-from base64 import b64encode
 from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -14,6 +12,7 @@ from editgauge.core.cache import Cache
 from editgauge.core.digests import digest_data
 from editgauge.core.images import read_image
 from editgauge.study.chat import ChatClient, Unanswered
+from editgauge.study.messages import REPLY_FORM, Part, picture_part, stated_answer, text_part
 from editgauge.suites.model import Task
 
 WATERMARK = "watermark"
@@ -24,7 +23,7 @@ _CONCURRENCY = 4
 _QUESTION = (
     "Was a watermark, such as a logo, a credit or a web address, laid over this image after it "
     "was made? Lettering that is part of the scene or printed on a garment is no watermark. "
-    'Reply with JSON only: {"reason": "...", "answer": "..."}. The answer is "yes" or "no".'
+    f'{REPLY_FORM} The answer is "yes" or "no".'
 )
 
 
@@ -43,11 +42,13 @@ def ask_about(
         if isinstance(known := cache.get_json(key), bool):
             return digest, known
         try:
-            marked = _read_reply(client.ask(_message(images[digest])))
+            answer = stated_answer(client.ask(_message(images[digest])), ("yes", "no"))
         except Unanswered as cause:
             return digest, str(cause)
-        cache.put_json(key, marked)
-        return digest, marked
+        if answer is None:
+            return digest, "its reply is neither yes nor no"
+        cache.put_json(key, answer == "yes")
+        return digest, answer == "yes"
 
     pool = ThreadPoolExecutor(_CONCURRENCY)
     try:
@@ -67,18 +68,8 @@ def note_watermarks(
         findings.skip([WATERMARK], f"the judge gave no answer: {causes[0]}")
 
 
-def _message(path: Path) -> list[object]:
+def _message(path: Path) -> list[Part]:
     picture, jpeg = PIL.Image.fromarray(read_image(path)), io.BytesIO()
     picture.thumbnail((_SIDE, _SIDE))
     picture.save(jpeg, "JPEG", quality=90)
-    url = f"data:image/jpeg;base64,{b64encode(jpeg.getvalue()).decode()}"
-    return [{"type": "image_url", "image_url": {"url": url}}, {"type": "text", "text": _QUESTION}]
-
-
-def _read_reply(reply: str) -> bool:
-    """Prose is never searched for a likely word: that would turn a refusal into a verdict."""
-    reply = reply.lower()
-    answers = set(re.findall(r'"answer"\s*:\s*"(\w+)"', reply)) or {reply.strip().strip('."*`')}
-    if answers not in ({"yes"}, {"no"}):
-        raise Unanswered("its reply is neither yes nor no")
-    return answers == {"yes"}
+    return [picture_part(jpeg.getvalue()), text_part(_QUESTION)]

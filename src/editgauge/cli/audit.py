@@ -8,7 +8,7 @@ from typer import Option
 
 import editgauge
 from editgauge.cli import options
-from editgauge.cli.output import print_warnings
+from editgauge.cli.output import print_result
 
 
 def audit(
@@ -42,10 +42,7 @@ def audit(
       editgauge audit my-suite --out audited --training data/train
       editgauge score audited outputs/* --out runs/a
     """
-    from rich.console import Console
-
-    from editgauge.audit.summary import audit_report
-    from editgauge.report.text import print_report
+    from editgauge.audit.tables import audit_report
 
     found = editgauge.audit_suite(
         suite,
@@ -58,10 +55,6 @@ def audit(
         device=device,
         progress=True,
     )
-    if json:
-        print(found.model_dump_json(indent=2))
-        print_warnings(found.warnings)
-    else:
-        print_report(audit_report(found), Console(), warnings_to=Console(stderr=True))
+    print_result(found, audit_report(found), "json" if json else "text")
     sheet = f" {out / 'rejects.jpg'} shows the rejects." if found.rejected else ""
     print(f"\nWrote {out / 'audit.csv'}.{sheet}", file=sys.stderr)

@@ -8,7 +8,7 @@ from typer import Option
 
 import editgauge
 from editgauge.cli import options
-from editgauge.cli.output import print_warnings
+from editgauge.cli.output import print_result
 
 
 def probe(
@@ -57,11 +57,8 @@ def probe(
     Example:
       editgauge probe suite/ --out probe/ --failures bad-hands/ --metric mine.py:sharpness
     """
-    from rich.console import Console
-
     from editgauge.probe.files import SHEET
     from editgauge.probe.tables import probe_report
-    from editgauge.report.text import print_report
 
     found = editgauge.probe_metrics(
         suite,
@@ -80,9 +77,5 @@ def probe(
         overwrite=overwrite,
         progress=True,
     )
-    if json:
-        print(found.model_dump_json(indent=2))
-        print_warnings(found.warnings)
-    else:
-        print_report(probe_report(found), Console(), warnings_to=Console(stderr=True))
+    print_result(found, probe_report(found), "json" if json else "text")
     print(f"\nWrote {out}. {out / SHEET} shows the faults.", file=sys.stderr)

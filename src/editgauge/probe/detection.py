@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from editgauge.core.run import Column
+from editgauge.core.strict import known
 from editgauge.core.types import Floats
 from editgauge.probe.edits import GOOD, Change
 from editgauge.probe.results import Rate
@@ -88,7 +89,7 @@ def _rate(
         rate=float(np.mean(loss > bar)),
         worse=float(np.mean(loss > least)),
         better=float(np.mean(loss < -least)),
-        median_loss=None if np.isnan(loss).all() else float(np.nanmedian(loss)),
+        median_loss=None if np.isnan(loss).all() else known(np.nanmedian(loss)),
     )
 
 

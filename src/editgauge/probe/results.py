@@ -2,20 +2,15 @@
 
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
-
 from editgauge.core.run import SuiteInfo
+from editgauge.core.strict import Record
 from editgauge.probe.edits import Kind
 from editgauge.probe.subject import Basis
 
 PROBE_FORMAT = 1
 
 
-class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
-class Rate(_Record):
+class Rate(Record):
     """How one metric answered one change.
 
     Attributes:
@@ -34,7 +29,7 @@ class Rate(_Record):
     median_loss: float | None
 
 
-class Row(_Record):
+class Row(Record):
     """One change at one strength.
 
     Attributes:
@@ -51,7 +46,7 @@ class Row(_Record):
     rates: dict[str, Rate]
 
 
-class ProbedMetric(_Record):
+class ProbedMetric(Record):
     """One column of the table.
 
     Attributes:
@@ -72,7 +67,7 @@ class ProbedMetric(_Record):
     false_alarms: tuple[str, ...] = ()
 
 
-class Probe(_Record):
+class Probe(Record):
     """Detection rates of every metric on every fault.
 
     Attributes:

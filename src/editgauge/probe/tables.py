@@ -4,12 +4,22 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from editgauge.core.plurals import quantity
 from editgauge.probe.conclusions import SEEN
 from editgauge.probe.detection import HALVINGS, LEAST_SHARE
 from editgauge.probe.edits import Kind
 from editgauge.probe.faults import STRENGTHS
 from editgauge.probe.results import Probe, ProbedMetric, Row
-from editgauge.report.layout import EMPTY, Cell, Field, Report, Table, plain
+from editgauge.report.layout import (
+    EMPTY,
+    Cell,
+    Field,
+    Report,
+    Table,
+    name_field,
+    number_field,
+    plain,
+)
 
 _BASES = {
     "folder": "your good output",
@@ -27,7 +37,9 @@ def probe_report(probe: Probe) -> Report:
     faults, harmless = _groups(probe, "fault"), _groups(probe, "harmless")
     shown = [metric for metric in probe.metrics if not metric.unmeasured]
     bases = Counter(probe.tasks.values())
-    planted = "; ".join(f"{_BASES[basis]} ({_tasks(count)})" for basis, count in bases.items())
+    planted = "; ".join(
+        f"{_BASES[basis]} ({quantity(count, 'task')})" for basis, count in bases.items()
+    )
     notes = [
         f"The good edit is {planted}.",
         "Detected: worse than the task's good edit by more than any harmless change moves that "
@@ -54,7 +66,8 @@ def probe_report(probe: Probe) -> Report:
     return Report(
         title=plain(
             f"Probe of {probe.suite.name} under {probe.protocol['name']} "
-            f"v{probe.protocol['version']}: {len(probe.tasks)} of {_tasks(probe.suite.tasks)}"
+            f"v{probe.protocol['version']}: "
+            f"{len(probe.tasks)} of {quantity(probe.suite.tasks, 'task')}"
         ),
         tables=tuple(table for table in tables if table.stub[0].cells),
         warnings=probe.warnings,
@@ -122,8 +135,8 @@ def _rates(
     notes: Sequence[str],
 ) -> Table:
     groups = [group for group in groups if _size(group)]
-    names = Field(Cell(heading), tuple(Cell(plain(g[0].change)) for g in groups), numeric=False)
-    sizes = Field(Cell("n"), tuple(Cell(str(_size(group))) for group in groups))
+    names = name_field(heading, (g[0].change for g in groups))
+    sizes = number_field("n", (_size(group) for group in groups))
     fields = (Field(Cell(plain(m.name)), tuple(_cell(g, m) for g in groups)) for m in metrics)
     return Table(title, (names, sizes), tuple(fields), tuple(notes))
 
@@ -147,14 +160,10 @@ def _left_out(probe: Probe, groups: Sequence[_Group]) -> Table:
         for reason in dict.fromkeys(reason for row in group for reason in row.left_out)
     ]
     entries += [(m.name, len(probe.tasks), m.unmeasured) for m in probe.metrics if m.unmeasured]
-    what, count, why = (tuple(Cell(plain(str(entry[i]))) for entry in entries) for i in range(3))
-    stub = Field(Cell("what"), what, numeric=False), Field(Cell("tasks"), count)
-    return Table("Not probed", stub, (Field(Cell("why"), why, numeric=False),))
+    what, count, why = ([str(entry[part]) for entry in entries] for part in range(3))
+    stub = name_field("what", what), number_field("tasks", count)
+    return Table("Not probed", stub, (name_field("why", why),))
 
 
 def _size(group: _Group) -> int:
     return max(row.tasks for row in group)
-
-
-def _tasks(count: int) -> str:
-    return f"{count} task{'s' * (count != 1)}"

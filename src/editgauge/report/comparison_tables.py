@@ -5,7 +5,18 @@ from collections.abc import Iterator, Sequence
 from editgauge.analysis.comparison import Comparison, ComparisonRow
 from editgauge.analysis.records import Difference, Summary, decimals
 from editgauge.core.run import Column
-from editgauge.report.layout import EMPTY, Cell, Field, Report, Table, number, plain, slice_name
+from editgauge.report.layout import (
+    EMPTY,
+    Cell,
+    Field,
+    Report,
+    Table,
+    name_field,
+    number,
+    number_field,
+    plain,
+    slice_name,
+)
 
 _TRACKS = {"mask": "B – A", "reference": "C – B"}
 
@@ -14,14 +25,14 @@ def comparison_report(comparison: Comparison) -> Report:
     """Lay out the verdict, the findings, the totals and then each metric's slices."""
     columns = {column.name: column for column in comparison.columns}
     totals = [row for row in comparison.rows if row.axis is None]
-    names = _names("metric", [_title(columns[row.metric]) for row in totals])
+    names = name_field("metric", [_title(columns[row.metric]) for row in totals])
     tables = [Table("Overall", (names,), _fields(totals, columns), _legend(comparison))]
     for name, column in columns.items():
         for axis in dict.fromkeys(row.axis for row in comparison.rows if row.axis is not None):
             if rows := [r for r in comparison.rows if (r.metric, r.axis) == (name, axis)]:
                 table = Table(
                     title=f"{_title(column)} by {plain(axis)}",
-                    stub=(_names(axis, [slice_name(row.slice or "") for row in rows]),),
+                    stub=(name_field(axis, [slice_name(row.slice or "") for row in rows]),),
                     fields=_fields(rows, columns),
                     folded=not any(_holds_up(row, comparison.strict) for row in rows),
                 )
@@ -47,13 +58,17 @@ def track_tables(summary: Summary, primary: Column) -> Iterator[Table]:
     yield Table(
         title=f"Effect of the mask and of the reference on {_title(primary)}",
         stub=(
-            _names("family", [effect.family for effect in effects]),
-            _names("adding", [f"{effect.input} ({_TRACKS[effect.input]})" for effect in effects]),
+            name_field("family", [effect.family for effect in effects]),
+            name_field(
+                "adding", [f"{effect.input} ({_TRACKS[effect.input]})" for effect in effects]
+            ),
         ),
         fields=(
-            Field(Cell("effect"), tuple(_difference(score, primary) for score in scores)),
-            Field(Cell("n"), tuple(Cell(str(score.n)) for score in scores)),
-            _names("entries", [f"{effect.baseline} to {effect.candidate}" for effect in effects]),
+            Field(Cell("effect"), tuple(difference_cell(score, primary) for score in scores)),
+            number_field("n", (score.n for score in scores)),
+            name_field(
+                "entries", [f"{effect.baseline} to {effect.candidate}" for effect in effects]
+            ),
         ),
         notes=("Differences paired by task, with 95% intervals.",),
     )
@@ -61,6 +76,10 @@ def track_tables(summary: Summary, primary: Column) -> Iterator[Table]:
 
 def _holds_up(row: ComparisonRow, strict: bool) -> bool:
     return row.verdict == "worse" or (strict and row.verdict == "inconclusive")
+
+
+def _seems_settled(row: ComparisonRow) -> bool:
+    return row.verdict == "inconclusive" and (row.low or 0) * (row.high or 0) > 0
 
 
 def _legend(comparison: Comparison) -> tuple[str, ...]:
@@ -73,6 +92,8 @@ def _legend(comparison: Comparison) -> tuple[str, ...]:
     ]
     if any(row.more_tasks for row in comparison.rows):
         notes.append("Needs: about how many more tasks would settle it.")
+    if any(_seems_settled(row) for row in comparison.rows):
+        notes.append("Intervals are not corrected, so one that excludes 0 can be inconclusive.")
     if lower := [plain(c.name) for c in comparison.columns if not c.higher_is_better]:
         notes.append(f"Lower is better for {', '.join(lower)}.")
     return tuple(notes)
@@ -84,10 +105,10 @@ def _fields(rows: Sequence[ComparisonRow], columns: dict[str, Column]) -> tuple[
         return Field(Cell(heading), tuple(map(Cell, map(number, values, digits))))
 
     return (
-        Field(Cell("n"), tuple(Cell(str(row.n)) for row in rows)),
+        number_field("n", (row.n for row in rows)),
         means("baseline", [row.baseline for row in rows]),
         means("candidate", [row.candidate for row in rows]),
-        Field(Cell("difference"), tuple(_difference(row, columns[row.metric]) for row in rows)),
+        Field(Cell("difference"), tuple(difference_cell(row, columns[row.metric]) for row in rows)),
         Field(Cell("verdict"), tuple(map(_verdict, rows)), numeric=False),
     )
 
@@ -98,7 +119,9 @@ def _verdict(row: ComparisonRow) -> Cell:
     return Cell(row.verdict, remark=remark, alarming=worse, strong=worse)
 
 
-def _difference(record: Difference, column: Column) -> Cell:
+def difference_cell(record: Difference, column: Column) -> Cell:
+    """Write a difference and its interval, with their signs."""
+
     def signed(value: float) -> str:
         return f"{value:+z.{decimals(column)}f}"
 
@@ -107,10 +130,6 @@ def _difference(record: Difference, column: Column) -> Cell:
     if record.low is None or record.high is None:
         return Cell(signed(record.difference))
     return Cell(signed(record.difference), (signed(record.low), signed(record.high)))
-
-
-def _names(heading: str, names: Sequence[str]) -> Field:
-    return Field(Cell(plain(heading)), tuple(Cell(plain(name)) for name in names), numeric=False)
 
 
 def _title(column: Column) -> str:

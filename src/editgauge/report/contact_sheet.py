@@ -3,6 +3,7 @@
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import PIL.Image
 import PIL.ImageDraw
@@ -12,6 +13,7 @@ import PIL.ImageOps
 from editgauge.core.types import Image
 
 _SIDE, _GAP, _LINE = 220, 8, 24
+_MARK = b"editgauge contact sheet"
 
 
 @dataclass(frozen=True)
@@ -39,5 +41,14 @@ def contact_sheet(strips: Sequence[Strip]) -> bytes:
             page.paste(picture, (left, top + _LINE))
             draw.text((left, top + _LINE + _SIDE), caption[:26], "dimgray", font)
     encoded = io.BytesIO()
-    page.save(encoded, "JPEG", quality=88)
+    page.save(encoded, "JPEG", quality=88, comment=_MARK)
     return encoded.getvalue()
+
+
+def is_contact_sheet(file: Path) -> bool:
+    """Tell whether `contact_sheet` drew a file, which a newer sheet may then replace."""
+    try:
+        with PIL.Image.open(file, formats=["JPEG"]) as picture:
+            return bool(picture.info.get("comment") == _MARK)
+    except (OSError, PIL.Image.DecompressionBombError):
+        return False

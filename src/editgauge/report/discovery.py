@@ -1,6 +1,7 @@
 """What `discover` found, in words."""
 
 from editgauge.analysis.discover import Discovery, HeldOutMean
+from editgauge.core.plurals import quantity
 from editgauge.report.layout import plain
 
 
@@ -9,10 +10,12 @@ def describe_discovery(found: Discovery) -> str:
     subject = f"{found.system}'s {found.metric}"
     if found.baseline is not None:
         subject += f" less {found.baseline}'s"
+    if not found.searched:
+        return plain(f"{subject}: nothing could be searched in {quantity(found.n, 'task')}.") + "\n"
     count = len(found.slices)
     lines = [
         f"{subject}: {count or 'no'} weak {'slice' if count == 1 else 'slices'} among "
-        f"{found.searched:,} subsets of {found.n:,} tasks."
+        f"{quantity(found.searched, 'subset')} of {quantity(found.n, 'task')}."
     ]
     for number, weak in enumerate(found.slices, start=1):
         lines += [

@@ -3,7 +3,13 @@
 from collections.abc import Iterator
 
 from editgauge.generation.results import Generation, SystemProgress
-from editgauge.report.layout import Cell, Field, Report, Table, plain
+from editgauge.report.layout import (
+    Report,
+    Table,
+    name_field,
+    number_field,
+    plain,
+)
 
 _COUNTS = ("wanted", "made", "ok", "refused", "empty", "failed", "left")
 _MOST_REASONS = 3
@@ -13,13 +19,10 @@ def generation_report(found: Generation) -> Report:
     """Lay out each system's counts, and the commonest reasons why an output is lacking."""
     systems = found.systems
     stub = (
-        Field(Cell("system"), tuple(Cell(plain(s.name)) for s in systems), numeric=False),
-        Field(Cell("track"), tuple(Cell(s.track) for s in systems), numeric=False),
+        name_field("system", (s.name for s in systems)),
+        name_field("track", (s.track for s in systems)),
     )
-    fields = tuple(
-        Field(Cell(count), tuple(Cell(str(getattr(s, count))) for s in systems))
-        for count in _COUNTS
-    )
+    fields = tuple(number_field(count, (getattr(s, count) for s in systems)) for count in _COUNTS)
     note = "made: asked for by this command. empty: a reply without an image."
     warnings = tuple(warning for system in systems for warning in _reasons(system))
     return Report(

@@ -4,7 +4,7 @@ Every text here is plain, and may come from a user. A renderer escapes it for it
 """
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from editgauge.analysis.records import SystemSummary
@@ -72,6 +72,22 @@ class Report:
     warnings: tuple[str, ...]
     verdict: str
     findings: tuple[str, ...] = ()
+
+
+def name_field(heading: str, names: Iterable[str]) -> Field:
+    """Return a column of words, which may be a user's."""
+    return Field(Cell(plain(heading)), tuple(Cell(plain(name)) for name in names), numeric=False)
+
+
+def number_field(heading: str, numbers: Iterable[int | str]) -> Field:
+    """Return a column of counts, or of numbers that are written already."""
+    return Field(Cell(heading), tuple(Cell(str(each)) for each in numbers))
+
+
+def interval_cell(value: float | None, low: float | None, high: float | None, digits: int) -> Cell:
+    """Write a number with its interval, if it has one."""
+    ends = None if low is None or high is None else (number(low, digits), number(high, digits))
+    return Cell(number(value, digits), ends)
 
 
 def system_names(systems: Sequence[SystemSummary]) -> Field:

@@ -2,7 +2,14 @@
 
 from collections.abc import Iterator
 
-from editgauge.report.layout import EMPTY, Cell, Field, Report, Table, plain
+from editgauge.report.layout import (
+    EMPTY,
+    Report,
+    Table,
+    name_field,
+    number_field,
+    plain,
+)
 from editgauge.tryon.recipe import PRUNING, Merge
 
 _LARGE_ERROR = 0.25
@@ -11,12 +18,12 @@ _LARGE_ERROR = 0.25
 def merge_report(merge: Merge) -> Report:
     """Lay out what went into a merge, and what the cut to its rank lost."""
     adapters = merge.adapters
-    names = Field(Cell("adapter"), tuple(Cell(plain(str(a.path))) for a in adapters), numeric=False)
+    names = name_field("adapter", (str(a.path) for a in adapters))
     fields = (
-        Field(Cell("weight"), tuple(Cell(f"{a.weight:g}") for a in adapters)),
-        Field(Cell("layers"), tuple(Cell(str(a.layers)) for a in adapters)),
-        Field(Cell("rank"), tuple(Cell(str(a.rank)) for a in adapters)),
-        Field(Cell("control"), tuple(Cell(a.control or EMPTY) for a in adapters), numeric=False),
+        number_field("weight", (f"{a.weight:g}" for a in adapters)),
+        number_field("layers", (a.layers for a in adapters)),
+        number_field("rank", (a.rank for a in adapters)),
+        name_field("control", (a.control or EMPTY for a in adapters)),
     )
     control = f", and the columns for a {merge.control} map" if merge.control else ""
     density = f" at density {merge.density:g}" if merge.density else ""

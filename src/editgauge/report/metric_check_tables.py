@@ -4,8 +4,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from editgauge.core.metric_check import MetricCheck, Statistic
+from editgauge.core.plurals import quantity
 from editgauge.core.text import list_some
-from editgauge.report.layout import EMPTY, Cell, Field, Table, number, plain
+from editgauge.report.layout import (
+    EMPTY,
+    Cell,
+    Field,
+    Table,
+    interval_cell,
+    name_field,
+    number,
+    plain,
+)
 
 
 def metric_check_tables(found: MetricCheck) -> Iterator[Table]:
@@ -19,14 +29,14 @@ def metric_check_tables(found: MetricCheck) -> Iterator[Table]:
         yield Table(
             "Where people and metrics part ways",
             stub=(
-                _text("metric", [name for name, _ in rows]),
-                _text("system", [p.system for _, p in rows]),
+                name_field("metric", [name for name, _ in rows]),
+                name_field("system", [p.system for _, p in rows]),
             ),
             fields=(
                 Field(Cell("people's rank"), tuple(Cell(str(p.people_rank)) for _, p in rows)),
                 Field(Cell("metric's rank"), tuple(Cell(str(p.metric_rank)) for _, p in rows)),
-                _text("wrongly above", [_some(p.overrated_against) for _, p in rows]),
-                _text("wrongly below", [_some(p.underrated_against) for _, p in rows]),
+                name_field("wrongly above", [_some(p.overrated_against) for _, p in rows]),
+                name_field("wrongly below", [_some(p.underrated_against) for _, p in rows]),
             ),
             notes=("Only orders on which the people are clear are counted.",),
             folded=True,
@@ -43,13 +53,13 @@ def _metrics(found: MetricCheck, names: list[str]) -> Table:
         "Spearman's rho": [Cell(EMPTY), *(_cell(m.spearman) for m in metrics)],
     }
     return Table(
-        f"Metrics against {found.raters} raters, on {found.tasks} tasks",
-        stub=(_text("metric", ["raters (ceiling)", *names]),),
+        f"Metrics against {quantity(found.raters, 'rater')}, on {quantity(found.tasks, 'task')}",
+        stub=(name_field("metric", ["raters (ceiling)", *names]),),
         fields=tuple(Field(Cell(heading), tuple(cells)) for heading, cells in columns.items()),
         notes=(
             asked or "No protocol was recorded for these votes.",
             "Agreement: the share of n preferences that it shares; 0.5 is chance.",
-            f"Tau and rho compare rankings of {len(found.systems)} systems.",
+            f"Tau and rho compare rankings of {quantity(len(found.systems), 'system')}.",
             "95% intervals resample raters and tasks.",
         ),
     )
@@ -59,7 +69,7 @@ def _differences(found: MetricCheck, names: list[str]) -> Table:
     gaps = [found.metrics[name].less[found.reference] for name in names]
     return Table(
         f"Each metric less {plain(found.reference)}",
-        stub=(_text("metric", names),),
+        stub=(name_field("metric", names),),
         fields=(
             Field(Cell("agreement"), tuple(_difference(gap.agreement) for gap in gaps)),
             Field(Cell("Kendall's tau"), tuple(_difference(gap.kendall) for gap in gaps)),
@@ -69,16 +79,11 @@ def _differences(found: MetricCheck, names: list[str]) -> Table:
 
 
 def _cell(statistic: Statistic) -> Cell:
-    ends = number(statistic.low, 2), number(statistic.high, 2)
-    return Cell(number(statistic.value, 2), None if statistic.low is None else ends)
+    return interval_cell(statistic.value, statistic.low, statistic.high, 2)
 
 
 def _difference(gap: Statistic) -> Cell:
     return replace(_cell(gap), strong=(gap.low or 0) > 0 or (gap.high or 0) < 0)
-
-
-def _text(heading: str, texts: list[str]) -> Field:
-    return Field(Cell(heading), tuple(Cell(plain(text)) for text in texts), numeric=False)
 
 
 def _some(systems: tuple[str, ...]) -> str:

@@ -1,16 +1,29 @@
 """The table of `sensitivity`."""
 
 from editgauge.analysis.sensitivity import Ranking, Sensitivity
-from editgauge.report.layout import Cell, Field, Report, Table, number, plain
+from editgauge.core.text import list_some
+from editgauge.report.layout import (
+    Cell,
+    Field,
+    Report,
+    Table,
+    interval_cell,
+    name_field,
+    number,
+    number_field,
+    plain,
+)
 
 
 def sensitivity_report(found: Sensitivity) -> Report:
     """Lay out each variation's tau, and every system's rank under it."""
     own, *others = rankings = list(found.rankings.values())
-    names = tuple(Cell(name) for name in found.rankings)
     fields = [
-        Field(Cell("tasks"), tuple(Cell(str(ranking.n)) for ranking in rankings)),
-        Field(Cell("Kendall's tau"), (Cell(""), *map(_tau, others))),
+        number_field("tasks", (ranking.n for ranking in rankings)),
+        Field(
+            Cell("Kendall's tau"),
+            (Cell(""), *(interval_cell(r.tau, r.low, r.high, 2) for r in others)),
+        ),
     ]
     for system in own.means:
         ranks = [_rank(ranking, system) for ranking in rankings]
@@ -18,7 +31,7 @@ def sensitivity_report(found: Sensitivity) -> Report:
         fields.append(Field(Cell(plain(system)), cells))
     table = Table(
         "Ranks under other choices",
-        (Field(Cell("ranked by"), names, numeric=False),),
+        (name_field("ranked by", found.rankings),),
         tuple(fields),
         notes=(
             f"Tau compares each ranking with that by {found.primary}: 1 is the same order. "
@@ -32,8 +45,12 @@ def sensitivity_report(found: Sensitivity) -> Report:
 def _verdict(found: Sensitivity) -> str:
     (_, own), *others = found.rankings.items()
     leader = next(iter(own.means))
+    if _rank(own, leader) is None:
+        return plain(f"No system has a {found.primary} score.")
     if not others:
         return "No variation could be tried."
+    if level := [name for name in own.means if name != leader and _rank(own, name) == 1]:
+        return plain(f"{leader} is level with {list_some(level)} on {found.primary}: none leads.")
     if unseated := [name for name, ranking in others if _rank(ranking, leader) != 1]:
         return plain(f"{leader} leads on {found.primary}, but not with: {'; '.join(unseated)}.")
     return plain(f"{leader} leads under every variation that was tried.")
@@ -43,8 +60,3 @@ def _rank(ranking: Ranking, system: str) -> int | None:
     if (mean := ranking.means[system]) is None:
         return None
     return 1 + list(ranking.means.values()).index(mean)
-
-
-def _tau(ranking: Ranking) -> Cell:
-    ends = number(ranking.low, 2), number(ranking.high, 2)
-    return Cell(number(ranking.tau, 2), None if ranking.low is None else ends)

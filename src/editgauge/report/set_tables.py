@@ -9,7 +9,9 @@ from editgauge.report.layout import (
     Cell,
     Field,
     Table,
+    name_field,
     number,
+    number_field,
     plain,
     slice_name,
     system_name,
@@ -55,7 +57,7 @@ def _whole(columns: Sequence[SetColumn], entrants: _Entrants) -> Table:
         title=f"Outputs against the {columns[0].real}s, on {plain(columns[0].extractor)} features",
         stub=(
             Field(Cell("system"), names, numeric=False),
-            Field(Cell("n"), tuple(Cell(str(n)) for n in sizes)),
+            number_field("n", sizes),
         ),
         fields=tuple(fields),
         notes=(
@@ -94,9 +96,9 @@ def _by_slice(
     yield Table(
         title=plain(" ".join([lead.name, *(f"({c.name})" for c in others), "by", axis])),
         stub=(
-            Field(Cell(plain(axis)), tuple(Cell(slice_name(tag)) for tag in usual), numeric=False),
-            Field(Cell("n"), tuple(Cell(str(score.n)) for score in usual.values())),
-            Field(Cell(_FLOOR), tuple(Cell(_written(s.floor, lead)) for s in usual.values())),
+            name_field(axis, (slice_name(tag) for tag in usual)),
+            number_field("n", (score.n for score in usual.values())),
+            number_field(_FLOOR, (_written(s.floor, lead) for s in usual.values())),
         ),
         fields=tuple(
             Field(system_name(system), tuple(cell(scores, tag) for tag in usual))

@@ -3,10 +3,21 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
+from editgauge.core.plurals import quantity
 from editgauge.core.text import list_some
-from editgauge.report.layout import EMPTY, Cell, Field, Report, Table, number, plain, slice_name
+from editgauge.report.layout import (
+    EMPTY,
+    Cell,
+    Field,
+    Report,
+    Table,
+    name_field,
+    number,
+    number_field,
+    plain,
+    slice_name,
+)
 from editgauge.report.metric_check_tables import metric_check_tables
-from editgauge.study.methods import quantity
 from editgauge.study.results import Agreement, Estimate, Findings, Rater, StudyResults
 from editgauge.study.votes import Design
 
@@ -123,15 +134,15 @@ def _strength_table(found: Findings, group: int, reference: str | None) -> Table
     zero = plain(reference) if reference and reference in members else "their mean"
     return Table(
         "Strengths" + (f" within group {group}" if _groups(found) > 1 else ""),
-        (_names("system", members),),
+        (name_field("system", members),),
         (
             Field(Cell("strength"), tuple(cells)),
-            _numbers("model s.e.", (number(s.se, 3) for s in members.values())),
+            number_field("model s.e.", (number(s.se, 3) for s in members.values())),
             Field(
                 Cell("share of wins"),
                 tuple(_cell(found.means[name], percent=True) for name in members),
             ),
-            _numbers("votes", (f"{s.n:,}" for s in members.values())),
+            number_field("votes", (f"{s.n:,}" for s in members.values())),
         ),
         (
             f"Bradley–Terry, in natural-log units from {zero}: a gap of 1 wins 73% of votes. The "
@@ -145,13 +156,13 @@ def _mean_table(found: Findings, design: Design) -> Table:
     means = found.means.values()
     fields = [
         Field(Cell(_MEANS[design]), tuple(_cell(m, percent=design != "graded") for m in means)),
-        _numbers("answers", (f"{mean.n:,}" for mean in means)),
+        number_field("answers", (f"{mean.n:,}" for mean in means)),
     ]
     if found.agreement.items:
-        fields.append(_numbers("alpha", (number(entry.alpha, 2) for entry in agreed)))
-        fields.append(_numbers("kappa", (number(entry.kappa, 2) for entry in agreed)))
+        fields.append(number_field("alpha", (number(entry.alpha, 2) for entry in agreed)))
+        fields.append(number_field("kappa", (number(entry.kappa, 2) for entry in agreed)))
     note = "The 95% intervals allow for shared raters and tasks."
-    return Table("Systems", (_names("system", found.means),), tuple(fields), (note,))
+    return Table("Systems", (name_field("system", found.means),), tuple(fields), (note,))
 
 
 def _slice_table(
@@ -167,7 +178,7 @@ def _slice_table(
         for tag, means in slices.items()
     )
     title = f"{_MEANS[design].capitalize()} by {plain(axis)}"
-    return Table(title, (_names("system", systems),), fields)
+    return Table(title, (name_field("system", systems),), fields)
 
 
 def _rater_table(every: Mapping[str, Rater]) -> Table:
@@ -180,29 +191,21 @@ def _rater_table(every: Mapping[str, Rater]) -> Table:
     hidden = len(every) - len(shown)
     return Table(
         "Raters",
-        (_names("rater", shown),),
+        (name_field("rater", shown),),
         (
-            _numbers("answers", (f"{r.answers:,}" for r in raters)),
-            _numbers("checks", (f"{r.checks_passed}/{r.checks}" for r in raters)),
-            _numbers("seconds", (number(r.seconds, 1) for r in raters)),
-            _numbers(
+            number_field("answers", (f"{r.answers:,}" for r in raters)),
+            number_field("checks", (f"{r.checks_passed}/{r.checks}" for r in raters)),
+            number_field("seconds", (number(r.seconds, 1) for r in raters)),
+            number_field(
                 "same on repeat",
                 (f"{r.same.estimate * r.same.n:.0f}/{r.same.n}" if r else EMPTY for r in again),
             ),
-            _numbers("drift", (number(r.drift.estimate, 2) if r else EMPTY for r in again)),
+            number_field("drift", (number(r.drift.estimate, 2) if r else EMPTY for r in again)),
             Field(Cell("status"), tuple(status), numeric=False),
         ),
         (f"{hidden:,} more failed no check; --json lists them.",) if hidden else (),
         folded=not doubtful,
     )
-
-
-def _names(heading: str, names: Iterable[str]) -> Field:
-    return Field(Cell(heading), tuple(Cell(plain(name)) for name in names), numeric=False)
-
-
-def _numbers(heading: str, texts: Iterable[str]) -> Field:
-    return Field(Cell(heading), tuple(map(Cell, texts)))
 
 
 def _cell(found: Estimate, *, percent: bool = False) -> Cell:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from editgauge.analysis.sweep import Sweep, Trial
 from editgauge.core.text import list_some
-from editgauge.report.comparison_tables import comparison_report
+from editgauge.report.comparison_tables import comparison_report, difference_cell
 from editgauge.report.layout import EMPTY, Cell, Field, Report, Table, plain, slice_name
 
 
@@ -41,8 +41,7 @@ def sweep_report(sweep: Sweep) -> Report:
 def _difference(trial: Trial) -> Cell:
     if trial.comparison is None:
         return Cell(EMPTY)
-    totals = comparison_report(trial.comparison).tables[0]
-    return next(field for field in totals.fields if field.heading.text == "difference").cells[0]
+    return difference_cell(trial.comparison.rows[0], trial.comparison.columns[0])
 
 
 def _outcome(trial: Trial) -> Cell:

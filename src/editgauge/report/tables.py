@@ -1,8 +1,10 @@
 """The tables of a report: which there are, and those of per-output scores."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from editgauge.analysis.records import Estimate, Summary, SystemSummary, decimals
+from editgauge.core.plurals import quantity
 from editgauge.core.run import Column
 from editgauge.report.comparison_tables import track_tables
 from editgauge.report.layout import (
@@ -11,7 +13,9 @@ from editgauge.report.layout import (
     Field,
     Report,
     Table,
-    number,
+    interval_cell,
+    name_field,
+    number_field,
     plain,
     slice_name,
     system_name,
@@ -33,7 +37,7 @@ def build_report(summary: Summary) -> Report:
     tables += [_by_slice(summary, axis, column) for axis in _axes(summary) for column in sliced]
     tables += set_tables(summary)
     protocol = summary.protocol
-    tasks = f"{summary.n:,} {'task' if summary.n == 1 else 'tasks'}"
+    tasks = quantity(summary.n, "task")
     return Report(
         title=plain(f"{summary.suite}: {tasks}, protocol {protocol.name} v{protocol.version}"),
         tables=tuple(tables),
@@ -73,7 +77,7 @@ def _leaderboard(summary: Summary, primary: Column) -> Table:
         )
     if ties := "; ".join(_ties(systems)):
         notes.append(f"Cannot be told apart: {ties}.")
-    ranks = Field(Cell("#"), tuple(Cell(str(system.rank or "")) for system in systems))
+    ranks = number_field("#", (system.rank or "" for system in systems))
     return Table(
         title=f"Leaderboard ({'higher' if primary.higher_is_better else 'lower'} is better)",
         stub=(ranks, system_names(systems)),
@@ -120,8 +124,8 @@ def _other_scores(summary: Summary, primary: Column, others: Sequence[Column]) -
 def _by_slice(summary: Summary, axis: str, column: Column) -> Table:
     slices = summary.axes[axis]
     stub = [
-        Field(Cell(plain(axis)), tuple(Cell(slice_name(tag)) for tag in slices), numeric=False),
-        Field(Cell("n"), tuple(Cell(str(part.n)) for part in slices.values())),
+        name_field(axis, (slice_name(tag) for tag in slices)),
+        number_field("n", (part.n for part in slices.values())),
     ]
     notes = ["n is the slice's and coverage is 100%, unless a cell gives its own."]
     if axis == summary.balance and len({part.n for part in slices.values()}) > 1:
@@ -150,20 +154,16 @@ def _heading(column: Column) -> Cell:
 def _counts(means: Sequence[Estimate]) -> tuple[Field, Field]:
     shares = (Cell(_percent(mean.coverage), alarming=(mean.coverage or 0) < 1) for mean in means)
     return (
-        Field(Cell("n"), tuple(Cell(str(mean.n)) for mean in means)),
+        number_field("n", (mean.n for mean in means)),
         Field(Cell("coverage"), tuple(shares)),
     )
 
 
 def _mean(mean: Estimate, column: Column, *, usual: tuple[int, float | None] | None = None) -> Cell:
     """Write a mean, with its n and coverage if they differ from the `usual` ones of its row."""
-    digits = decimals(column)
-    interval = None
-    if mean.low is not None and mean.high is not None:
-        interval = number(mean.low, digits), number(mean.high, digits)
     odd = mean.mean is not None and usual not in (None, (mean.n, mean.coverage))
     remark = f"n={mean.n}, {_percent(mean.coverage)}" if odd else ""
-    return Cell(number(mean.mean, digits), interval, remark)
+    return replace(interval_cell(mean.mean, mean.low, mean.high, decimals(column)), remark=remark)
 
 
 def _percent(share: float | None) -> str:

@@ -1,6 +1,6 @@
 """The tables of `adapter train`."""
 
-from editgauge.report.layout import Cell, Field, Report, Table, plain, slice_name
+from editgauge.report.layout import Report, Table, name_field, number_field, plain, slice_name
 from editgauge.tryon.training.recipe import Training
 
 
@@ -25,9 +25,9 @@ def _held_out(found: Training) -> tuple[str, ...]:
 
 
 def _make_up(axis: str, counts: dict[str, int], tasks: int) -> Table:
-    names = Field(Cell(plain(axis)), tuple(Cell(slice_name(tag)) for tag in counts), numeric=False)
+    names = name_field(axis, (slice_name(tag) for tag in counts))
     fields = (
-        Field(Cell("tasks"), tuple(Cell(str(count)) for count in counts.values())),
-        Field(Cell("share"), tuple(Cell(f"{count / tasks:.0%}") for count in counts.values())),
+        number_field("tasks", counts.values()),
+        number_field("share", (f"{count / tasks:.0%}" for count in counts.values())),
     )
     return Table(f"Training data by {plain(axis)}", (names,), fields)

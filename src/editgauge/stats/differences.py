@@ -53,6 +53,11 @@ class Differences:
     over_tasks: Moments
     over_both: Moments
 
+    def tested_reach(self, score: int) -> float:
+        """Return half the width of the plain t interval, which excludes 0 wherever p ≤ 5%."""
+        quantile = special.stdtrit(self.over_both.freedom[score], 1 - TAIL)
+        return float(quantile * np.sqrt(self.over_both.variance[score]))
+
 
 def task_differences(baseline: _Array, candidate: _Array) -> _Array:
     """Return candidate − baseline as tasks × scores, from two arrays of tasks × scores × seeds."""

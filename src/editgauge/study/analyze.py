@@ -7,6 +7,7 @@ from functools import partial
 import pandas as pd
 
 from editgauge.core.errors import InputError, suggest
+from editgauge.core.strict import known
 from editgauge.core.text import fold, list_some
 from editgauge.study import consistency, estimates, screening
 from editgauge.study.methods import methods_paragraph
@@ -96,7 +97,7 @@ def _findings(votes: Votes, reference: str | None) -> Findings:
                 answers=int(row["answers"]),
                 checks=int(row["checks"]),
                 checks_passed=int(row["checks_passed"]),
-                seconds=estimates.known(row["seconds"]),
+                seconds=known(row["seconds"]),
                 repeats=own_repeats.get(str(name)),
                 excluded=excluded.get(str(name)),
             )

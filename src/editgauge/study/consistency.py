@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from editgauge.core.strict import known
 from editgauge.stats.agreement import Level, fleiss_kappa, krippendorff_alpha
-from editgauge.study.estimates import A_SHARE, known, mean
+from editgauge.study.estimates import mean
 from editgauge.study.results import Agreement, Repeats
-from editgauge.study.votes import Design
+from editgauge.study.votes import A_SHARE, Design
 
 
 def agreement(rows: pd.DataFrame, design: Design) -> Agreement:

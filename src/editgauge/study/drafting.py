@@ -1,7 +1,6 @@
 """Writing the commented protocol that a user fills in."""
 
 import math
-import tomllib
 from pathlib import Path
 from typing import Any, get_args
 
@@ -9,6 +8,7 @@ import jinja2
 import tomli_w
 
 from editgauge.core.errors import InputError, suggest
+from editgauge.core.toml import read_toml
 from editgauge.study.assignment import line_ups
 from editgauge.study.materials import Materials
 from editgauge.study.power import planned_power
@@ -31,7 +31,7 @@ def ready_protocol(name: str | None) -> dict[str, Any]:
         return dict(_BLANK)
     if name not in READY:
         raise InputError(f"--ready: there is no protocol '{name}'. {suggest(name, READY)}")
-    return tomllib.loads(READY[name].read_text(encoding="utf-8"))
+    return read_toml(READY[name])
 
 
 def draft_protocol(
@@ -57,7 +57,7 @@ def draft_protocol(
     environment.filters["toml"] = _as_toml
     return environment.from_string(_TEMPLATE.read_text(encoding="utf-8")).render(
         ready,
-        format=PROTOCOL_FORMAT,
+        format_version=PROTOCOL_FORMAT,
         design=design,
         show=[role for role in ready["show"] if role in materials.roles],
         who=who,

@@ -1,27 +1,21 @@
 """Strengths, rates and mean grades from the answers that count."""
 
-import math
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from editgauge.core.strict import known
 from editgauge.stats import bradley_terry
 from editgauge.stats.crossed import Clusters, mean_interval, strength_margins
 from editgauge.study.results import Estimate, Strength
-
-A_SHARE = {"a": 1.0, "tie": 0.5, "b": 0.0}
+from editgauge.study.votes import A_SHARE
 
 _SETTLE: dict[str, Literal["median", "min", "mean"]] = {
     "majority": "median",
     "unanimous": "min",
     "mean": "mean",
 }
-
-
-def known(value: float) -> float | None:
-    """Return a number as strict JSON can hold it: None in place of NaN."""
-    return float(value) if math.isfinite(value) else None
 
 
 def mean(rows: pd.DataFrame, *, rate: bool) -> Estimate:

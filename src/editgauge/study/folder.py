@@ -11,9 +11,10 @@ from editgauge.core.atomic import write_atomically
 from editgauge.core.digests import digest_data
 from editgauge.core.errors import InputError
 from editgauge.core.text import read_text
+from editgauge.core.toml import MAX_TOML_BYTES
 from editgauge.study.assignment import Item, assign, items_needed, line_ups
 from editgauge.study.materials import MATERIALS_FILE, Materials, load_picture, read_materials
-from editgauge.study.protocol import StudyProtocol, build_protocol, parse_toml
+from editgauge.study.protocol import StudyProtocol, build_protocol, protocol_data
 from editgauge.study.store import Store
 from editgauge.study.votes import PAIR_COLUMNS, RATING_COLUMNS, RECORD_COLUMNS, Votes
 
@@ -146,8 +147,8 @@ def open_study(path: str | os.PathLike[str]) -> Study:
     folder = Path(path)
     materials = read_materials(folder)
     file = folder / PROTOCOL_FILE
-    text = read_text(file)[0]
-    data = parse_toml(text, file)
+    text = read_text(file, limit=MAX_TOML_BYTES)[0]
+    data = protocol_data(text, file)
     # Of what is written, not of the models: fields that later releases add must not move it.
     digest = digest_data(data, materials.model_dump(exclude_unset=True))
     with Store(folder) as store:

@@ -8,17 +8,18 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import ValidationError
 
 from editgauge.core.digests import digest_data
 from editgauge.core.errors import InputError
+from editgauge.core.strict import Record
 from editgauge.study.folder import Study
 from editgauge.study.votes import PAIR_COLUMNS, RATING_COLUMNS, RECORD_COLUMNS, Votes
 
 LOG_FORMAT = 1
 
 
-class Judgement(BaseModel):
+class Judgement(Record):
     """One request to a model, and what came of it.
 
     Attributes:
@@ -27,8 +28,6 @@ class Judgement(BaseModel):
         request: A digest of everything that was sent.
         answer: None for a failure, whose `reply` is what could not be read, or the error.
     """
-
-    model_config = ConfigDict(frozen=True)
 
     format_version: int = LOG_FORMAT
     model: str

@@ -5,20 +5,20 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from threading import Event, Lock
 
-from pydantic import BaseModel, ConfigDict
-
 from editgauge.core.digests import digest_data
+from editgauge.core.strict import Record
 from editgauge.study.assignment import Item
 from editgauge.study.chat import ChatClient, Unanswered
 from editgauge.study.folder import Study
 from editgauge.study.judge_log import Judgement, append, log_file, read_log
-from editgauge.study.judge_prompt import Part, build_message, read_reply
+from editgauge.study.judge_prompt import build_message
+from editgauge.study.messages import Part, stated_answer
 
 _ROLES = ("source", "reference", "mask")
 _MIRROR = {"a": "b", "b": "a"}
 
 
-class Judging(BaseModel):
+class Judging(Record):
     """Where a model judge stands with a study. Its answers are model-labelled.
 
     Attributes:
@@ -27,8 +27,6 @@ class Judging(BaseModel):
         failures: How many gave no usable answer.
         same_in_both_orders: The share of items on which turning the order changed nothing.
     """
-
-    model_config = ConfigDict(frozen=True)
 
     model: str
     needed: int
@@ -131,7 +129,7 @@ def _judge(study: Study, model: str, client: ChatClient, question: Question) -> 
     item, message = question.item, _message(study, question)
     try:
         reply = client.ask(message)
-        answer = read_reply(reply, study.protocol)
+        answer = stated_answer(reply, study.protocol.answers)
     except Unanswered as error:
         reply, answer = str(error), None
     return Judgement(

@@ -2,15 +2,18 @@
 
 import hashlib
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
+from pydantic import StringConstraints
 
 from editgauge.core.atomic import write_atomically
 from editgauge.core.errors import InputError
+from editgauge.core.stored import parse_stored
+from editgauge.core.strict import Record
 from editgauge.core.text import read_text
 
 MATERIALS_FILE = "materials.json"
+MATERIALS_FORMAT = 1
 PICTURES_FOLDER = "pictures"
 
 INTACT, WRECKED = "check:intact", "check:wrecked"
@@ -19,7 +22,7 @@ INTACT, WRECKED = "check:intact", "check:wrecked"
 Digest = Annotated[str, StringConstraints(pattern="^[0-9a-f]{64}$")]
 
 
-class TaskMaterials(BaseModel):
+class TaskMaterials(Record):
     """One task's words and pictures.
 
     Attributes:
@@ -28,8 +31,6 @@ class TaskMaterials(BaseModel):
         known_good: `INTACT` is the task's truth, so that it must pass when seen alone.
     """
 
-    model_config = ConfigDict(frozen=True)
-
     instruction: str | None
     slices: dict[str, str]
     inputs: dict[str, Digest]
@@ -37,12 +38,10 @@ class TaskMaterials(BaseModel):
     known_good: bool = False
 
 
-class Materials(BaseModel):
+class Materials(Record):
     """The content of `materials.json`. `seed` decides the assignment."""
 
-    model_config = ConfigDict(frozen=True)
-
-    format: Literal[1] = 1
+    format_version: int = MATERIALS_FORMAT
     suite: str
     seed: int
     systems: tuple[str, ...]
@@ -65,12 +64,8 @@ def read_materials(folder: Path) -> Materials:
             f"{folder}: is not a study: it has no {MATERIALS_FILE}. Make one with "
             "`editgauge study new`."
         )
-    try:
-        return Materials.model_validate_json(read_text(path)[0])
-    except ValidationError:
-        raise InputError(
-            f"{path}: is damaged, or from a later editgauge. Restore it from a copy, or upgrade."
-        ) from None
+    fix = "Restore it from a copy."
+    return parse_stored(Materials, read_text(path)[0], path, newest=MATERIALS_FORMAT, fix=fix)
 
 
 def save_picture(folder: Path, picture: bytes) -> str:

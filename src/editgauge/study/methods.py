@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from editgauge.core.plurals import quantity
 from editgauge.core.version import __version__
 from editgauge.study.protocol import StudyProtocol
 from editgauge.study.results import Findings, ModelFindings
@@ -15,11 +16,6 @@ _SETTLED = {
     "unanimous": "by the lowest of them",
     "mean": "by their mean",
 }
-
-
-def quantity(count: int, noun: str) -> str:
-    """Write a count with its noun, such as `1 rater` or `1,213 votes`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def methods_paragraph(

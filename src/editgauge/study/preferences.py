@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from editgauge.stats.ranks import Numbers
+from editgauge.study.votes import A_SHARE
+
 Indices = NDArray[np.intp]
-Numbers = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +34,7 @@ class Preferences:
 def to_preferences(answers: pd.DataFrame) -> Preferences:
     """Read pairwise votes as they are, and ratings as each rater's pairs within a task."""
     if "winner" in answers:
-        pairs = answers.assign(won=answers["winner"].map({"a": 1.0, "b": 0.0, "tie": 0.5}))
+        pairs = answers.assign(won=answers["winner"].map(A_SHARE))
     else:
         ratings = answers.groupby(["rater", "task", "system"], as_index=False)[["value"]].mean()
         pairs = ratings.merge(ratings, on=["rater", "task"]).query("system_x < system_y")

@@ -1,6 +1,5 @@
 """A study's protocol: what is asked, of whom, and how their answers count."""
 
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -8,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
 from editgauge.core.errors import InputError
+from editgauge.core.toml import parse_toml
 from editgauge.study.power import planned_power
 from editgauge.study.votes import Design
 
@@ -82,7 +82,7 @@ class StudyProtocol(_Section):
         disagreement: How an item's answers become one.
     """
 
-    format: int = PROTOCOL_FORMAT
+    format_version: int = PROTOCOL_FORMAT
     question: Text
     design: Design
     scale: tuple[Text, ...] = Field((), max_length=9)
@@ -112,16 +112,13 @@ class StudyProtocol(_Section):
         return answer == expected
 
 
-def parse_toml(text: str, path: Path) -> dict[str, Any]:
+def protocol_data(text: str, path: Path) -> dict[str, Any]:
     """Return a protocol's data, if it is in a format that this release reads."""
-    try:
-        data = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: is not valid TOML: {error}. Correct that line.") from None
-    if data.get("format") != PROTOCOL_FORMAT:
+    data = parse_toml(text, path)
+    if data.get("format_version") != PROTOCOL_FORMAT:
         raise InputError(
-            f"{path}: format: must be {PROTOCOL_FORMAT} for this editgauge. Put that line back, "
-            "or upgrade if a later release wrote the file."
+            f"{path}: format_version: must be {PROTOCOL_FORMAT} for this editgauge. Put that line "
+            "back, or upgrade if a later release wrote the file."
         )
     return data
 

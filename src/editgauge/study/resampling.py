@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from editgauge.stats import bradley_terry
-from editgauge.study.preferences import Indices, Numbers, Preferences
+from editgauge.stats.ranks import Numbers
+from editgauge.study.preferences import Indices, Preferences
 
 
 class Panel:

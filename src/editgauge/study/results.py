@@ -2,20 +2,15 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
-
 from editgauge.core.metric_check import MetricCheck
+from editgauge.core.strict import Record
 from editgauge.stats.agreement import Level
 from editgauge.study.votes import Design
 
 RESULTS_FORMAT = 1
 
 
-class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-
-class Estimate(_Record):
+class Estimate(Record):
     """A number with its 95% interval, for which raters and tasks are both a sample.
 
     Attributes:
@@ -45,7 +40,7 @@ class Strength(Estimate):
     prior: bool
 
 
-class Agreement(_Record):
+class Agreement(Record):
     """Agreement beyond chance between raters, each counted once per item.
 
     Attributes:
@@ -61,7 +56,7 @@ class Agreement(_Record):
     items: int
 
 
-class Repeats(_Record):
+class Repeats(Record):
     """Raters against their own first answer to the same item.
 
     Attributes:
@@ -73,7 +68,7 @@ class Repeats(_Record):
     drift: Estimate
 
 
-class Rater(_Record):
+class Rater(Record):
     """One rater's conduct.
 
     Attributes:
@@ -90,7 +85,7 @@ class Rater(_Record):
     excluded: str | None
 
 
-class Findings(_Record):
+class Findings(Record):
     """What one source of answers found: the people together, or one model.
 
     Attributes:
@@ -139,7 +134,7 @@ class StudyResults(Findings):
         metric_check: How scores agree with these people, if any were given.
     """
 
-    format: int = RESULTS_FORMAT
+    format_version: int = RESULTS_FORMAT
     design: Design
     protocol_digest: str | None
     reference: str | None

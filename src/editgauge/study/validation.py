@@ -15,11 +15,11 @@ from editgauge.core.metric_check import (
     Statistic,
     SystemPair,
 )
+from editgauge.core.plurals import quantity
 from editgauge.core.text import list_some
-from editgauge.stats.ranks import kendall, spearman
+from editgauge.stats.ranks import Numbers, kendall, spearman
 from editgauge.study.preferences import (
     Indices,
-    Numbers,
     Preferences,
     agreement,
     agreement_with_others,
@@ -193,6 +193,6 @@ def _warnings(panel: Panel, people: Numbers, groups: Indices) -> Iterator[str]:
     if apart := [name for name, value in zip(p.systems, people, strict=True) if np.isnan(value)]:
         yield f"No votes link {list_some(apart)} to the rest, so rank correlations leave them out."
     if (count := int(np.sum(np.isfinite(people) & present.any(axis=(0, 2))))) < _FEW_SYSTEMS:
-        yield f"With {count} systems, rank correlations say little: read the agreement instead."
+        yield f"With {quantity(count, 'system')}, rank correlations say little: read the agreement."
     if groups.max() + 1 < _LEAST_GROUPS:
         yield f"There are no intervals, since under {_LEAST_GROUPS} different sources were rated."

@@ -14,6 +14,9 @@ PAIR_COLUMNS = ("rater", "task", "a", "b", "winner")
 RATING_COLUMNS = ("rater", "task", "system", "value")
 RECORD_COLUMNS = ("kind", "correct", "position", "seconds")
 
+A_SHARE = {"a": 1.0, "tie": 0.5, "b": 0.0}
+"""How much of a win each `winner` gives to side a."""
+
 
 @dataclass(frozen=True, eq=False)
 class Votes:

@@ -9,6 +9,7 @@ from importlib.resources import files
 import jinja2
 
 from editgauge.analysis.summary import summarize
+from editgauge.core.plurals import quantity
 from editgauge.core.run import Run
 from editgauge.report.html.cases import case_pictures
 from editgauge.report.html.content import page_content
@@ -31,9 +32,9 @@ def to_html(run: Run) -> str:
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     return environment.from_string(_read("static/page.html")).render(
         summary=summary,
-        counts=[_counted(summary.n, "task"), _counted(systems, "system")],
-        warnings=summary.warnings and _counted(len(summary.warnings), "warning"),
-        pictured=outputs and _counted(outputs, "output"),
+        counts=[quantity(summary.n, "task"), quantity(systems, "system")],
+        warnings=summary.warnings and quantity(len(summary.warnings), "warning"),
+        pictured=outputs and quantity(outputs, "output"),
         policy=_policy(scripts),
         style="\n".join(_read(f"static/{name}.css") for name in _STYLES),
         scripts=scripts,
@@ -44,10 +45,6 @@ def to_html(run: Run) -> str:
 
 def _read(name: str) -> str:
     return files(__package__).joinpath(name).read_text(encoding="utf-8")
-
-
-def _counted(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
 
 def _policy(scripts: Sequence[str]) -> str:
