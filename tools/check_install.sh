@@ -49,8 +49,16 @@ check_extras() {
 
 run_tests() {
   uv pip freeze --quiet --python env --exclude editgauge | tee chosen.txt | xargs
-  uv pip install --quiet --python env --constraint chosen.txt pytest
-  (cd clone && ../env/bin/pytest --quiet "$@")
+  uv pip install --quiet --python env --constraint chosen.txt hypothesis pytest
+  (cd clone && ../env/bin/pytest --quiet --tb=short "$@")
+}
+
+# With the real networks and an empty cache. Compare the rows that each set of versions prints.
+score_one_task() {
+  cp -r clone/src/editgauge/demo "$1"
+  head -n 2 clone/src/editgauge/demo/tasks.csv >"$1/tasks.csv"
+  EDITGAUGE_CACHE=$work/$1/cache env/bin/editgauge score "$1" "$1/outputs/relit" --out "$1/run" >/dev/null
+  head -n 2 "$1/run/scores.csv"
 }
 
 # The extras come second, since they raise some of the base install's oldest versions.
@@ -58,11 +66,12 @@ check_versions() {
   local choice=(--resolution "$1" --requirement clone/pyproject.toml)
   fresh "${choice[@]}"
   uv pip install --quiet --python env --no-deps "$wheel"
+  score_one_task "$1"
   run_tests tests/cli/test_commands.py tests/study/test_web.py tests/core/test_tables.py \
-    tests/core/test_images.py tests/test_real_weights.py -k "not tuned_on and not batch_size"
+    tests/core/test_images.py -k "not load_no_torch"
   uv pip install --quiet --python env --constraint torch.txt "${choice[@]}" \
     --extra gemini --extra heic --extra openai --extra parquet --extra ray --extra tryon
-  run_tests tests/editors/test_hosted.py tests/tryon/test_example.py tests/tryon/test_merge.py
+  run_tests tests/editors/test_hosted.py tests/tryon/test_example.py tests/core/test_binary_tables.py
 }
 
 check_oldest() { check_versions lowest-direct; }
