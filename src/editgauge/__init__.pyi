@@ -4,6 +4,7 @@ from .api.adapter_merging import merge_adapters as merge_adapters
 from .api.adapter_sweeping import sweep_adapters as sweep_adapters
 from .api.adapter_training import train_adapter as train_adapter
 from .api.auditing import audit_suite as audit_suite
+from .api.caching import manage_cache as manage_cache
 from .api.checking import check as check
 from .api.comparing import compare as compare
 from .api.discovering import discover as discover
@@ -23,6 +24,7 @@ from .api.trying_on import try_on as try_on
 from .api.verifying import verify_bundle as verify_bundle
 from .core.errors import EditgaugeError as EditgaugeError
 from .core.errors import InputError as InputError
+from .core.errors import ResourceError as ResourceError
 from .core.images import read_image as read_image
 from .core.masks import read_mask as read_mask
 from .core.run import Run as Run

@@ -114,7 +114,7 @@ def test_an_earlier_run_is_extended_and_never_lost(tmp_path, backbone, cli):
 
 def test_two_commands_cannot_share_a_run_folder(tmp_path, cli):
     a, _ = material_suite(tmp_path)
-    with FileLock(tmp_path / "run/.lock"):
+    with FileLock(tmp_path / "run/.editgauge.lock"):
         result = cli("score", tmp_path, a, "--out", tmp_path / "run")
     assert result.status == 4
     assert "another editgauge" in result.err

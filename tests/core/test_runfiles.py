@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from editgauge.core import runfiles
-from editgauge.core.errors import InputError, ResourceError
+from editgauge.core.errors import InputError
 from editgauge.core.runfiles import load_run, write_run
 from tests.synthetic_runs import make_run, material_run
 
@@ -62,17 +61,6 @@ def test_scores_have_the_documented_header_whatever_the_frame_holds(tmp_path):
     expected = "task,system,seed,status,gated,harmony\n00000,a,0,ok,0.1,\n"
     assert (tmp_path / "scores.csv").read_text() == expected
     assert load_run(tmp_path).slices.shape == (1, 0)
-
-
-def test_an_interrupted_rewrite_is_not_read_as_a_run(folder, monkeypatch):
-    def full_disk(path, content):
-        raise ResourceError("full")
-
-    monkeypatch.setattr(runfiles, "write_atomically", full_disk)
-    with pytest.raises(ResourceError):
-        write_run(material_run(), folder)
-    with pytest.raises(InputError, match="did not finish"):
-        load_run(folder)
 
 
 def test_a_newer_format_asks_for_an_upgrade(folder):

@@ -6,24 +6,36 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from editgauge.core.atomic import write_atomically
+from editgauge.core.atomic import remove_partials, write_atomically
 from editgauge.core.errors import InputError, ResourceError
 from editgauge.core.run import Run
-from editgauge.core.runfiles import REPORT_PAGE, write_run
+from editgauge.core.runfiles import REPORT_PAGE, RUN_FILES, SUMMARY_FILE, holds_run, write_run
+from editgauge.core.text import list_some
+from editgauge.core.updates import finish_update
 from editgauge.report import render
+
+_LOCK_FILE = ".editgauge.lock"
 
 
 def save_run(run: Run, folder: Path) -> None:
     """Write a run's files and its reports into a folder that is `claimed`."""
-    write_run(run, folder)
-    write_atomically(folder / "summary.json", render(run, "json"))
-    save_page(run, folder)
+    write_run(run, folder, {SUMMARY_FILE: render(run, "json"), REPORT_PAGE: render(run, "html")})
 
 
 def save_page(run: Run, folder: Path) -> Path:
     """Write a run's HTML report into its folder, and return the file's path."""
     write_atomically(folder / REPORT_PAGE, render(run, "html"))
     return folder / REPORT_PAGE
+
+
+def require_room_for_run(folder: Path) -> None:
+    """Refuse a folder in which files that are no run's have the names of a run's files."""
+    taken = [name for name in (*RUN_FILES, SUMMARY_FILE, REPORT_PAGE) if (folder / name).exists()]
+    if taken and not holds_run(folder):
+        raise InputError(
+            f"{folder}: holds no run, and writing one would replace {list_some(taken)}. Choose "
+            "another --out, or clear those names."
+        )
 
 
 def require_empty(folder: Path) -> Path:
@@ -35,10 +47,13 @@ def require_empty(folder: Path) -> Path:
 
 @contextmanager
 def claimed(folder: Path) -> Iterator[Path]:
-    """Hold a folder, so that two commands cannot mix their files in it."""
+    """Hold a folder, so that two commands cannot mix their files in it.
+
+    Whatever a killed command left halfway there is first finished or removed.
+    """
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: is a file, but --out names a folder for the run's files.")
-    lock = FileLock(folder / ".lock", timeout=0)
+    lock = FileLock(folder / _LOCK_FILE, timeout=0)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire()
@@ -51,6 +66,8 @@ def claimed(folder: Path) -> Iterator[Path]:
             f"{folder}: cannot write there: {error.strerror}. Choose another --out."
         ) from error
     try:
+        remove_partials(folder, claimed=True)
+        finish_update(folder)
         yield folder
     finally:
         lock.release()

@@ -1,15 +1,16 @@
 """Scoring a suite's outputs into a run."""
 
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 from editgauge.api.inputs import PathLike, load_inputs
 from editgauge.api.progress import tracked
-from editgauge.api.saving import claimed, save_run
+from editgauge.api.saving import claimed, require_room_for_run, save_run
 from editgauge.backbones.devices import check_device_name
 from editgauge.core.cache import Cache
+from editgauge.core.cache_upkeep import keep_within_cap
 from editgauge.core.errors import InputError
 from editgauge.core.run import Run
 from editgauge.executors.choice import Executor, choose_cluster
@@ -69,7 +70,7 @@ def score(
         executor: `ray` shares the tasks out among a cluster's GPUs, or else its CPUs.
         address: The Ray cluster's `HOST:PORT`, or `auto`. By default, the one that this program
             is connected to, or else a new one on this machine.
-        overwrite: Replace whatever run `out` holds.
+        overwrite: Replace whatever run `out` holds. Files that are no run's are never replaced.
         progress: Show a bar on stderr.
 
     Raises:
@@ -96,22 +97,20 @@ def score(
         allow_unbalanced=allow_unbalanced,
     )
     illustrator = Illustrator(plan.suite, cache)
-
-    def carry_out(folder: Path | None) -> Run:
+    with nullcontext() if out is None else claimed(Path(out)) as folder:
+        earlier = None
+        if folder is not None:
+            require_room_for_run(folder)
+            earlier = None if overwrite else run_to_extend(folder, plan)
         with place as cluster:
             scorer = _scorer(plan, cache, cluster, device, batch_size)
-            return _carry_out(plan, scorer, illustrator, cache, folder, progress)
-
-    if out is None:
-        run = carry_out(None)
-        return replace(run, gallery=illustrator.gallery(run))
-    with claimed(Path(out)) as folder:
-        earlier = None if overwrite else run_to_extend(folder, plan)
-        run = carry_out(folder)
+            run = _carry_out(plan, scorer, illustrator, cache, folder, progress)
         if earlier:
             run = extend(earlier, run)
         run = replace(run, gallery=illustrator.gallery(run, earlier))
-        save_run(run, folder)
+        if folder is not None:
+            save_run(run, folder)
+    keep_within_cap(cache.folder)
     return run
 
 
@@ -162,6 +161,7 @@ def _carry_out(
     if cache.write_error:
         warnings.append(
             f"The cache in {cache.folder} cannot be written ({cache.write_error}), so the next "
-            "run will redo this one's work. Set EDITGAUGE_CACHE to a writable folder."
+            "run will redo this one's work, and the report may lack maps. Set EDITGAUGE_CACHE "
+            "to a writable folder."
         )
     return builder.build(folder, device=scorer.device, warnings=warnings)

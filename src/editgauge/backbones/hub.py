@@ -1,12 +1,15 @@
 """Finding a model's weights and loading them strictly."""
 
+import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from editgauge.core.errors import ResourceError
+
+_CONFIG = "config.json"
 
 
 @dataclass(frozen=True)
@@ -34,24 +37,26 @@ def fetch(weights: Weights, *also: str) -> Path:
     if Path(weights.model).is_dir():
         return Path(weights.model)
 
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
+    import huggingface_hub as hub
 
-    cached = [
-        try_to_load_from_cache(weights.model, name, revision=weights.revision)
-        for name in ("config.json", "model.safetensors", *also)
-    ]
-    if all(isinstance(path, str) for path in cached):
-        return Path(str(cached[0])).parent
-    # Safetensors only: the other weight formats are pickles.
-    patterns = ["*.json", "*.safetensors"]
+    model, revision = weights.model, weights.revision
+    config = hub.try_to_load_from_cache(model, _CONFIG, revision=revision)
+    if isinstance(config, str) and _is_complete(Path(config).parent, also):
+        return Path(config).parent
     try:
-        return Path(
-            snapshot_download(weights.model, revision=weights.revision, allow_patterns=patterns)
-        )
+        # One request first: without a network, the download would wait and retry for minutes.
+        url = hub.hf_hub_url(model, _CONFIG, revision=revision)
+        hub.get_hf_file_metadata(url, timeout=hub.constants.HF_HUB_ETAG_TIMEOUT)
+        # Safetensors only: the other weight formats are pickles.
+        patterns = ["*.json", "*.safetensors"]
+        return Path(hub.snapshot_download(model, revision=revision, allow_patterns=patterns))
     except Exception as error:
+        cause, fix = _first_line(error), "Check the network and the disk"
+        if hub.constants.HF_HUB_OFFLINE:
+            cause, fix = "HF_HUB_OFFLINE is set", "Unset that for one run"
         raise ResourceError(
-            f"{weights.model}: cannot download the model ({_first_line(error)}). Check the "
-            "network and the disk, or name a local copy in a protocol file."
+            f"{model}: cannot download the model ({cause}). {fix}, or name a local copy in a "
+            "protocol file."
         ) from error
 
 
@@ -85,13 +90,28 @@ def loading_from(folder: Path, weights: Weights) -> Iterator[None]:
         yield
     except Exception as error:
         raise ResourceError(
-            f"{weights.model}: cannot load the model in {folder} ({_first_line(error)}). "
-            "If the download is damaged, delete it and run the command again."
+            f"{weights.model}: cannot load the model ({_first_line(error)}). "
+            + _remedy(folder, weights)
         ) from error
     finally:
         logging.set_verbosity(verbosity)
         if had_bar:
             logging.enable_progress_bar()
+
+
+def _is_complete(folder: Path, also: tuple[str, ...]) -> bool:
+    tensors = {"model.safetensors"}
+    with suppress(OSError, ValueError, KeyError):
+        index = json.loads((folder / "model.safetensors.index.json").read_bytes())
+        tensors = set(index["weight_map"].values())
+    return all((folder / name).is_file() for name in (*tensors, *also))
+
+
+def _remedy(folder: Path, weights: Weights) -> str:
+    if Path(weights.model).is_dir():
+        return "Copy the model into that folder again, or name another in the protocol file."
+    # Not the snapshot's own folder: it holds only links, which would be made to the same files.
+    return f"If the download is damaged, delete {folder.parents[1]} and run the command again."
 
 
 def _first_line(error: Exception) -> str:

@@ -11,6 +11,7 @@ import typer
 from editgauge.cli import (
     adapter,
     audit,
+    cache,
     check,
     compare,
     demo,
@@ -30,6 +31,8 @@ from editgauge.cli import (
 from editgauge.cli.streams import forgiving_streams
 from editgauge.core.errors import EditgaugeError, InputError, ResourceError
 from editgauge.core.version import __version__
+
+_INTERRUPTED = 130
 
 app = typer.Typer(
     help="Judge localized generative image edits, slice by slice, without a stored answer.",
@@ -55,6 +58,7 @@ for command in (
     release.release,
     verify.verify,
     protocol.protocol,
+    cache.cache,
 ):
     app.command()(command)
 app.add_typer(study.app, name="study")
@@ -76,6 +80,17 @@ def _options(
     pass
 
 
+def _tidy_cache() -> None:
+    if "editgauge.core.cache" not in sys.modules:  # Nothing used it, and `--help` stays quick.
+        return
+    from editgauge.core.cache import cache_folder
+    from editgauge.core.cache_upkeep import keep_within_cap
+    from editgauge.core.leases import end_leases
+
+    end_leases()
+    keep_within_cap(cache_folder())
+
+
 @forgiving_streams()
 def main(arguments: list[str] | None = None) -> None:
     """Run a command, and turn the errors that are meant for users into messages and statuses."""
@@ -90,6 +105,12 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         try:
             app(arguments, prog_name="editgauge")
+        except SystemExit as stop:
+            if stop.code == _INTERRUPTED:
+                print("\nInterrupted.", file=sys.stderr)
+            else:
+                _tidy_cache()
+            raise
         finally:
             sys.stdout.flush()  # Here, so that a failure to write is still ours to report.
     except EditgaugeError as error:

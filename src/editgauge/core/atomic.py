@@ -1,11 +1,18 @@
 """File writes that leave either the old content or the new, never a part."""
 
+import re
+import shutil
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 
 from editgauge.core.errors import ResourceError
+
+_PARTIAL = re.compile(r"\.[0-9a-f]{32}\.partial")
+_ABANDONED_AFTER = 3600  # Seconds without a write.
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
@@ -17,16 +24,51 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a hidden file to fill, which becomes `path` if nothing goes wrong."""
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    partial = partial_in(path.parent)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        yield partial
-        partial.replace(path)
+        with explaining_failure(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            yield partial
+            partial.replace(path)
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
+@contextmanager
+def explaining_failure(path: Path) -> Iterator[None]:
+    """Turn a failure to write `path` into a message with its remedy."""
+    try:
+        yield
     except OSError as error:
         raise ResourceError(
             f"{path}: cannot write: {error.strerror}. Free some space or choose another folder, "
             "then run the command again."
         ) from error
-    finally:
+
+
+def partial_in(folder: Path) -> Path:
+    """Return a new hidden name for unfinished work, and now and then remove abandoned ones."""
+    _tidy_once(folder, int(time.time() // _ABANDONED_AFTER))
+    return folder / f".{uuid.uuid4().hex}.partial"
+
+
+def remove_partials(folder: Path, *, claimed: bool = False) -> None:
+    """Remove what killed processes left unfinished in a folder.
+
+    Unless the caller has `claimed` the folder, recent ones stay: their writers may be alive.
+    """
+    for path in folder.glob(".*.partial"):
         with suppress(OSError):
-            partial.unlink()
+            abandoned = claimed or time.time() - path.lstat().st_mtime > _ABANDONED_AFTER
+            if abandoned and _PARTIAL.fullmatch(path.name):
+                if path.is_dir():
+                    shutil.rmtree(path)
+                else:
+                    path.unlink()
+
+
+@lru_cache(maxsize=1024)
+def _tidy_once(folder: Path, period: int) -> None:
+    with suppress(OSError):
+        remove_partials(folder)

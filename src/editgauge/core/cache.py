@@ -3,6 +3,7 @@
 import json
 import os
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,8 @@ from platformdirs import user_cache_path
 from editgauge.core.atomic import write_atomically
 from editgauge.core.errors import ResourceError
 from editgauge.core.types import Floats
+
+ENTRIES_FOLDER = "entries"
 
 _CHECKSUM_BYTES = 4
 
@@ -51,13 +54,16 @@ class Cache:
         self._write(key, safetensors.numpy.save({"array": array.copy(order="C")}))
 
     def _path(self, key: str) -> Path:
-        return self.folder / "entries" / key[:2] / key[2:]
+        return self.folder / ENTRIES_FOLDER / key[:2] / key[2:]
 
     def _read(self, key: str) -> bytes | None:
+        path = self._path(key)
         try:
-            entry = self._path(key).read_bytes()
+            entry = path.read_bytes()
         except OSError:
             return None
+        with suppress(OSError):
+            os.utime(path)  # For the cap. Many disks do not keep the time of a read.
         payload = entry[_CHECKSUM_BYTES:]
         return payload if entry[:_CHECKSUM_BYTES] == _checksum(key, payload) else None
 

@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel, ConfigDict
 
+METRIC_CHECK_FORMAT = 1
+
 
 class _Record(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
@@ -91,7 +93,7 @@ class MetricCheck(_Record):
         reference: The metric that tables compare the others with.
     """
 
-    format_version: int = 1
+    format_version: int = METRIC_CHECK_FORMAT
     question: str | None
     raters: int
     tasks: int

@@ -2,23 +2,19 @@
 
 import csv
 import io
-import json
 import os
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import get_args
 
 import numpy as np
 import pandas as pd
 import safetensors.numpy
-from pydantic import ValidationError
 
-from editgauge.core.atomic import write_atomically
 from editgauge.core.errors import InputError
 from editgauge.core.gallery import Gallery, pack_gallery, unpack_gallery
-from editgauge.core.metric_check import MetricCheck
+from editgauge.core.metric_check import METRIC_CHECK_FORMAT, MetricCheck
 from editgauge.core.run import (
     NOTE_COLUMNS,
     ROW_KEYS,
@@ -28,18 +24,34 @@ from editgauge.core.run import (
     RunInfo,
     Status,
 )
+from editgauge.core.stored import parse_stored
 from editgauge.core.types import Floats
+from editgauge.core.updates import read_together, write_together
 
 REPORT_PAGE = "report.html"
+SUMMARY_FILE = "summary.json"
+RUN_FILES = (
+    "run.json",
+    "scores.csv",
+    "slices.csv",
+    "notes.csv",
+    "set_scores.csv",
+    "looks.safetensors",
+    "gallery.zip",
+    "study.json",
+)
 
 # What a spreadsheet would run. Leading apostrophes match too, which makes the escape reversible;
 # a plain signed number is harmless, and stays as it is.
 _FORMULA = re.compile(r"'*(?![+-]\d+(\.\d+)?\Z)(\s*[=+\-@]|[\t\r])")
 _SET_SCORE_NUMBERS = {"n": int, "value": float, "floor": float}
+_FIX = "Restore it, or write the run again with `editgauge score --overwrite`."
+
+_Files = Mapping[str, bytes]
 
 
-def write_run(run: Run, folder: Path) -> None:
-    """Write a run's files into `folder`, replacing those of an earlier run.
+def write_run(run: Run, folder: Path, reports: Mapping[str, str] | None = None) -> None:
+    """Write a run's files, and `reports` by name. If that fails, an earlier run stays whole.
 
     Raises:
         ResourceError: The folder cannot be written.
@@ -60,14 +72,15 @@ def write_run(run: Run, folder: Path) -> None:
         "study.json": run.metric_check.model_dump_json() if run.metric_check else "",
         "run.json": run.info.model_dump_json(indent=2) + "\n",
     }
-    # run.json goes first and comes back last, so a mix of two runs' files is never read as one.
-    with suppress(OSError):
-        (folder / "run.json").unlink()
-    for name, content in files.items():
-        if content:
-            write_atomically(folder / name, content)
-        else:
-            (folder / name).unlink(missing_ok=True)
+    write_together(folder, {**files, **(reports or {})})
+
+
+def holds_run(folder: Path) -> bool:
+    """Tell whether the files in `folder` are a run's, even a damaged one's, and not a user's."""
+    files = _read_files(folder, RUN_FILES[:2])
+    header = ",".join([*ROW_KEYS, "status"]).encode()
+    described = b'"protocol_digest"' in files.get("run.json", b"")
+    return described or files.get("scores.csv", b"").startswith(header)
 
 
 def load_run(path: str | os.PathLike[str]) -> Run:
@@ -77,10 +90,11 @@ def load_run(path: str | os.PathLike[str]) -> Run:
         InputError: A file is missing or damaged, or a newer editgauge wrote the run.
     """
     folder = Path(path)
-    info = _read_info(folder)
-    slices, groups = _read_slices(folder / "slices.csv", info)
+    files = _read_files(folder, RUN_FILES)
+    info = _read_info(files, folder)
+    slices, groups = _read_slices(files, folder / "slices.csv", info)
     numbers = {"seed": int} | {column.name: float for column in info.columns}
-    scores = _read_table(folder / "scores.csv", _score_header(info), numbers)
+    scores = _read_table(files, folder / "scores.csv", _score_header(info), numbers)
     _check_scores(folder / "scores.csv", scores, slices.index, info)
     return Run(
         path=folder,
@@ -88,11 +102,13 @@ def load_run(path: str | os.PathLike[str]) -> Run:
         scores=scores,
         slices=slices,
         groups=groups,
-        notes=_read_table(folder / "notes.csv", NOTE_COLUMNS, {"seed": int}),
-        set_scores=_read_table(folder / "set_scores.csv", SET_SCORE_COLUMNS, _SET_SCORE_NUMBERS),
-        looks=_read_looks(folder / "looks.safetensors", len(slices)),
-        gallery=_read_gallery(folder / "gallery.zip"),
-        metric_check=_read_metric_check(folder / "study.json"),
+        notes=_read_table(files, folder / "notes.csv", NOTE_COLUMNS, {"seed": int}),
+        set_scores=_read_table(
+            files, folder / "set_scores.csv", SET_SCORE_COLUMNS, _SET_SCORE_NUMBERS
+        ),
+        looks=_read_looks(files, folder / "looks.safetensors", len(slices)),
+        gallery=_read_gallery(files, folder / "gallery.zip"),
+        metric_check=_read_metric_check(files, folder / "study.json"),
     )
 
 
@@ -135,56 +151,42 @@ def _score_header(info: RunInfo) -> list[str]:
 
 
 def _damaged(place: Path | str, cause: str) -> InputError:
-    return InputError(
-        f"{place}: {cause}. Run the same `editgauge score` command again to rewrite the run; "
-        "cached scores are reused."
-    )
+    return InputError(f"{place}: {cause}. {_FIX}")
 
 
-def _read_text(path: Path) -> str:
+def _read_files(folder: Path, names: Sequence[str]) -> _Files:
     try:
-        return path.read_bytes().decode("utf-8-sig")
+        return read_together(folder, names)
     except OSError as error:
-        raise _damaged(path, f"cannot read: {error.strerror}") from error
+        raise _damaged(error.filename or folder, f"cannot read: {error.strerror}") from error
+
+
+def _read_text(files: _Files, path: Path) -> str:
+    if path.name not in files:
+        raise _damaged(path, "is missing")
+    try:
+        return files[path.name].decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise _damaged(path, "is not UTF-8 text") from error
 
 
-def _read_info(folder: Path) -> RunInfo:
+def _read_info(files: _Files, folder: Path) -> RunInfo:
     path = folder / "run.json"
-    if not path.is_file():
-        if (folder / "scores.csv").is_file():
-            raise _damaged(path, "is missing, so the run did not finish")
+    if path.name not in files and not holds_run(folder):
         cause = "holds no run.json" if folder.is_dir() else "is not a folder"
         raise InputError(f"{folder}: {cause}. Give the folder that `editgauge score --out` wrote.")
-    try:
-        content = json.loads(_read_text(path))
-    except json.JSONDecodeError as error:
-        raise _damaged(f"{path}:{error.lineno}", f"is not valid JSON ({error.msg})") from error
-    # Before validation, since a newer format need not have today's fields.
-    version = content.get("format_version") if isinstance(content, dict) else None
-    if isinstance(version, int) and version > RUN_FORMAT:
-        raise InputError(
-            f"{path}: has format version {version}, but this editgauge reads up to {RUN_FORMAT}. "
-            "Upgrade editgauge."
-        )
-    try:
-        info = RunInfo.model_validate(content)
-    except ValidationError as error:
-        first = error.errors()[0]
-        field = ".".join(map(str, first["loc"])) or "content"
-        raise _damaged(path, f"{field}: {first['msg']}") from error
+    info = parse_stored(RunInfo, _read_text(files, path), path, newest=RUN_FORMAT, fix=_FIX)
     if info.primary not in {column.name for column in info.columns}:
         raise _damaged(path, f"the primary score '{info.primary}' is not among the columns")
     return info
 
 
-def _read_columns(path: Path) -> tuple[list[str], list[tuple[str, ...]]]:
+def _read_columns(files: _Files, path: Path) -> tuple[list[str], list[tuple[str, ...]]]:
     """Return a CSV file's header, and its cells by column.
 
     This is not `pandas.read_csv`, which pads a cut row with NaN and renames a repeated header.
     """
-    reader = csv.reader(io.StringIO(_read_text(path), newline=""), strict=True)
+    reader = csv.reader(io.StringIO(_read_text(files, path), newline=""), strict=True)
     rows: list[list[str]] = []
     try:
         for row in filter(None, reader):
@@ -204,8 +206,10 @@ def _texts(cells: Sequence[str]) -> "pd.Series[str]":
     return pd.Series([_unescape(cell) for cell in cells], dtype=str)
 
 
-def _read_table(path: Path, header: Sequence[str], numbers: Mapping[str, type]) -> pd.DataFrame:
-    found, columns = _read_columns(path)
+def _read_table(
+    files: _Files, path: Path, header: Sequence[str], numbers: Mapping[str, type]
+) -> pd.DataFrame:
+    found, columns = _read_columns(files, path)
     cells = dict(zip(found, columns, strict=True))
     if lacking := [name for name in header if name not in cells]:
         raise _damaged(f"{path}:1", f"lacks the column '{lacking[0]}'")
@@ -222,8 +226,8 @@ def _read_table(path: Path, header: Sequence[str], numbers: Mapping[str, type]) 
     return pd.DataFrame(table)
 
 
-def _read_slices(path: Path, info: RunInfo) -> tuple[pd.DataFrame, "pd.Series[str]"]:
-    header, columns = _read_columns(path)
+def _read_slices(files: _Files, path: Path, info: RunInfo) -> tuple[pd.DataFrame, "pd.Series[str]"]:
+    header, columns = _read_columns(files, path)
     if header[:2] != ["task", "group"]:
         raise _damaged(f"{path}:1", "must start with the columns 'task' and 'group'")
     tasks = pd.Index(_texts(columns[0]), name="task")
@@ -237,36 +241,32 @@ def _read_slices(path: Path, info: RunInfo) -> tuple[pd.DataFrame, "pd.Series[st
     return slices, _texts(columns[1]).set_axis(tasks).rename("group")
 
 
-def _read_looks(path: Path, tasks: int) -> dict[str, Floats]:
-    if not path.exists():  # Only `discover` wants it, and says so.
+def _read_looks(files: _Files, path: Path, tasks: int) -> dict[str, Floats]:
+    if path.name not in files:  # Only `discover` wants it, and says so.
         return {}
     try:
-        looks = safetensors.numpy.load(path.read_bytes())
-    except (OSError, safetensors.SafetensorError) as error:
+        looks = safetensors.numpy.load(files[path.name])
+    except safetensors.SafetensorError as error:
         raise _damaged(path, f"cannot read: {error}") from error
     if any(vectors.ndim != 2 or len(vectors) != tasks for vectors in looks.values()):
         raise _damaged(path, "does not have a row for each task of slices.csv")
     return dict(sorted(looks.items()))
 
 
-def _read_gallery(path: Path) -> Gallery:
-    if not path.exists():  # Deleting it is how to share a run without its images.
+def _read_gallery(files: _Files, path: Path) -> Gallery:
+    if path.name not in files:  # Deleting it is how to share a run without its images.
         return Gallery()
     try:
-        return unpack_gallery(path.read_bytes())
-    except OSError as error:
-        raise _damaged(path, f"cannot read: {error.strerror}") from error
+        return unpack_gallery(files[path.name])
     except ValueError as error:
         raise _damaged(path, str(error)) from error
 
 
-def _read_metric_check(path: Path) -> MetricCheck | None:
-    try:
-        return MetricCheck.model_validate_json(path.read_bytes()) if path.exists() else None
-    except (OSError, ValidationError) as error:
-        raise InputError(
-            f"{path}: cannot be read. Delete it, and run `editgauge study analyze --run` again."
-        ) from error
+def _read_metric_check(files: _Files, path: Path) -> MetricCheck | None:
+    if path.name not in files:
+        return None
+    fix = "Delete it, and run `editgauge study analyze --run` again."
+    return parse_stored(MetricCheck, files[path.name], path, newest=METRIC_CHECK_FORMAT, fix=fix)
 
 
 def _check_scores(path: Path, scores: pd.DataFrame, tasks: pd.Index, info: RunInfo) -> None:

@@ -15,6 +15,7 @@ from editgauge.core.atomic import write_atomically
 from editgauge.core.cache import Cache, cache_folder
 from editgauge.core.digests import digest_file
 from editgauge.core.errors import ResourceError
+from editgauge.core.leases import hold
 from editgauge.core.types import Mask
 
 _FOLDER = "unpacked"
@@ -61,6 +62,7 @@ def _keep(path: Path, digest: str, content: bytes) -> Path:
 
 
 def _holds(path: Path, digest: str) -> bool:
+    hold(path.parent)
     with suppress(OSError):
         return digest_file(path) == digest
     return False

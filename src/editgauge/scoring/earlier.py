@@ -7,7 +7,7 @@ import pandas as pd
 
 from editgauge.core.errors import InputError
 from editgauge.core.run import ROW_KEYS, Run
-from editgauge.core.runfiles import load_run
+from editgauge.core.runfiles import holds_run, load_run
 from editgauge.scoring.jobs import digest_suite
 from editgauge.scoring.plan import Plan
 from editgauge.scoring.set_scores import still_true
@@ -19,12 +19,9 @@ def run_to_extend(folder: Path, plan: Plan) -> Run | None:
     Raises:
         InputError: Scoring here would replace results that this command does not redo.
     """
-    if not (folder / "run.json").exists():
+    if not holds_run(folder):
         return None
-    try:
-        earlier = load_run(folder)
-    except InputError as error:
-        raise InputError(*error.faults, "Pass --overwrite to replace that run.") from None
+    earlier = load_run(folder)
     info = earlier.info
     same_tasks = info.suite.digest == digest_suite(plan.suite)
     same_protocol = info.protocol_digest == plan.protocol.digest
