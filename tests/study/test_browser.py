@@ -1,4 +1,4 @@
-"""A whole study of the demo, from `new` to `analyze`, with simulated votes in real browsers."""
+"""A whole study, from `new` to `analyze`, with simulated votes in real browsers."""
 
 import json
 from contextlib import ExitStack
@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from editgauge.api.scoring import DEMO_SUITE
 from editgauge.study.folder import open_study
 from tests.browser import CHROMIUM, chromium
+from tests.fakes import material_suite
 from tests.study.serving import served
 from tests.study.studies import edit_protocol
 
@@ -31,9 +31,10 @@ def press(page, key, then):
 
 
 def test_two_browsers_vote_undo_and_resume(cli, tmp_path):
-    folder, outputs = tmp_path / "study", DEMO_SUITE / "outputs"
+    folder, suite = tmp_path / "study", tmp_path / "suite"
+    outputs = material_suite(suite, systems=("relit", "leaked"))
     made = cli(
-        *("study", "new", folder, DEMO_SUITE, outputs / "relit", outputs / "leaked"),
+        *("study", "new", folder, suite, *outputs),
         *("--ready", "material-preference", "--who", "Simulated raters", "--internal"),
         *("--raters", 2, "--items-each", 3),
     )
