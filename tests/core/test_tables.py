@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from editgauge.core import tables
+from editgauge.core import limits
 from editgauge.core.errors import InputError
 from editgauge.core.tables import read_table
 from editgauge.core.text import clean
@@ -92,7 +92,7 @@ def test_refusals_name_their_cause(tmp_path, name, content, message):
 
 
 def test_row_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_ROWS", 1)
+    monkeypatch.setattr(limits, "MAX_ROWS", 1)
     with pytest.raises(InputError, match="limit of 1 rows"):
         read(tmp_path, PLAIN)
 

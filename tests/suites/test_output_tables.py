@@ -42,7 +42,7 @@ def test_seeds_strays_and_absent_files(write_suite):
     rows = "id,seed,output\nA,1,m.png\na,2,gone.png\nz,1,m.png\n"
     [system] = load_systems(write_suite(rows, name="v2.csv") / "v2.csv", suite)
     assert (system.name, system.seeds, paired(system)) == ("v2", (1, 2), {("a", 1): "m.png"})
-    assert [warning[-9:] for warning in system.warnings] == ["v2.csv:4.", "v2.csv:3."]
+    assert [warning[-9:] for warning in system.warnings[1:]] == ["v2.csv:4.", "v2.csv:3."]
 
 
 @pytest.mark.parametrize(

@@ -14,8 +14,10 @@ from editgauge.api.saving import claimed, save_run
 from editgauge.core.cache import Cache
 from editgauge.core.errors import InputError
 from editgauge.core.metric_check import MetricCheck
+from editgauge.core.names import respell
 from editgauge.core.run import Run
 from editgauge.core.runfiles import REPORT_PAGE, load_run
+from editgauge.core.text import list_some
 from editgauge.scoring.protocol_files import load_protocol
 from editgauge.study.score_tables import read_scores
 from editgauge.study.screening import counted
@@ -25,6 +27,7 @@ from editgauge.study.votes import Votes
 log = logging.getLogger(__name__)
 
 _KEYS = ["task", "system"]
+_SYSTEM_COLUMNS = ["a", "b", "system"]
 _BASELINES = Path(__file__).parents[1] / "scoring" / "baselines.toml"
 
 
@@ -40,19 +43,27 @@ def check_against_people(
     answers, tables = counted(votes), []
     if answers.empty:
         raise InputError("No person's answer counts yet, so there is nothing to check against.")
-    if scores is not None:
-        tables.append(read_scores(Path(scores), lower_is_better=lower_is_better))
+    run = run if run is None or isinstance(run, Run) else load_run(run)
     if run is not None:
-        run = run if isinstance(run, Run) else load_run(run)
+        answers = _as_in_run(answers, run)
+    tasks, systems = set(answers["task"]), set(answers.filter(_SYSTEM_COLUMNS).stack())
+    if scores is not None:
+        tables.append(
+            read_scores(Path(scores), lower_is_better=lower_is_better, tasks=tasks, systems=systems)
+        )
+    if run is not None:
         turn = {c.name: 1 if c.higher_is_better else -1 for c in run.info.columns}
         tables.append(run.scores.groupby(_KEYS)[list(turn)].mean() * pd.Series(turn))
         # By default, only where it takes no new download.
         if baselines or (baselines is None and "siglip" in run.info.protocol.get("backbones", ())):
-            tables += _baseline_scores(run, set(answers["task"]), required=bool(baselines))
+            tables += _baseline_scores(run, tasks, required=bool(baselines))
     table = pd.concat(tables[::-1], axis="columns")
     if table.columns.has_duplicates:
         twice = table.columns[table.columns.duplicated()][0]
         raise InputError(f"{scores}: the run has a score named '{twice}' too. Rename that column.")
+    for level, rated in enumerate((tasks, systems)):
+        if unscored := sorted(rated - set(table.index.get_level_values(level))):
+            log.warning("Warning: no score for the rated %s %s.", _KEYS[level], list_some(unscored))
     found = check_metrics(
         answers,
         table,
@@ -65,6 +76,19 @@ def check_against_people(
             save_run(replace(load_run(folder), metric_check=found), folder)
         log.info("Added the study to %s.", folder / REPORT_PAGE)
     return found
+
+
+def _as_in_run(answers: pd.DataFrame, run: Run) -> pd.DataFrame:
+    """Spell tasks and systems as the run does, where a spreadsheet or a person changed them."""
+    answers = answers.copy()
+    for key, columns in (("task", ["task"]), ("system", _SYSTEM_COLUMNS)):
+        given = answers.filter(columns)
+        spellings, warnings = respell(given.stack(), run.scores[key].unique(), "the votes")
+        for column in given:
+            answers[column] = given[column].map(spellings)
+        for warning in warnings:
+            log.warning("Warning: %s", warning)
+    return answers
 
 
 def _baseline_scores(run: Run, rated: Collection[str], *, required: bool) -> list[pd.DataFrame]:

@@ -92,7 +92,7 @@ def _other_bands(run: Run, bands: Sequence[int], device: str, progress: bool) ->
     suite = require_scored_suite(run)
     systems = require_scored_systems(run, suite)
     rows, found = pd.MultiIndex.from_frame(run.scores[list(ROW_KEYS)]), {}
-    for band in bands:
+    for band in dict.fromkeys(bands):
         name = f"a band of {band} pixels"
         varied = replace(
             protocol,

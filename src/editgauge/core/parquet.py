@@ -8,6 +8,7 @@ from pathlib import Path, PurePath
 from editgauge.core.errors import InputError
 from editgauge.core.extras import require_extra
 from editgauge.core.images import IMAGE_SUFFIXES
+from editgauge.core.limits import check_table_size
 from editgauge.core.text import clean
 from editgauge.core.unpacking import unpack
 
@@ -31,6 +32,7 @@ def read_records(path: Path) -> Iterator[list[tuple[str, str | None]]]:
     try:
         with path.open("rb") as stream:
             file = pyarrow.parquet.ParquetFile(stream)
+            check_table_size(path.name, rows=file.metadata.num_rows, columns=len(file.schema_arrow))
             for batch in file.iter_batches(_BATCH):
                 names, columns = batch.schema.names, [c.to_pylist() for c in batch.columns]
                 for values in zip(*columns, strict=True):
@@ -39,6 +41,8 @@ def read_records(path: Path) -> Iterator[list[tuple[str, str | None]]]:
                         for name, value in zip(names, values, strict=True)
                         if not name.startswith("__index_level_")  # pandas' row numbers.
                     ]
+    except InputError:
+        raise
     except (pyarrow.ArrowException, OSError, ValueError) as error:
         raise InputError(
             f"{path.name}: cannot be read as parquet ({error}). Copy or download it again; a "

@@ -1,8 +1,6 @@
 """Tables in CSV, TSV, JSON, xlsx and parquet. Every cell stays text, and every row its line."""
 
 import csv
-import io
-import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -12,13 +10,11 @@ from itertools import islice, zip_longest
 from pathlib import Path
 
 from editgauge.core.errors import InputError
+from editgauge.core.json_rows import Record, json_records
+from editgauge.core.limits import MAX_CELL_LENGTH, MAX_CELLS, MAX_ROWS, check_table_size
 from editgauge.core.parquet import read_records
 from editgauge.core.text import clean, fold, list_some, read_text
 from editgauge.core.workbooks import Sheet, read_sheets
-
-MAX_ROWS = 1_000_000
-MAX_COLUMNS = 1_000
-MAX_CELL_LENGTH = 100_000
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
@@ -26,7 +22,6 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *_JSON_SUFFIXES, *_WORKBOOK_SUFFIXES, 
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_LINES = 50
-_WHITESPACE = re.compile(r"\s*")
 
 
 @dataclass(frozen=True)
@@ -82,18 +77,11 @@ def read_table(path: Path, *, expected: Collection[str] = ()) -> Table:
     text, warnings = read_text(path)
     if not text.strip():
         raise InputError(f"{path.name}: is empty. Give it a header and at least one row.")
-    parse = _parse_json if path.suffix.lower() in _JSON_SUFFIXES else _parse_delimited
-    table = parse(path.name, text, expected)
+    if path.suffix.lower() in _JSON_SUFFIXES:
+        table = _from_records(path.name, json_records(path.name, text), expected)
+    else:
+        table = _parse_delimited(path.name, text, expected)
     return replace(table, warnings=warnings + table.warnings)
-
-
-def _check_limits(place: str, rows: int, columns: int, cells: Collection[str]) -> None:
-    if rows > MAX_ROWS:
-        raise InputError(f"{place}: is past the limit of {MAX_ROWS:,} rows. Split the file.")
-    if columns > MAX_COLUMNS:
-        raise InputError(f"{place}: is past the limit of {MAX_COLUMNS:,} columns. Remove some.")
-    if max(map(len, cells), default=0) > MAX_CELL_LENGTH:
-        raise InputError(f"{place}: a cell has over {MAX_CELL_LENGTH:,} characters. Shorten it.")
 
 
 def _repeated(keys: Collection[str]) -> list[str]:
@@ -101,8 +89,15 @@ def _repeated(keys: Collection[str]) -> list[str]:
 
 
 def _parse_delimited(name: str, text: str, expected: Collection[str]) -> Table:
-    lines = io.StringIO(text).readlines()
+    check_table_size(name, lines=text.count("\n"))
+    lines = re.findall(r".*\n|.+", text)  # `splitlines` would also split at other characters.
     start, delimiter = _find_header(lines, expected)
+    if len(lines) > MAX_ROWS or len(lines) * (lines[start].count(delimiter) + 1) > MAX_CELLS:
+        # Counting first is quicker than reading, and keeps nothing.
+        with suppress(csv.Error):
+            filled = filter(any, csv.reader(lines[start:], delimiter=delimiter))
+            columns = sum(map(bool, next(filled, [])))
+            check_table_size(name, rows=sum(1 for _ in filled), columns=columns)
     titled = any(line.strip(_DELIMITERS + " \n") for line in lines[:start])
     table = _from_grid(name, _records(name, lines, start, delimiter), delimiter)
     return _noting_title(table, name, start) if titled else table
@@ -121,7 +116,7 @@ def _parse_workbook(name: str, sheets: Mapping[str, Sheet], expected: Collection
     title, start = max(headers, key=likeness)
     rows = sheets[title]
     width = max(map(len, rows))
-    _check_limits(name, 0, width, ())
+    check_table_size(name, columns=width)
     records = (
         (f"{name}:{number}", row + [""] * (width - len(row)))
         for number, row in enumerate(rows[start:], start=start + 1)
@@ -143,7 +138,6 @@ def _from_grid(name: str, records: Iterator[tuple[str, list[str]]], delimiter: s
     """Make a table of a header and the records below it. A spreadsheet has no delimiter."""
     place, header = next(records, (name, []))
     keys = [column_key(cell) for cell in header]
-    _check_limits(place, 0, len(keys), header)
     if repeated := _repeated(keys):
         raise InputError(
             f"{place}: more than one column is named {list_some(repeated)}. Rename one."
@@ -151,12 +145,13 @@ def _from_grid(name: str, records: Iterator[tuple[str, list[str]]], delimiter: s
     # Spreadsheets pad the header with empty cells; text under those is a row that slipped.
     while keys and not keys[-1]:
         keys.pop()
+    check_table_size(place, columns=len(keys), cells=header)
 
     rows: list[Row] = []
     faults: list[str] = []
     short, unnamed = [], False
     for place, cells in records:
-        _check_limits(place, len(rows) + len(faults) + 1, len(keys), cells)
+        check_table_size(place, rows=len(rows) + len(faults) + 1, columns=len(keys), cells=cells)
         if any(cells[len(keys) :]):
             quote = delimiter and f", and put double quotes around text that holds {delimiter!r}"
             faults.append(
@@ -184,7 +179,8 @@ def _find_header(lines: list[str], expected: Collection[str]) -> tuple[int, str]
     for index, line in enumerate(islice(lines, _HEADER_WITHIN_LINES)):
         for delimiter in _DELIMITERS:
             with suppress(csv.Error):
-                cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+                start = [line[:MAX_CELL_LENGTH]]
+                cells = next(csv.reader(start, delimiter=delimiter, skipinitialspace=True), [])
                 keys = set(map(column_key, cells)) - {""}
                 score = (len(keys.intersection(expected)), len(keys) > 1, -index, len(keys))
                 if keys and (score > best_score or not best_score[-1]):
@@ -207,7 +203,7 @@ def _records(
                 # is kept for such records because it also refuses a space after a closing quote.
                 span = lines[first:end]
                 next(csv.reader(span, delimiter=delimiter, skipinitialspace=True, strict=True))
-            if any(cells := [clean(cell) for cell in record]):
+            if any(record) and any(cells := [cell and clean(cell) for cell in record]):
                 yield f"{name}:{first + 1}", cells
             first = end
     except csv.Error as error:
@@ -217,28 +213,16 @@ def _records(
         ) from error
 
 
-class _Pairs(list[tuple[str, object]]):
-    """A JSON object that keeps repeated keys, where a dict would keep only the last."""
-
-
-def _parse_json(name: str, text: str, expected: Collection[str]) -> Table:
-    items = (
-        (place, [(k, _json_cell(v)) for k, v in item] if isinstance(item, _Pairs) else None)
-        for place, item in _json_items(name, text)
-    )
-    return _from_records(name, items, expected)
-
-
 def _from_records(
     name: str,
-    items: Iterable[tuple[str, list[tuple[str, str | None]] | None]],
+    items: Iterable[tuple[str, Record | None]],
     expected: Collection[str],
 ) -> Table:
     """Make a table of records that name their cells. None stands for what is no record or cell."""
     columns: dict[str, None] = {}
     records, faults, nested = [], [], set()
     for count, (place, item) in enumerate(items, start=1):
-        _check_limits(place, count, len(columns), ())
+        check_table_size(place, rows=count)
         if item is None:
             faults.append(f'{place}: is not an object. Write each row as {{"column": "value"}}.')
             continue
@@ -256,60 +240,9 @@ def _from_records(
             )
         elif any(cells.values()):
             columns.update(dict.fromkeys(cells))
-            _check_limits(place, count, len(columns), cells.values())
+            check_table_size(place, rows=count, columns=len(columns), cells=cells.values())
             records.append((place, cells))
             nested |= deep
     rows = tuple(Row(place, dict.fromkeys(columns, "") | cells) for place, cells in records)
     skipped = f"{name}: lists and objects under {list_some(sorted(nested))} were skipped."
     return Table(tuple(columns), rows, tuple(faults), (skipped,) if nested else ())
-
-
-def _json_cell(value: object) -> str | None:
-    """Return a JSON value as text; None for a list or an object."""
-    if isinstance(value, list):
-        return None
-    if isinstance(value, bool):
-        return json.dumps(value)
-    # An escape can spell half a surrogate pair, which could not be written out again.
-    return "" if value is None else clean(str(value).encode(errors="replace").decode())
-
-
-def _json_items(name: str, text: str) -> Iterator[tuple[str, object]]:
-    """Yield the place and value of each item of a list, or of each value in a series."""
-    decoder = json.JSONDecoder(
-        object_pairs_hook=_Pairs,
-        parse_int=str,
-        parse_float=str,
-        parse_constant=lambda word: "" if word == "NaN" else word,  # pandas' empty cell.
-        strict=False,
-    )
-
-    def skip(position: int) -> int:
-        space = _WHITESPACE.match(text, position)
-        return space.end() if space else position
-
-    at = skip(0)
-    listed = text.startswith("[", at)
-    at = skip(at + listed)
-    line, counted, number = 1, 0, 0
-    try:
-        while not (text.startswith("]", at) if listed else at == len(text)):
-            new_lines = text.count("\n", counted, at)
-            line, counted, number = line + new_lines, at, number + 1
-            item, at = decoder.raw_decode(text, at)
-            shares_line = number > 1 and not new_lines
-            yield f"{name}:{line}" + (f" (item {number})" if shares_line else ""), item
-            at = skip(at)
-            if text.startswith(",", at):
-                at = skip(at + 1)
-            elif listed and not text.startswith("]", at):
-                raise json.JSONDecodeError("Expecting ',' or ']'", text, at)
-        if listed and skip(at + 1) < len(text):
-            raise json.JSONDecodeError("Text after the list", text, skip(at + 1))
-    except json.JSONDecodeError as error:
-        raise InputError(
-            f"{name}:{error.lineno}: is not valid JSON at column {error.colno}: {error.msg}. "
-            "Correct it there; a backslash in a path is written \\\\ or /."
-        ) from error
-    except RecursionError as error:
-        raise InputError(f"{name}:{line}: is nested too deeply. Give flat rows.") from error

@@ -20,18 +20,21 @@ _ENCODING_BY_MARK = {
 }
 _BINARY_STARTS = (b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")
 _SPACE = "\0 \t\n\u00a0\u2007\u202f\u3000\u200b\u200e\u200f\u2060\ufeff"
+_FULL_WIDTH = {
+    code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)
+}  # East Asian keyboards' ASCII.
 
 
-def read_text(path: Path) -> tuple[str, tuple[str, ...]]:
+def read_text(path: Path, *, limit: int = MAX_TEXT_BYTES) -> tuple[str, tuple[str, ...]]:
     """Return a file's text, with "\\n" for every line ending, and warnings about its encoding."""
     try:
         with path.open("rb") as file:
-            too_large = path.stat().st_size > MAX_TEXT_BYTES
+            too_large = path.stat().st_size > limit
             data = b"" if too_large else file.read()
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}. Check the path.") from error
     if too_large:
-        raise InputError(f"{path}: is over the limit of {MAX_TEXT_BYTES >> 20} MB. Split it.")
+        raise InputError(f"{path}: is over the limit of {limit >> 20} MB. Split it.")
     not_text = f"{path}: is not text in a known encoding. Save it as text (CSV) in UTF-8."
     if data.startswith(_BINARY_STARTS):
         raise InputError(not_text)
@@ -50,9 +53,12 @@ def read_text(path: Path) -> tuple[str, tuple[str, ...]]:
             "If letters look wrong, save it as UTF-8.",
         )
     text = text.lstrip("\ufeff").rstrip("\x1a\0")
+    if "\r" in text:
+        text = re.sub(r"\r{1,2}\n|\r", "\n", text)  # Python on Windows may double the \r.
     if "\0" in text:
-        raise InputError(not_text)
-    return re.sub(r"\r+\n|\r", "\n", text), warnings
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(f"{not_text} Line {line} holds a NUL character.")
+    return text, warnings
 
 
 def clean(text: str) -> str:
@@ -62,7 +68,8 @@ def clean(text: str) -> str:
 
 def fold(text: str) -> str:
     """Return what two spellings of a name share: no case, composed accents, single spaces."""
-    return " ".join(clean(text).casefold().split())
+    plain = text if text.isascii() else text.translate(_FULL_WIDTH)
+    return " ".join(clean(plain).casefold().split())
 
 
 def list_some(names: Iterable[str], limit: int = 3) -> str:

@@ -10,18 +10,42 @@ from pydantic import BaseModel, ValidationError
 from editgauge.core.errors import InputError, suggest
 from editgauge.core.text import read_text
 
+MAX_TOML_BYTES = 2**20
+MAX_NESTING = 32
+
+_MOST_DOTS = 500  # Before an equals sign. The parser's memory grows with their square.
+
 
 def read_toml(path: Path) -> dict[str, Any]:
     """Return a file's content, in whatever encoding it was saved."""
+    return parse_toml(read_text(path, limit=MAX_TOML_BYTES)[0], path)
+
+
+def parse_toml(text: str, place: Path | str) -> dict[str, Any]:
+    """Return the content of TOML text, which `place` names in errors."""
+    too_deep = InputError(f"{place}: is nested past the limit of {MAX_NESTING} levels. Flatten it.")
+    if any(line.partition("=")[0].count(".") > _MOST_DOTS for line in text.split("\n")):
+        raise too_deep
     try:
-        return tomllib.loads(read_text(path)[0])
-    except tomllib.TOMLDecodeError as error:
+        content = tomllib.loads(text)
+    except ValueError as error:  # A number of thousands of digits is no TOMLDecodeError.
+        spaces = " It has no-break spaces: retype them." if "\u00a0" in text else ""
         raise InputError(
-            f"{path}: is not valid TOML: {error}. Correct it there. Text goes in straight quotes, "
-            "and a path with backslashes in single ones."
+            f"{place}: is not valid TOML: {error}. Correct it there. Text goes in straight quotes, "
+            f"and a path with backslashes in single ones.{spaces}"
         ) from None
     except RecursionError:
-        raise InputError(f"{path}: is nested too deeply. Flatten it.") from None
+        raise too_deep from None
+    if _is_deeper(content, MAX_NESTING):
+        raise too_deep
+    return content
+
+
+def _is_deeper(value: object, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    inner = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(_is_deeper(item, levels - 1) for item in inner)
 
 
 def key_faults(error: ValidationError, place: str, model: type[BaseModel]) -> Iterator[str]:

@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from editgauge.core.errors import InputError
+from editgauge.core.limits import MAX_CELLS, check_table_size
 from editgauge.core.text import MAX_TEXT_BYTES, clean
-
-_MOST_CELLS = 20_000_000
 
 Sheet = list[list[str]]
 
@@ -66,15 +65,19 @@ def _rows(name: str, values: Any, formulas: Any) -> Iterator[list[str]]:
     formulas.reset_dimensions()
     count = 0
     for number, (row, written) in enumerate(zip(values.rows, formulas.rows, strict=True), start=1):
-        if (count := count + len(row) + 1) > _MOST_CELLS:
-            raise InputError(f"{name}: is past the limit of {_MOST_CELLS:,} cells. Split it.")
+        check_table_size(name, lines=number)
+        if (count := count + len(row)) > MAX_CELLS:
+            raise InputError(f"{name}: is past the limit of {MAX_CELLS:,} cells. Split the file.")
         for cell, source in zip(row, written, strict=True):
             if source.data_type == "f" and cell.value is None and cell.data_type != "str":
                 raise InputError(
                     f"{name}:{number}: the formula in {source.coordinate} was never worked out. "
                     "Open the file in a spreadsheet program and save it, or write the value."
                 )
-        yield [_text(cell.value, cell.number_format) for cell in row]
+        cells = [_text(cell.value, cell.number_format) for cell in row]
+        while cells and not cells[-1]:  # Formatting a whole row stores all its empty cells.
+            cells.pop()
+        yield cells
 
 
 def _text(value: object, number_format: str | None) -> str:

@@ -1,6 +1,7 @@
 """Votes or ratings from a plain table, as a person, a spreadsheet or another tool wrote it."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
@@ -9,11 +10,11 @@ import pandas as pd
 from editgauge.core.errors import InputError, suggest
 from editgauge.core.tables import Row, Table, column_key, read_table
 from editgauge.core.text import fold, list_some
-from editgauge.study.numbers import BLANKS, read_number
+from editgauge.study.numbers import BLANKS, doubts, read_number
 from editgauge.study.votes import PAIR_COLUMNS, RATING_COLUMNS, RECORD_COLUMNS, Design, Votes
 
 # Each of our columns, and the other headers that are understood for it, best first.
-_ALIASES = {
+ALIASES = {
     "rater": ("rater_id", "annotator", "observer", "participant", "worker", "worker_id", "judge"),
     "task": ("task_id", "item", "item_id", "scene", "image", "sample", "uid", "id"),
     "a": ("system_a", "model_a", "condition_a", "method_a", "left"),
@@ -48,7 +49,7 @@ def read_votes(path: Path, *, columns: Mapping[str, str] | None = None) -> Votes
         InputError: With every fault that was found, by row.
     """
     chosen = {column_key(ours): column_key(theirs) for ours, theirs in (columns or {}).items()}
-    known = {*_ALIASES, *chosen.values()}.union(*_ALIASES.values())
+    known = {*ALIASES, *chosen.values()}.union(*ALIASES.values())
     table = read_table(path, expected=known)
     headers = _assign_headers(path.name, table, chosen)
     answer = next(name for name in ("winner", "a_won", "value") if name in headers)
@@ -71,7 +72,8 @@ def read_votes(path: Path, *, columns: Mapping[str, str] | None = None) -> Votes
     ours = [row for row, _ in rows]
     read_answer = _answer_reader(ours, answer, headers, warnings)
     frame = _frame(ours, read_answer, table.faults)
-    warnings += _merge_spellings(path.name, frame)
+    systems = ["a", "b"] if "a" in frame else ["system"]
+    warnings += merge_spellings(path.name, frame, [["rater"], ["task"], systems])
     slices = _slices(path.name, frame["task"], [rest for _, rest in rows], warnings)
     return Votes(_design(frame), frame, slices, warnings=tuple(warnings))
 
@@ -79,11 +81,11 @@ def read_votes(path: Path, *, columns: Mapping[str, str] | None = None) -> Votes
 def _assign_headers(name: str, table: Table, chosen: Mapping[str, str]) -> dict[str, str]:
     """Return the header of each of our columns that the table's design uses."""
     faults = [
-        f"--column {ours}={theirs}: '{ours}' is not a column of votes. {suggest(ours, _ALIASES)}"
-        if ours not in _ALIASES
+        f"--column {ours}={theirs}: '{ours}' is not a column of votes. {suggest(ours, ALIASES)}"
+        if ours not in ALIASES
         else f"{name}: has no column '{theirs}'. {suggest(theirs, table.columns)}"
         for ours, theirs in chosen.items()
-        if ours not in _ALIASES or theirs not in table.columns
+        if ours not in ALIASES or theirs not in table.columns
     ]
     if len(set(chosen.values())) < len(chosen):
         faults.append("--column: one header is named for two columns. Give each its own.")
@@ -91,7 +93,7 @@ def _assign_headers(name: str, table: Table, chosen: Mapping[str, str]) -> dict[
         raise InputError(*faults)
     free = set(table.columns) - set(chosen.values())
     found = dict(chosen)
-    for ours, aliases in _ALIASES.items():
+    for ours, aliases in ALIASES.items():
         if present := [header for header in (ours, *aliases) if header in free]:
             found.setdefault(ours, present[0])
 
@@ -122,7 +124,8 @@ def _answer_reader(
     """Choose how to read the answers. That needs all rows, since a system may be named `A`."""
     if answer == "value":
         in_words = 2 * sum(fold(row.cells["value"]) in _VERDICTS for row in rows) > len(rows)
-        return lambda cells: _value(cells["value"], in_words=in_words)
+        unclear = doubts(row.cells["value"] for row in rows)
+        return lambda cells: _value(cells["value"], unclear, in_words=in_words)
     if answer == "a_won":
         return lambda cells: _side_from_flag(cells["a_won"])
 
@@ -169,7 +172,9 @@ def _side_from_flag(text: str) -> str:
     raise _CellError(f"{text!r} does not say whether a won. Write 1, 0, or 0.5 for a tie.")
 
 
-def _value(text: str, *, in_words: bool) -> float:
+def _value(text: str, unclear: Mapping[str, str], *, in_words: bool) -> float:
+    if text in unclear:
+        raise _CellError(unclear[text])
     value = _VERDICTS.get(fold(text), math.nan) if in_words else read_number(text)
     if in_words and text in ("0", "1"):
         return float(text)
@@ -225,10 +230,23 @@ def _spellings(names: "pd.Series[str]") -> dict[str, str]:
     return {name: usual.setdefault(fold(name), name) for name in counts.index}
 
 
-def _merge_spellings(name: str, frame: pd.DataFrame) -> list[str]:
+def _with_zeros(names: Collection[str]) -> dict[str, str]:
+    """Map each plain number to the one name that is the same with leading zeros, if any."""
+    padded = defaultdict(list)
+    for name in names:
+        if len(name) > 1 and name.startswith("0") and name.isdecimal():
+            padded[name.lstrip("0") or "0"].append(name)
+    return {plain: found[0] for plain, found in padded.items() if len(found) == 1}
+
+
+def merge_spellings(name: str, frame: pd.DataFrame, groups: Sequence[Sequence[str]]) -> list[str]:
+    """Give each name one spelling within each group of columns, and warn of those that moved."""
     merged = []
-    for columns in (["rater"], ["task"], ["a", "b"] if "a" in frame else ["system"]):
+    for columns in groups:
         usual = _spellings(pd.concat([frame[column] for column in columns]))
+        if "task" in columns:  # Only some raters' sheets may have been through a spreadsheet.
+            padded = _with_zeros(usual)
+            usual = {odd: padded.get(common, common) for odd, common in usual.items()}
         merged += [f"'{odd}' as '{common}'" for odd, common in usual.items() if odd != common]
         for column in columns:
             frame[column] = frame[column].map(usual)

@@ -14,7 +14,7 @@ from editgauge.core.unpacking import is_unpacked
 from editgauge.suites.balance import slice_counts
 from editgauge.suites.model import Pairs, Suite, Task
 from editgauge.suites.paths import path_from
-from editgauge.suites.settings import SETTINGS_FILE
+from editgauge.suites.settings import settings_path
 
 LOCK_FORMAT = 1
 
@@ -111,7 +111,7 @@ def _files(suite: Suite) -> dict[str, str]:
         if digest and not is_unpacked(getattr(task, column))
     }
     protocol = Path(suite.protocol or "")
-    described_by = [suite.path, folder / SETTINGS_FILE, *([protocol] * protocol.is_absolute())]
+    described_by = [suite.path, settings_path(folder), *([protocol] * protocol.is_absolute())]
     found |= {file: digest_file(file) for file in described_by if file.is_file()}
     return dict(sorted((path_from(folder, file), digest) for file, digest in found.items()))
 
@@ -127,8 +127,8 @@ def _changes(lock: Lock, suite: Suite) -> Iterator[str]:
         else:
             continue
         moved.add(digest)
-    if SETTINGS_FILE in now.keys() - lock.files.keys():
-        yield f"{SETTINGS_FILE} is new"
+    if (settings := settings_path(folder).name) in now.keys() - lock.files.keys():
+        yield f"{settings} is new"
     yield from _task_changes(lock.tasks, {task.id: _cells(task) for task in suite.tasks}, moved)
 
 

@@ -24,6 +24,7 @@ MAX_ID_BYTES = 240  # File systems allow 255, and the suffix needs some.
 
 _PLAIN_STEMS = (MANIFEST_STEM, INDEX_STEM)
 _NOT_IN_FILE_NAMES = re.compile(r"[/\\\x00-\x1f]")
+_ROUNDED = re.compile(r"[1-9]([.,][0-9]+)?E\+[0-9]{2}")
 _SHEER = ("yes", "y", "true", "1", "1.0", "x", "sheer")
 _NOT_SHEER = ("no", "n", "false", "0", "0.0", "", "-", "opaque")
 
@@ -175,6 +176,11 @@ def _id_faults(tasks: Sequence[Task]) -> list[str]:
             faults.append(
                 f"{task.place}: id {task.id[:60]!r} cannot name an output file. Use one without "
                 f"slashes, line breaks or a leading dot, of at most {MAX_ID_BYTES} bytes."
+            )
+        elif _ROUNDED.fullmatch(task.id):
+            faults.append(
+                f"{task.place}: id '{task.id}' is a long number that a spreadsheet has rounded. "
+                "Format the column as text, and enter the ids again."
             )
         elif earlier is not task:
             spelling = "" if earlier.id == task.id else f" as '{earlier.id}'"

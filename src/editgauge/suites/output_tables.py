@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from editgauge.core.errors import InputError
 from editgauge.core.images import IMAGE_SUFFIXES
+from editgauge.core.names import respell
 from editgauge.core.tables import Row, Table, read_table
 from editgauge.core.text import fold, list_some
 from editgauge.suites.columns import KNOWN_HEADERS, aliases, assign_columns, names_images
@@ -120,7 +121,8 @@ def _system(
     suite: Suite,
     faults: list[str],
 ) -> System:
-    ids, find = {fold(task.id): task.id for task in suite.tasks}, file_finder(path.parent)
+    ids, find = {task.id for task in suite.tasks}, file_finder(path.parent)
+    meant, respelt = respell((task_id for task_id, _ in rows), sorted(ids), path.name)
     listed: dict[tuple[str, int], Row] = {}
     strays = []
     seeded = any(row.cells.get("seed") for _, row in rows)
@@ -128,9 +130,9 @@ def _system(
         seed = re.fullmatch(r"([0-9]{1,18})(\.0)?", row.cells["seed"] if seeded else "0")
         if seed is None:
             faults.append(f"{row.place}: seed is '{row.cells['seed']}'. Give a whole number.")
-        elif fold(task_id) not in ids:
+        elif meant[task_id] not in ids:
             strays.append(row.place)
-        elif (earlier := listed.setdefault((ids[fold(task_id)], int(seed[1])), row)) is not row:
+        elif (earlier := listed.setdefault((meant[task_id], int(seed[1])), row)) is not row:
             faults.append(
                 f"{row.place}: is a second output of '{name}' for '{task_id}', after "
                 f"{earlier.place}. Keep one, or tell them apart in a system or seed column."
@@ -146,7 +148,7 @@ def _system(
     remarks = {"ignored what belongs to no task": strays, "the output does not exist": absent}
     warnings = tuple(f"{name}: {why}: {list_some(at)}." for why, at in remarks.items() if at)
     seeds = tuple(sorted({seed for _, seed in listed}))
-    return System(name, path, seeds, files, warnings=warnings)
+    return System(name, path, seeds, files, warnings=respelt + warnings)
 
 
 def _headers(name: str, table: Table, settings: Settings) -> _Headers | None:

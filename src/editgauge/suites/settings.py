@@ -1,6 +1,5 @@
 """`suite.toml`: the optional settings beside a manifest."""
 
-import tomllib
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -19,7 +18,9 @@ from pydantic_core import ErrorDetails
 from editgauge.core.errors import InputError, suggest
 from editgauge.core.tables import column_key
 from editgauge.core.text import clean, read_text
+from editgauge.core.toml import MAX_TOML_BYTES, parse_toml
 from editgauge.suites.model import TASK_COLUMNS, Part, Scheme
+from editgauge.suites.paths import file_finder
 
 SETTINGS_FILE = "suite.toml"
 
@@ -121,21 +122,19 @@ class Settings(_Section):
         return families
 
 
+def settings_path(folder: Path) -> Path:
+    """Return the folder's `suite.toml`, in whatever letter case it is named."""
+    return file_finder(folder)(SETTINGS_FILE)
+
+
 def read_settings(folder: Path) -> tuple[Settings, tuple[str, ...]]:
     """Return the settings in `folder`, or the defaults if it has none, and any warnings."""
-    path = folder / SETTINGS_FILE
+    path = settings_path(folder)
     if not path.exists():
         return Settings(), ()
-    text, warnings = read_text(path)
+    text, warnings = read_text(path, limit=MAX_TOML_BYTES)
     try:
-        return Settings.model_validate(tomllib.loads(text)), warnings
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(
-            f"{SETTINGS_FILE}: is not valid TOML: {error}. Correct it there; text goes in "
-            'straight quotes, as in name = "rooms".'
-        ) from error
-    except RecursionError as error:
-        raise InputError(f"{SETTINGS_FILE}: is nested too deeply. Flatten it.") from error
+        return Settings.model_validate(parse_toml(text, SETTINGS_FILE)), warnings
     except ValidationError as error:
         raise InputError(*map(_describe, error.errors())) from error
 

@@ -15,7 +15,7 @@ from editgauge.core.text import clean, fold, list_some, read_text
 from editgauge.suites.manifest import build_suite, table_named
 from editgauge.suites.model import Pairs, Part, Suite
 from editgauge.suites.paths import visible_entries
-from editgauge.suites.settings import SETTINGS_FILE, read_settings
+from editgauge.suites.settings import read_settings, settings_path
 from editgauge.suites.tags import TAGS_STEM, with_tags
 
 log = logging.getLogger(__name__)
@@ -128,7 +128,7 @@ def read_tryon_layout(path: Path, pairs: Pairs | None) -> tuple[Suite, list[str]
     nearby = [path if path.is_dir() else home, home, root]
     if tags := next(filter(None, (table_named(folder, TAGS_STEM) for folder in nearby)), None):
         table = with_tags(table, tags)
-    folder = next((folder for folder in nearby if (folder / SETTINGS_FILE).exists()), root)
+    folder = next((folder for folder in nearby if settings_path(folder).exists()), root)
     settings, warnings = read_settings(folder)
     name = settings.name or (home if home.name in DRESSCODE_CATEGORIES else root).name
     settings = settings.model_copy(

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from editgauge.core.errors import InputError
+from editgauge.core.names import respell
 from editgauge.core.tables import Row, Table, read_table
 from editgauge.core.text import clean, fold, list_some, read_text
 from editgauge.suites.manifest import build_suite, table_named
 from editgauge.suites.model import Suite
-from editgauge.suites.settings import SETTINGS_FILE, Settings, read_settings
+from editgauge.suites.settings import Settings, read_settings, settings_path
 from editgauge.suites.tags import TAGS_STEM
 
 log = logging.getLogger(__name__)
@@ -77,7 +78,7 @@ def layout_settings(
         name: Likewise. By default, the folder's.
     """
     root = folder.parent if is_split(folder) else folder
-    home = folder if (folder / SETTINGS_FILE).exists() else root
+    home = folder if settings_path(folder).exists() else root
     settings, warnings = read_settings(home)
     if settings.protocol:
         is_file = settings.protocol.lower().endswith(".toml")
@@ -111,20 +112,22 @@ def _with_tags(tasks: Table, path: Path, id_header: str) -> Table:
     tags = read_table(path, expected=["id"])
     if "id" not in tags.columns:
         raise InputError(f"{path.name}: has no 'id' column. Add one, with the tasks' ids.")
+    ids = [task.cells.get(id_header, "") for task in tasks.rows]
+    meant, respelt = respell((tag.cells["id"] for tag in tags.rows), ids, path.name)
     by_id: dict[str, Row] = {}
     repeats = [
         f"{tag.place}: repeats the id of {earlier.place}. Keep one row."
         for tag in tags.rows
-        if (earlier := by_id.setdefault(fold(tag.cells["id"]), tag)) is not tag
+        if (earlier := by_id.setdefault(meant[tag.cells["id"]], tag)) is not tag
     ]
     rows = []
     for task in tasks.rows:
-        tag = by_id.pop(fold(task.cells.get(id_header, "")), Row("", {}))
+        tag = by_id.pop(task.cells.get(id_header, ""), Row("", {}))
         added = {column: cell for column, cell in tag.cells.items() if cell and column != "id"}
         rows.append(Row(task.place, {**task.cells, **added}))
     unused = f"{list_some(tag.place for tag in by_id.values())}: names no task, and is ignored."
     return table_of(
         rows,
         (*tasks.faults, *tags.faults, *repeats),
-        (*tasks.warnings, *tags.warnings, *([unused] if by_id else [])),
+        (*tasks.warnings, *tags.warnings, *respelt, *([unused] if by_id else [])),
     )
