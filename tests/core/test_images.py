@@ -155,21 +155,32 @@ def test_damage_never_escapes_as_another_error(tmp_path_factory, kind, damage):
         assert read_image(path).shape[2] == 3
 
 
+def shown(values, content):
+    """Apply a PNG's gAMA chunk, and encode the light as sRGB. Chromium draws within 2 of this."""
+    stated = int.from_bytes(content.partition(b"gAMA")[2][:4]) / 100_000
+    if not stated or 0.44 < stated < 0.47:
+        return values
+    light = (np.floor(values * 255.999) / 255) ** (1 / stated)
+    return np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
+
+
 def test_pngsuite_agrees_with_libpng(shared_data):
     paths = sorted((shared_data / "image-formats/pngsuite").glob("*.png"))
     assert len(paths) > 100
     for path in paths:
         raw = cv2.imread(str(path), cv2.IMREAD_UNCHANGED)
         values = np.atleast_3d(raw / np.iinfo(raw.dtype).max)
+        values[..., :3] = shown(values[..., :3], path.read_bytes())
         if values.shape[2] == 4:
             values = values[..., :3] * values[..., 3:] + 1 - values[..., 3:]
         assert np.abs(read_image(path) - 255 * values[..., ::-1]).max() <= 2, path.name
 
 
 @pytest.mark.parametrize("orientation", range(9))
-def test_real_photo_in_every_orientation(shared_data, orientation):
+@pytest.mark.parametrize("photo", ["Landscape", "Portrait"])
+def test_real_photo_in_every_orientation(shared_data, photo, orientation):
     folder = shared_data / "image-formats/exif"
-    upright = read_image(folder / "Landscape_1.jpg")
-    path = folder / f"Landscape_{orientation}.jpg"
+    upright = read_image(folder / f"{photo}_1.jpg")
+    path = folder / f"{photo}_{orientation}.jpg"
     assert image_size(path) == upright.shape[:2]
     assert error(read_image(path)[::8, ::8], upright[::8, ::8]) < 5  # Each shows its own digit.

@@ -5,27 +5,30 @@ import os
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 import PIL.Image
-from PIL import ExifTags, ImageCms
+from PIL import ExifTags
 from PIL.ImageFile import ImageFile
 
 from editgauge.core.errors import InputError
+from editgauge.core.extras import require_extra
+from editgauge.core.profiles import HighDynamicRange, to_srgb
 from editgauge.core.types import Image, Mask
 
 MAX_PIXELS = 80_000_000
 """The largest image that is decoded: above a 61-megapixel camera, below Pillow's own alarm."""
 
 IMAGE_SUFFIXES = frozenset(
-    {".avif", ".bmp", ".gif", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+    ".avif .bmp .gif .heic .heif .jfif .jpeg .jpg .png .tif .tiff .webp".split()  # noqa: SIM905
 )
 
 # Left to itself Pillow also opens formats such as EPS, by running another program on the file.
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "TIFF", "BMP", "GIF")
+_HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
+_HEADER_BYTES = 1 << 16
 # Pillow's decoders have no common error: a damaged file can raise any of these.
 _DECODING_ERRORS = (
     OSError,
@@ -55,7 +58,7 @@ _QUARTER_TURNS = (_Turn.TRANSPOSE, _Turn.ROTATE_270, _Turn.TRANSVERSE, _Turn.ROT
 def read_image(path: str | os.PathLike[str]) -> Image:
     """Read an image as a browser shows it on a white page.
 
-    The format is told from the content. EXIF rotation and ICC profiles are applied, and an
+    The format is told from the content. EXIF rotation and colour profiles are applied, and an
     animation gives its first frame.
 
     Returns:
@@ -63,6 +66,7 @@ def read_image(path: str | os.PathLike[str]) -> Image:
 
     Raises:
         InputError: The file is missing, damaged, not an image, or larger than `MAX_PIXELS`.
+        ResourceError: It is HEIC, and the `heic` extra is not installed.
     """
     return decode_image(None, path)
 
@@ -75,9 +79,14 @@ def decode_image(content: bytes | None, path: str | os.PathLike[str]) -> Image:
                 f"{path}: its pixels are signed or 32-bit numbers, which have no fixed range. "
                 "Save it with 8 or 16 bits per channel."
             )
-        profile = file.info.get("icc_profile")
         colour, alpha = split_alpha(decode_upright(file))
-        colour = _to_srgb(_to_8_bits(colour), profile)
+        try:
+            colour = to_srgb(_to_8_bits(colour), file.info, _header(path, content))
+        except HighDynamicRange:
+            raise InputError(
+                f"{path}: is HDR (PQ or HLG), which each screen shows in its own way. "
+                "Export it as sRGB or Display P3."
+            ) from None
         if alpha is not None:
             page = PIL.Image.new("RGB", colour.size, "white")
             colour = PIL.Image.composite(colour, page, alpha)
@@ -115,7 +124,7 @@ def check_image(path: str | os.PathLike[str]) -> tuple[int, int]:
 def open_image(path: str | os.PathLike[str], content: bytes | None = None) -> Iterator[ImageFile]:
     """Open an image without decoding it. A failure to decode it becomes an `InputError`."""
     try:
-        with _stream(path, content) as stream, PIL.Image.open(stream, formats=_FORMATS) as file:
+        with _stream(path, content) as stream, _opened(path, stream) as file:
             if file.width * file.height > MAX_PIXELS:
                 raise InputError(f"{path}: is {file.width}x{file.height}, but {_TOO_LARGE}")
             yield file
@@ -158,6 +167,24 @@ def _stream(path: str | os.PathLike[str], content: bytes | None) -> BinaryIO:
     return Path(path).open("rb") if content is None else io.BytesIO(content)
 
 
+def _header(path: str | os.PathLike[str], content: bytes | None) -> bytes:
+    with _stream(path, content) as stream:
+        return stream.read(_HEADER_BYTES)
+
+
+def _opened(path: str | os.PathLike[str], stream: BinaryIO) -> ImageFile:
+    start = stream.read(64)
+    stream.seek(0)
+    # AVIF shares the container, and may carry one of its brands.
+    if start[4:8] != b"ftyp" or start[8:12] not in _HEIC_BRANDS or b"avi" in start:
+        return PIL.Image.open(stream, formats=_FORMATS)
+    require_extra("heic", asker=str(path))
+    from pi_heif import HeifImageFile  # Not registered, which would change Pillow for everyone.
+
+    file: ImageFile = HeifImageFile(stream)
+    return file
+
+
 def _why_unidentified(stream: BinaryIO) -> str:
     with stream:
         start = stream.read(32)
@@ -165,7 +192,9 @@ def _why_unidentified(stream: BinaryIO) -> str:
         return "is an empty file. Copy or export it again."
     if start.startswith(b"version https://git-lfs"):
         return "is a Git LFS pointer, not the image. Run `git lfs pull`."
-    return f"is not an image in a known format ({', '.join(_FORMATS)}). Save it as PNG or JPEG."
+    return (
+        f"is not an image in a known format ({', '.join(_FORMATS)}, HEIC). Save it as PNG or JPEG."
+    )
 
 
 def _turn(file: ImageFile) -> PIL.Image.Transpose | None:
@@ -196,26 +225,3 @@ def _to_8_bits(image: PIL.Image.Image) -> PIL.Image.Image:
     if image.mode.startswith("I;16"):
         return PIL.Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     return image
-
-
-def _to_srgb(image: PIL.Image.Image, profile: object) -> PIL.Image.Image:
-    if image.mode not in ("RGB", "L", "CMYK"):
-        image = image.convert("L" if image.mode == "1" else "RGB")
-    if isinstance(profile, bytes) and (transform := _srgb_transform(profile, image.mode)):
-        return transform.apply(image)
-    return image if image.mode == "RGB" else image.convert("RGB")
-
-
-@lru_cache(maxsize=16)
-def _srgb_transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
-    """Return the transform from a profile to sRGB, or None where there is nothing to do."""
-    try:
-        transform = ImageCms.buildTransform(
-            io.BytesIO(profile), ImageCms.createProfile("sRGB"), mode, "RGB"
-        )
-    except ImageCms.PyCMSError:
-        return None  # Browsers, too, ignore a profile that is damaged or for another mode.
-    # sRGB has many profiles, which differ by rounding. Tagging a file must not move its pixels.
-    probe = PIL.Image.frombytes(mode, (32, 32), np.random.default_rng(0).bytes(32 * 32 * 4))
-    moved = np.asarray(transform.apply(probe), np.int16) - np.asarray(probe.convert("RGB"))
-    return transform if np.abs(moved).max() > 1 else None

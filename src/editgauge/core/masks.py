@@ -18,7 +18,7 @@ MASK_READER_VERSION = 1
 
 _Levels = NDArray[np.unsignedinteger[Any]]
 
-_LOSSY_FORMATS = ("JPEG", "MPO", "AVIF")
+_LOSSY_FORMATS = ("JPEG", "MPO", "AVIF", "HEIF")
 _NOISE = 16  # Of 255: what compression or a paint program adds to a flat colour.
 _MID_TONES = (0.1, 0.9)  # On a scale from the background's level to the region's.
 _EDGE_REACH = 0.2  # The widest soft edge, as a share of the longer side.

@@ -50,6 +50,11 @@ def resize_mask(mask: Mask, height: int, width: int) -> Mask:
     return mask_coverage(mask, height, width) >= 0.5
 
 
+def same_aspect(a: tuple[int, int], b: tuple[int, int]) -> bool:
+    """Tell whether two heights and widths have one ratio, to 1% or a pixel of the smaller."""
+    return abs(a[1] * b[0] / (a[0] * b[1]) - 1) <= max(0.01, 1 / min(*a, *b))
+
+
 def size_for_area(height: int, width: int, area: float, multiple: int = 1) -> tuple[int, int]:
     """Return the size nearest in shape that holds about `area` pixels, in steps of `multiple`."""
     scale = (area / (height * width)) ** 0.5 / multiple

@@ -14,6 +14,7 @@ from editgauge.core.digests import digest_data, digest_file
 from editgauge.core.errors import InputError
 from editgauge.core.images import check_image
 from editgauge.core.masks import MASK_READER_VERSION, read_mask
+from editgauge.core.resize import same_aspect
 from editgauge.core.text import list_some
 from editgauge.core.types import Mask
 from editgauge.suites.model import FILE_COLUMNS, Suite, Task
@@ -47,6 +48,10 @@ class _Facts:
     width: int = 0
     share: float | None = None
     fault: str | None = None
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.height, self.width
 
     @property
     def size(self) -> str:
@@ -180,7 +185,7 @@ def _faults(task: Task, facts: Mapping[str, _Facts], suite: Suite) -> Iterator[s
         if file.fault and not (column == "truth" and task.truth == task.reference):
             yield f"{column} {file.fault}"
     for column, mask, frame_column, frame in _misfits(facts):
-        if not (suite.stretch_masks or _same_shape(mask, frame)):
+        if not (suite.stretch_masks or same_aspect(mask.shape, frame.shape)):
             yield (
                 f"{column} is {mask.size} but {frame_column} is {frame.size}, another aspect "
                 f"ratio. Export it at the {frame_column}'s size or, if it covers the whole frame, "
@@ -190,7 +195,7 @@ def _faults(task: Task, facts: Mapping[str, _Facts], suite: Suite) -> Iterator[s
 
 def _remarks(facts: Mapping[str, _Facts]) -> Iterator[str]:
     for column, mask, frame_column, frame in _misfits(facts):
-        verb = "resized" if _same_shape(mask, frame) else "stretched"
+        verb = "resized" if same_aspect(mask.shape, frame.shape) else "stretched"
         yield f"the {column} image is not the size of the {frame_column}, and is {verb} to fit."
     share = facts.get("mask", _Facts()).share
     if share == 0:
@@ -209,9 +214,3 @@ def _misfits(facts: Mapping[str, _Facts]) -> Iterator[tuple[str, _Facts, str, _F
         mask = facts.get(column)
         if frame and mask and not (frame.fault or mask.fault) and mask.size != frame.size:
             yield column, mask, frame_column, frame
-
-
-def _same_shape(a: _Facts, b: _Facts) -> bool:
-    """Tell whether two sizes have one aspect ratio, to 1% or a pixel of the smaller."""
-    slack = max(0.01, 1 / min(a.height, a.width, b.height, b.width))
-    return abs(a.width * b.height / (a.height * b.width) - 1) <= slack
