@@ -4,7 +4,9 @@ import pytest
 from scipy.stats import kendalltau
 
 import editgauge
+from editgauge.report.sensitivity import sensitivity_report
 from tests.fakes import material_suite, write_manifest
+from tests.synthetic_runs import make_run
 
 
 @pytest.fixture
@@ -57,3 +59,20 @@ def test_what_cannot_be_tried_is_said(outputs, tmp_path, cli):
     assert "moved or changed" in said
     write_manifest(tmp_path / "audit.csv", [{"task": "x", "verdict": "accepted"}])
     assert "has no verdict on 000" in cli("sensitivity", run.path, "--audit", tmp_path).err
+
+
+@pytest.mark.parametrize(
+    ("second", "verdict", "sentence"),
+    [
+        (0.5, "rejected", "No variation could be tried"),
+        (0.5, "accepted", "a leads under every variation"),
+        (0.8, "accepted", "a is level with b"),
+    ],
+)
+def test_neither_a_tie_nor_an_empty_variation_passes_for_a_result(
+    tmp_path, second, verdict, sentence
+):
+    run = make_run({"a": {"ssim": [0.8]}, "b": {"ssim": [second]}})
+    write_manifest(tmp_path / "audit.csv", [{"task": "0", "verdict": verdict}])
+    found = editgauge.rank_sensitivity(run, audit=tmp_path, bands=())
+    assert sentence in sensitivity_report(found).verdict

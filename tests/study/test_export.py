@@ -29,4 +29,5 @@ def test_an_export_gives_the_same_results_and_names_no_rater(tmp_path, cli):
     digest = materials["tasks"]["000"]["outputs"]["alpha"]
     assert (out / f"pictures/{digest}.jpg").read_bytes() == study.output_picture("000", "alpha")
 
+    assert "Give the table" in cli("study", "analyze", out).err
     assert "not an empty folder" in cli("study", "export", study.path, "--out", out).err

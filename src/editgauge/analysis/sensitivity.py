@@ -53,7 +53,7 @@ def compare_rankings(
         run: Its primary column gives the ranking that the others are compared with.
         variations: A value for each row of `run.scores`, in the primary column's direction. NaN
             leaves a row out.
-        skipped: Passed on.
+        skipped: Passed on, with each variation that leaves no score.
     """
     info, rows = run.info, run.scores
     systems = [system.name for system in info.systems if not system.anchor]
@@ -68,9 +68,12 @@ def compare_rankings(
             return weights @ np.nan_to_num(table) / (weights @ present), int(present.any(1).sum())
 
     own, _ = resampled(rows[info.primary])
-    rankings = {}
+    rankings, untried = {}, list(skipped)
     for name, values in {info.primary: rows[info.primary], **variations}.items():
         means, n = resampled(values)
+        if not n and name != info.primary:
+            untried.append(f"{name.capitalize()}: no task has a score then.")
+            continue
         taus = kendall(own, means)
         spread = taus[1:][np.isfinite(taus[1:])]
         low, high = np.percentile(spread, (2.5, 97.5)) if len(spread) else (np.nan, np.nan)
@@ -82,7 +85,7 @@ def compare_rankings(
             high=known(np.maximum(high, taus[0])),
             means={systems[s]: known(means[0, s]) for s in order},
         )
-    return Sensitivity(primary=info.primary, rankings=rankings, skipped=tuple(skipped))
+    return Sensitivity(primary=info.primary, rankings=rankings, skipped=tuple(untried))
 
 
 def _task_weights(groups: np.typing.NDArray[np.intp]) -> Numbers:

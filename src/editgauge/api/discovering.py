@@ -59,6 +59,8 @@ def discover(
         with claimed(run.path) as folder:
             save_run(load_run(folder).with_discovered_axis(axis, tags), folder)
         log.info("Added the axis '%s' to %s.", axis, run.path)
+    elif axis:
+        log.info("No slice was found, so the axis '%s' was not written.", axis)
     return found
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 
 from editgauge.audit.records import Audit
 from editgauge.audit.watermarks import WATERMARK
+from editgauge.core.plurals import quantity
 from editgauge.report.layout import (
     EMPTY,
     Cell,
@@ -42,8 +43,9 @@ def audit_report(audit: Audit) -> Report:
     return Report(
         f"Audit of {plain(audit.suite)}",
         (table,),
-        audit.warnings,
-        f"Accepted {audit.accepted} of {total} tasks: a yield of {audit.accepted / total:.0%}.",
+        tuple(map(plain, audit.warnings)),
+        f"Accepted {audit.accepted:,} of {quantity(total, 'task')}: "
+        f"a yield of {audit.accepted / total:.0%}.",
         (f"Verdicts changed by an override: {overridden}.",) if overridden else (),
     )
 

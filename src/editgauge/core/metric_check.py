@@ -1,15 +1,11 @@
 """How well a run's scores agree with people: the records of a run's `study.json`."""
 
-from pydantic import BaseModel, ConfigDict
+from editgauge.core.strict import Record
 
 METRIC_CHECK_FORMAT = 1
 
 
-class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-
-class Statistic(_Record):
+class Statistic(Record):
     """A value with its 95% bootstrap interval; None where the data cannot give one."""
 
     value: float | None
@@ -17,7 +13,7 @@ class Statistic(_Record):
     high: float | None
 
 
-class Parting(_Record):
+class Parting(Record):
     """A system that people clearly rank on the other side of some others than a metric does.
 
     Attributes:
@@ -32,7 +28,7 @@ class Parting(_Record):
     underrated_against: tuple[str, ...]
 
 
-class SystemPair(_Record):
+class SystemPair(Record):
     """How often a metric sides with a rater on the outputs of two systems."""
 
     a: str
@@ -41,14 +37,14 @@ class SystemPair(_Record):
     agreement: float
 
 
-class Difference(_Record):
+class Difference(Record):
     """One metric's statistics less another's, on the answers and systems that both cover."""
 
     kendall: Statistic
     agreement: Statistic
 
 
-class MetricAgreement(_Record):
+class MetricAgreement(Record):
     """One metric against people. A metric in which lower is better is turned round first.
 
     Attributes:
@@ -71,7 +67,7 @@ class MetricAgreement(_Record):
     partings: tuple[Parting, ...]
 
 
-class Ceiling(_Record):
+class Ceiling(Record):
     """The raters against each other: about as well as any metric can do.
 
     Attributes:
@@ -84,7 +80,7 @@ class Ceiling(_Record):
     n: int
 
 
-class MetricCheck(_Record):
+class MetricCheck(Record):
     """Every metric against one group of people.
 
     Attributes:

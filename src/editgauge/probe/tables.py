@@ -70,7 +70,7 @@ def probe_report(probe: Probe) -> Report:
             f"{len(probe.tasks)} of {quantity(probe.suite.tasks, 'task')}"
         ),
         tables=tuple(table for table in tables if table.stub[0].cells),
-        warnings=probe.warnings,
+        warnings=tuple(map(plain, probe.warnings)),
         verdict=plain(_verdict(probe)),
         findings=tuple(map(plain, _findings(probe))),
     )

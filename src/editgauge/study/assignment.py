@@ -12,7 +12,7 @@ import numpy as np
 
 from editgauge.study.materials import INTACT, WRECKED, Materials
 from editgauge.study.protocol import StudyProtocol
-from editgauge.study.votes import Design
+from editgauge.study.votes import OTHER_SIDE, Design
 
 Kind = Literal["item", "check", "repeat"]
 
@@ -34,7 +34,7 @@ class Item:
 
     def swapped(self) -> "Item":
         """Return the item with its sides exchanged."""
-        expected = self.expected and {"a": "b", "b": "a"}.get(self.expected, self.expected)
+        expected = self.expected and OTHER_SIDE.get(self.expected, self.expected)
         return replace(self, systems=self.systems[::-1], expected=expected)
 
 

@@ -12,8 +12,7 @@ from editgauge.core.resize import resize_image
 from editgauge.core.thumbnails import fitted
 from editgauge.core.types import Image, Mask
 
-LONGEST_SIDE = 1600
-
+_LONGEST_SIDE = 1600
 _QUALITY = 92
 _TILES = 6
 _MARK = (255, 0, 160)
@@ -30,7 +29,7 @@ def blind(images: Mapping[str, Image], frame: tuple[int, int]) -> dict[str, byte
 def encode(image: Image, frame: tuple[int, int] | None = None) -> bytes:
     """Return a JPEG made from the pixels alone, in the frame's shape or else its own."""
     height, width = frame or image.shape[:2]
-    resized = resize_image(image, *fitted(height, width, LONGEST_SIDE))
+    resized = resize_image(image, *fitted(height, width, _LONGEST_SIDE))
     stream = io.BytesIO()
     # Full colour resolution: subsampling would hide the fringes that raters look for.
     PIL.Image.fromarray(resized).save(stream, "JPEG", quality=_QUALITY, subsampling=0)

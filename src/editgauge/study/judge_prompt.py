@@ -6,20 +6,12 @@ from collections.abc import Sequence
 from editgauge.study.messages import REPLY_FORM, Part, picture_part, text_part
 from editgauge.study.protocol import StudyProtocol
 
-_CAPTIONS = {
+CAPTIONS = {
     "source": "The original image:",
     "reference": "The reference to apply:",
     "mask": "The original again, with the region to edit outlined and the rest dimmed:",
 }
-
-
-def allowed_answers(protocol: StudyProtocol) -> dict[str, str]:
-    """Return each answer that the protocol's design allows, with its meaning."""
-    if protocol.design == "pairwise":
-        return {"a": "result A is better", "b": "result B is better", "tie": "neither is better"}
-    if protocol.design == "pass-fail":
-        return {"pass": "the result meets the rubric", "fail": "it does not"}
-    return {str(grade): meaning for grade, meaning in enumerate(protocol.scale, start=1)}
+"""By role, in the order shown."""
 
 
 def build_message(
@@ -46,10 +38,19 @@ def build_message(
             text_part(f"The editor was told: {json.dumps(instruction, ensure_ascii=False)}")
         )
     for role, picture in inputs.items():
-        parts += [text_part(_CAPTIONS[role]), picture_part(picture)]
+        parts += [text_part(CAPTIONS[role]), picture_part(picture)]
     captions = ["Result A:", "Result B:"] if len(results) == 2 else ["The result:"]
     for caption, picture in zip(captions, results, strict=True):
         parts += [text_part(caption), picture_part(picture)]
-    choices = [f'"{answer}" ({meaning})' for answer, meaning in allowed_answers(protocol).items()]
+    choices = [f'"{answer}" ({meaning})' for answer, meaning in _meanings(protocol).items()]
     listed = ", ".join(choices[::-1] if reverse else choices)
     return [*parts, text_part(f"{REPLY_FORM} The answer is one of {listed}.")]
+
+
+def _meanings(protocol: StudyProtocol) -> dict[str, str]:
+    """Return each answer that the protocol's design allows, with its meaning."""
+    if protocol.design == "pairwise":
+        return {"a": "result A is better", "b": "result B is better", "tie": "neither is better"}
+    if protocol.design == "pass-fail":
+        return {"pass": "the result meets the rubric", "fail": "it does not"}
+    return {str(grade): meaning for grade, meaning in enumerate(protocol.scale, start=1)}

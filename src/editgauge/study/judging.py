@@ -11,11 +11,9 @@ from editgauge.study.assignment import Item
 from editgauge.study.chat import ChatClient, Unanswered
 from editgauge.study.folder import Study
 from editgauge.study.judge_log import Judgement, append, log_file, read_log
-from editgauge.study.judge_prompt import build_message
+from editgauge.study.judge_prompt import CAPTIONS, build_message
 from editgauge.study.messages import Part, stated_answer
-
-_ROLES = ("source", "reference", "mask")
-_MIRROR = {"a": "b", "b": "a"}
+from editgauge.study.votes import OTHER_SIDE
 
 
 class Judging(Record):
@@ -92,7 +90,7 @@ def standing(study: Study, model: str, sent: int) -> Judging:
         (j.task, j.systems, j.kind, j.turned): j.answer for j in judgements if j.answer is not None
     }
     same = [
-        _MIRROR.get(answer, answer) == answers[other]
+        OTHER_SIDE.get(answer, answer) == answers[other]
         for (task, systems, kind, turned), answer in answers.items()
         if not turned and (other := (task, systems[::-1], kind, True)) in answers
     ]
@@ -119,7 +117,7 @@ def _message(study: Study, question: Question) -> list[Part]:
     return build_message(
         study.protocol,
         study.instruction(task),
-        {role: picture for role in _ROLES if (picture := study.input_picture(task, role))},
+        {role: picture for role in CAPTIONS if (picture := study.input_picture(task, role))},
         [study.output_picture(task, system) for system in systems],
         reverse=question.turned and len(systems) == 1,
     )

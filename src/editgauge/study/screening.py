@@ -7,13 +7,9 @@ from editgauge.study.votes import Votes
 
 def counted(votes: Votes) -> pd.DataFrame:
     """Return the rows that results rest on: no checks, no repeats, and no excluded raters."""
-    table = kept(votes)
-    return table[table["kind"] == "item"].reset_index(drop=True)
-
-
-def kept(votes: Votes) -> pd.DataFrame:
-    """Return the rows of every kind from the raters who are not excluded."""
-    return votes.table[~votes.table["rater"].isin(list(exclusions(votes)))]
+    table = votes.table
+    kept = ~table["rater"].isin(list(exclusions(votes)))
+    return table[kept & (table["kind"] == "item")].reset_index(drop=True)
 
 
 def conduct(votes: Votes) -> pd.DataFrame:

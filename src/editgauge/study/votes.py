@@ -16,6 +16,7 @@ RECORD_COLUMNS = ("kind", "correct", "position", "seconds")
 
 A_SHARE = {"a": 1.0, "tie": 0.5, "b": 0.0}
 """How much of a win each `winner` gives to side a."""
+OTHER_SIDE = {"a": "b", "b": "a"}
 
 
 @dataclass(frozen=True, eq=False)
