@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -7,6 +8,18 @@ from editgauge.cli import main
 from tests.fakes import CountingBackbone
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+def pytest_configure(config):
+    config.addinivalue_line(
+        "filterwarnings", "ignore:__array__ implementation:DeprecationWarning:diffusers.sched.*"
+    )
+
+
+def pytest_collection_finish():
+    # Or each freeing of a tiny model would spend most of its time on the imported libraries.
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

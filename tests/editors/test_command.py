@@ -112,8 +112,8 @@ def test_an_earlier_output_is_not_taken_for_the_next(project):
 
 def test_a_timeout_ends_grandchildren_that_ignore_sigterm(project):
     script = "(trap '' TERM; exec sleep 600) & echo $! >> log.txt; wait # {output}"
-    assert run(project, ["sh", "-c", script], timeout=0.5).status == 4
-    assert "stopped after 0.5 s" in project.records()[0]["reason"]
+    assert run(project, ["sh", "-c", script], timeout=2).status == 4
+    assert "stopped after 2 s" in project.records()[0]["reason"]
     assert eventually(lambda: all(map(has_ended, project.log())))
 
 

@@ -126,6 +126,8 @@ def test_spent_retries_fail_one_output_which_the_next_run_makes(generate, servic
     result = generate(retries=1)
     assert (result.status, result.statuses) == (4, ["failed", "failed", "failed", "ok"])
     assert "HTTP 503" in result.records[0]["reason"]
+    seed = None if service.maker == "openai" else 0
+    assert (result.records[0]["model"], result.records[0]["seed"]) == ("m", seed)
     assert (generate().statuses, len(service.received)) == (["ok"] * 4, 8)
 
 
@@ -220,7 +222,7 @@ def test_concurrency_is_used_and_bounded(generate, service):
         under_way.append(len(service.received))
         service.release.set()
 
-    threading.Thread(target=watch).start()
+    threading.Thread(target=watch, daemon=True).start()
     assert (generate(concurrency=3).status, under_way) == (0, [3])
 
 

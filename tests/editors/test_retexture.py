@@ -125,7 +125,7 @@ def test_the_seed_changes_nothing_and_the_record_says_so():
         for seed in (0, 1)
     )
     assert np.array_equal(first.image, second.image)
-    assert first.pasted_back and not first.seeded
+    assert first.pasted_back and not Retexture().takes_seed()
 
 
 def test_generate_then_score_beats_a_flat_paste(cli, tmp_path):

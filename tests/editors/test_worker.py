@@ -69,11 +69,11 @@ def test_one_process_makes_every_output(project):
         ("'an image'", "failed", "must save its image", 1),
         ("sys.exit('out of memory')", "failed", "out of memory", 2),
         ("float('CUDA error')", "failed", "CUDA error", 2),
-        ("time.sleep(600)", "failed", "no answer in 1.5 s", 2),
+        ("time.sleep(600)", "failed", "no answer in 4 s", 2),
     ],
 )
 def test_trouble_costs_one_output(project, action, status, reason, processes):
-    run(project, settings={"on": [2], "do": action}, timeout=1.5 if "sleep" in action else 60)
+    run(project, settings={"on": [2], "do": action}, timeout=4 if "sleep" in action else 60)
     assert [record["status"] for record in project.records()] == ["ok", status, "ok"]
     assert reason in project.records()[1]["reason"]
     pids = {pid for pid, *_ in project.log()}

@@ -28,6 +28,7 @@ def write_tiny_systems(folder):
             system["model"] = str(save_tiny("sdxl-controlnet", folder / "sdxl"))
             system["adapter"] = str(save_controlnet(folder / "controlnet"))
     (folder / "tryon-comparison.toml").write_text(tomli_w.dumps(example))
+    torch.manual_seed(0)
     layers = {"proj_out": LowRank(torch.randn(2, 32), torch.randn(64, 2), 2)}
     write_adapter(Adapter(layers), folder / "merged.safetensors")
     return [system["name"] for system in example["system"]]

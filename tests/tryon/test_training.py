@@ -15,7 +15,7 @@ import typer
 from diffusers import FluxFillPipeline, FluxTransformer2DModel
 from safetensors.torch import load_file, save_file
 
-from editgauge import train_adapter
+from editgauge import merge_adapters, train_adapter
 from editgauge.cli.adapter import app
 from editgauge.core.errors import InputError, ResourceError
 from editgauge.tryon.adapter_files import read_adapter
@@ -224,6 +224,33 @@ def test_a_killed_training_ends_as_an_unbroken_one(cli, model, data, judging, tm
     assert json.loads(cli(*command, broken).out)["resumed_at"] == 2
     for name in ("adapter.safetensors", "loss.csv", "resume/checkpoint.safetensors"):
         assert (broken / name).read_bytes() == (whole / name).read_bytes()
+
+
+def test_a_depth_expert_warns_where_it_is_not_used_as_trained(
+    cli, train, model, data, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(encoding, "depth_estimator", lambda _: lambda image: image[..., 0])
+    monkeypatch.setattr("editgauge.tryon.pipeline.depth_estimator", encoding.depth_estimator)
+    expert = train(control="depth", context=0.5, samples=1, sample_steps=1).adapter
+    assert read_adapter(expert).control.weight.any()
+    left_out = train("other", steps=1, mask_margin=0.2).adapter
+    merged = merge_adapters({expert: 1, left_out: 0}, out=tmp_path / "merged.safetensors").path
+
+    def said(adapter, *options):
+        files = [data / "person0.png", data / "garment0.png", "--mask", data / "mask0.png"]
+        files += ["--keypoints", data / "0.json", "--out", tmp_path / "o.png", "--overwrite"]
+        quick = ("--model", model, "--steps", 1, "--dtype", "float32", "--device", "cpu")
+        done = cli("tryon", *files, *quick, "--adapter", adapter, *options)
+        assert done.status == 0, done.err
+        return " ".join(done.err.split())
+
+    assert "Warning" not in said(merged, "--context", 0.5)
+    assert "trained with context 0.5, not 0.25. " in said(merged)
+    other = shutil.copytree(model, tmp_path / "tuned")
+    (other / "notes.txt").write_text("other files")
+    warning = said(expert, "--no-window", "--model", other, "--prompt", "a saree")
+    assert f"not {other} (sha256:" in warning
+    assert "; window true, not false; the default prompt. " in warning
 
 
 def test_batches_and_checkpointing_do_not_change_what_is_learnt(train):

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from editgauge.api.inputs import PathLike
+from editgauge.api.out_files import out_faults
 from editgauge.api.progress import tracked
 from editgauge.core.digests import digest_data, digest_file
 from editgauge.core.errors import InputError
@@ -70,8 +71,9 @@ def merge_adapters(
         for expert in experts
         if len(expert.weights) > 1
     ]
-    if fault := _out_fault(Path(out), experts, overwrite):
-        faults.append(fault)
+    if Path(out).suffix != ".safetensors":
+        faults.append(f"{out}: --out names a file that ends in .safetensors, as loaders expect.")
+    faults += out_faults(Path(out), [expert.path for expert in experts], overwrite=overwrite)
     if faults:
         raise InputError(*faults)
     weights = [expert.weights[0] if expert.weights else 1.0 for expert in experts]
@@ -173,16 +175,6 @@ def _numbers(path: Path, weights: float | Sequence[float] | Sequence[str]) -> tu
             raise InputError(f"{path}: the weight '{weight}' is not a number such as 0.5.")
         numbers.append(number)
     return tuple(numbers)
-
-
-def _out_fault(out: Path, experts: Sequence[Expert], overwrite: bool) -> str | None:
-    if out.is_dir() or out.suffix != ".safetensors":
-        return f"{out}: --out names a file that ends in .safetensors, by which loaders know it."
-    if out.exists() and any(out.samefile(expert.path) for expert in experts):
-        return f"{out}: is one of the adapters to merge. Choose another --out."
-    if out.exists() and not overwrite:
-        return f"{out}: exists. Choose another --out, or replace it with --overwrite."
-    return None
 
 
 def _described(expert: Expert, weight: float) -> MergedAdapter:

@@ -17,12 +17,13 @@ from editgauge.core.errors import InputError
 from editgauge.core.extras import require_extra
 from editgauge.core.text import fold
 from editgauge.editors.diffusers.checkpoints import checkpoint_faults, pin_checkpoint
+from editgauge.editors.diffusers.presets import FLUX_FILL
 from editgauge.report.contact_sheet import Strip, contact_sheet
 from editgauge.scoring.axes import with_derived_axes
 from editgauge.suites.model import DerivedAxis, Pairs, Suite
 from editgauge.tryon.training.examples import Example, is_example, require_examples
 from editgauge.tryon.training.folder import Folder, Record
-from editgauge.tryon.training.recipe import BASE, Recipe, Training, parse_recipe
+from editgauge.tryon.training.recipe import Recipe, Training, parse_recipe
 from editgauge.tryon.training.selection import (
     Slices,
     is_within,
@@ -81,8 +82,8 @@ def train_adapter(
     judging = _load(evaluation, pairs, list(slices), cache) if evaluation else None
     held_out = _held_out(judging, slices, settings) if judging else []
     warnings = [*chosen.warnings, *_evaluation_warnings(chosen, judging, held_out, cache)]
-    if settings.model == BASE.model:
-        warnings.append(f"{BASE.model} is for non-commercial use only, and so is this adapter.")
+    if settings.model == FLUX_FILL.model:
+        warnings.append(f"{settings.model} is for non-commercial use only, and so is this adapter.")
     named = [axis for axis in chosen.axes if fold(axis) in map(fold, slices)]
     counts = make_up(chosen, list(dict.fromkeys(["category", "pose", *named])))
 

@@ -1,33 +1,35 @@
 """One try-on, from files to a file and its record."""
 
-import hashlib
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from editgauge.api.inputs import PathLike
+from editgauge.api.out_files import out_faults
 from editgauge.backbones.devices import check_device_name
 from editgauge.core.atomic import write_atomically
 from editgauge.core.digests import digest_file
 from editgauge.core.errors import InputError, ResourceError
-from editgauge.core.images import encode_png, read_image
+from editgauge.core.images import read_image
 from editgauge.core.masks import read_mask
 from editgauge.core.records import GenerationRecord
-from editgauge.core.resize import resize_mask
+from editgauge.core.resize import resize_mask, same_aspect
 from editgauge.core.toml import key_faults
 from editgauge.core.types import Mask
-from editgauge.core.version import __version__
-from editgauge.editors.base import Context, Failure, Request
-from editgauge.editors.diffusers.loading import Dtype, Offload
+from editgauge.editors.base import Context, Request
+from editgauge.editors.diffusers.loading import Dtype
+from editgauge.editors.diffusers.placing import Offload
+from editgauge.editors.diffusers.presets import FLUX_FILL
+from editgauge.generation.recording import Order, attempt
+from editgauge.generation.systems import Entry
 from editgauge.suites.pose import Pose, read_pose
 from editgauge.tryon.adapter_files import read_adapter
 from editgauge.tryon.canvas import PROMPT, make_canvas
-from editgauge.tryon.editor import FLUX_FILL, TryOn
+from editgauge.tryon.editor import TryOn
 
 
 def try_on(
@@ -145,14 +147,7 @@ def _record_path(out: Path) -> Path:
 def _output_faults(out: Path, inputs: Mapping[str, Path], *, overwrite: bool) -> Iterator[str]:
     if out.suffix.lower() != ".png":
         yield f"{out}: must end in .png, since a lossy format would change the whole photo."
-    folder = next(parent for parent in (out.absolute() / "_").parents[1:] if parent.exists())
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        yield f"{out}: cannot be written, since {folder} is no writable folder. Choose another."
-    for file in filter(Path.exists, (out, _record_path(out))):
-        if file.is_dir() or any(path.exists() and file.samefile(path) for path in inputs.values()):
-            yield f"{file}: is a folder or one of the inputs. Choose another --out."
-        elif not overwrite:
-            yield f"{file}: exists. Choose another --out, or pass --overwrite."
+    yield from out_faults(out, inputs.values(), beside=[_record_path(out)], overwrite=overwrite)
 
 
 def _read_request(
@@ -182,8 +177,7 @@ def _read_request(
 def _fitted_mask(path: Path, size: tuple[int, int] | None) -> Mask:
     mask = read_mask(path)
     (height, width), (rows, columns) = size or mask.shape, mask.shape
-    slack = max(0.01, 1 / min(height, width, rows, columns))
-    if abs(columns * height / (rows * width) - 1) > slack:
+    if not same_aspect((rows, columns), (height, width)):
         raise InputError(
             f"{path}: is {columns}x{rows} but the photo is {width}x{height}, another aspect "
             "ratio. Export it at the photo's size."
@@ -217,40 +211,12 @@ def _refuse_pose_adapter(path: Path | None) -> None:
 def _make(
     editor: TryOn, request: Request, files: Mapping[str, Path], out: Path, device: str
 ) -> tuple[bytes, GenerationRecord]:
-    asked = {
-        "editor": "tryon",
-        "version": editor.version,
-        "track": request.track,
-        "settings": editor.identity(Path.cwd()),
-        "prompt": request.prompt,
-        "seed": request.seed,
-        "inputs": {column: digest_file(path) for column, path in files.items()},
-    }
-    with editor.start(Context(Path.cwd(), device, lambda: None, time.sleep)) as edit:
-        start = time.perf_counter()
-        try:
-            answer = edit(request)
-        except Failure as error:
-            raise ResourceError(f"{editor.model}: {error}") from error
-        seconds = time.perf_counter() - start
-    assert not isinstance(answer.image, bytes)
-    image = encode_png(answer.image)
-    return image, GenerationRecord(
-        task=out.stem,
-        status="ok",
-        asked=asked,
-        prompt=request.prompt,
-        seed=request.seed,
-        model=answer.model,
-        revision=answer.revision,
-        sampler=answer.sampler,
-        settings=dict(answer.settings),
-        file=out.name,
-        sha256=hashlib.sha256(image).hexdigest(),
-        width=answer.image.shape[1],
-        height=answer.image.shape[0],
-        pasted_back=answer.pasted_back,
-        created=datetime.now(UTC).isoformat(timespec="seconds"),
-        seconds=round(seconds, 3),
-        editgauge=__version__,
-    )
+    here, seeds = Path.cwd(), (request.seed,)
+    entry = Entry(out.stem, request.track, None, seeds, "tryon", editor, request.prompt, here)
+    asked = entry.describe() | {"prompt": request.prompt, "seed": request.seed}
+    asked["inputs"] = {column: digest_file(path) for column, path in files.items()}
+    with editor.start(Context(here, device, lambda: None, time.sleep)) as edit:
+        record, image = attempt(edit, request, Order(out.stem, editor, asked))
+    if image is None:
+        raise ResourceError(f"{editor.model}: {record.reason}")
+    return image, record.model_copy(update={"file": out.name})

@@ -28,3 +28,9 @@ def resolve_device(name: str) -> str:
             "Use one of those, or --device auto."
         )
     return name
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Recognise it from any device: only CUDA has an error of its own."""
+    said = str(error).lower()
+    return isinstance(error, MemoryError) or "out of memory" in said or "allocate memory" in said

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from editgauge.backbones.devices import is_out_of_memory
 from editgauge.core.types import Floats, Image
 
 log = logging.getLogger(__name__)
@@ -84,9 +85,3 @@ class Passes:
             else:
                 answers += list(found.astype(np.float32) if half else found)
         return answers
-
-
-def is_out_of_memory(error: BaseException) -> bool:
-    """Recognise it from any device: only CUDA has an error of its own."""
-    said = str(error).lower()
-    return isinstance(error, MemoryError) or "out of memory" in said or "allocate memory" in said

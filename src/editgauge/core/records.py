@@ -20,7 +20,7 @@ class GenerationRecord(BaseModel):
         reason: Why there is no image.
         asked: All that shapes the output: the editor, its version and settings, the track, the
             prompt, the seed and the digests of the inputs that the editor was given.
-        prompt: The text that was sent.
+        prompt: The text that was sent or, if no image came back, the track's prompt.
         seed: None if the editor takes none.
         model: The checkpoint, or the model that the provider says answered.
         settings: What was really used, with defaults filled in.

@@ -53,7 +53,7 @@ class Edit:
         revision: The checkpoint's commit, or a digest of its files.
         settings: What was really used for this output, with defaults filled in.
         prompt: The text that was sent, if the editor had to add to the request's.
-        seeded: The seed reached the model. Some services take none.
+        seeded: False if it turned out that the seed did not reach the model.
         pasted_back: The source's pixels were copied over the result outside the mask. None where
             that cannot be known.
     """
@@ -130,6 +130,10 @@ class Editor(BaseModel):
         """Return the family of a system that names none, such as the model's name."""
         return None
 
+    def takes_seed(self) -> bool:
+        """Say whether it is given the seed. If not, no record claims one."""
+        return True
+
     def threads(self) -> int:
         """Return how many requests its function may be given at once."""
         return 1
@@ -142,7 +146,10 @@ class Editor(BaseModel):
         """Raise `EditgaugeError` if a package or key is missing. It is called before any work."""
 
     def identity(self, folder: Path) -> dict[str, Any]:
-        """Return all that shapes its outputs, as JSON values. Add the digests of files it names."""
+        """Return all that shapes its outputs, as JSON values. Add the digests of files it names.
+
+        Its `model` and `revision`, if any, go into the record of a request that gives no image.
+        """
         return self.model_dump(mode="json", exclude=set(self.operational), exclude_none=True)
 
     def start(self, context: Context) -> AbstractContextManager[EditFunction]:

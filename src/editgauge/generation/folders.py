@@ -4,7 +4,6 @@ An image is first written beside its record, then the record, and then the image
 So whenever the process dies, no image lacks its record, and no recorded image is lost.
 """
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -51,9 +50,7 @@ def survey(entry: Entry, suite: Suite, root: Path) -> list[Slot]:
     Raises:
         InputError: The folder holds outputs that were made otherwise, or that have been altered.
     """
-    editor = entry.editor
-    system = {"editor": entry.kind, "version": editor.version, "track": entry.track}
-    system |= {"settings": json.loads(json.dumps(editor.identity(entry.folder)))}
+    system = entry.describe()
     slots, changed = [], defaultdict(list)
     faults: list[str] = []
     for seed in entry.seeds:

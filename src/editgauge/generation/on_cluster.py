@@ -1,19 +1,16 @@
 """Running editors on a cluster: each system on one worker, which writes to the shared folder."""
 
-import json
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from editgauge.core.errors import ResourceError
 from editgauge.core.records import GenerationRecord, read_record, record_path
-from editgauge.core.version import __version__
-from editgauge.editors.base import Context
+from editgauge.editors.base import Context, Failure
 from editgauge.executors.actor import Post
 from editgauge.executors.cluster import Cluster
 from editgauge.executors.inspection import marked, require_files
@@ -21,11 +18,12 @@ from editgauge.executors.streams import Lost, Stream
 from editgauge.generation.calls import Calls
 from editgauge.generation.folders import Slot, store
 from editgauge.generation.loop import MOST_FAILURES_IN_A_ROW, fill_slot
+from editgauge.generation.recording import Order, record_lack
 from editgauge.generation.systems import Entry
 from editgauge.suites.files import files_of
 from editgauge.suites.model import Suite
 
-_Order = tuple[str, Slot]
+_Job = tuple[str, Slot]
 """A system's name, and one of its outputs."""
 
 
@@ -41,6 +39,7 @@ def fill_on_cluster(
     from editgauge.executors.pool import Pool  # Imports Ray, which `seats` has set up.
 
     failures: Counter[str] = Counter()
+    entries = {entry.name: entry for entry, _ in work}
     bare = replace(suite, tasks=())  # Each slot carries its own task.
     streams = [
         Stream(
@@ -57,14 +56,14 @@ def fill_on_cluster(
         closing(Pool(cluster, streams, {**marker, **inputs}).run()) as results,
     ):
         for (name, slot), result in results:
-            record = _given_up(slot, result) if isinstance(result, Lost) else result
+            record = _given_up(entries[name], slot, result) if isinstance(result, Lost) else result
             failures[name] = failures[name] + 1 if record.status == "failed" else 0
             yield name, record
 
 
 def _shards(
     entry: Entry, slots: Sequence[Slot], failures: Mapping[str, int]
-) -> Iterator[list[_Order]]:
+) -> Iterator[list[_Job]]:
     """Yield as many outputs at a time as the editor takes, until it seems broken."""
     size = entry.editor.threads()
     for start in range(0, len(slots), size):
@@ -90,10 +89,10 @@ class _Editing:
     identity: Mapping[str, Any]
 
     @contextmanager
-    def start(self, post: Post) -> Iterator[Callable[[Sequence[_Order]], list[GenerationRecord]]]:
+    def start(self, post: Post) -> Iterator[Callable[[Sequence[_Job]], list[GenerationRecord]]]:
         editor, calls = self.entry.editor, Calls(None)
         editor.require_ready(self.entry.folder)
-        if _identity(self.entry) != self.identity:
+        if self.entry.describe()["settings"] != self.identity:
             raise ResourceError(
                 f"{self.entry.name}: its files are not those that the driver sees. Put "
                 f"{self.entry.folder} on storage that every node mounts at the same path."
@@ -101,17 +100,13 @@ class _Editing:
         context = Context(self.entry.folder, post.device, calls.count, calls.wait)
         with editor.start(context) as edit, ThreadPoolExecutor(editor.threads()) as threads:
 
-            def fill(order: _Order) -> GenerationRecord:
-                slot = order[1]
+            def fill(job: _Job) -> GenerationRecord:
+                slot = job[1]
                 require_files(files_of(slot.task), post.node)
                 return _finished(slot) or fill_slot(edit, self.entry, self.suite, slot)
 
             each = threads.map if editor.threads() > 1 else map
-            yield lambda orders: list(each(fill, orders))
-
-
-def _identity(entry: Entry) -> object:
-    return json.loads(json.dumps(entry.editor.identity(entry.folder)))
+            yield lambda jobs: list(each(fill, jobs))
 
 
 def _finished(slot: Slot) -> GenerationRecord | None:
@@ -122,19 +117,9 @@ def _finished(slot: Slot) -> GenerationRecord | None:
     return record if record.file is None or (slot.folder / record.file).is_file() else None
 
 
-def _given_up(slot: Slot, lost: Lost) -> GenerationRecord:
+def _given_up(entry: Entry, slot: Slot, lost: Lost) -> GenerationRecord:
     if record := _finished(slot):
         return record
-    record = GenerationRecord(
-        task=slot.task.id,
-        status="failed",
-        reason=lost.reason,
-        asked=slot.asked,
-        prompt=slot.asked["prompt"],
-        seed=slot.seed,
-        created=datetime.now(UTC).isoformat(timespec="seconds"),
-        seconds=0,
-        editgauge=__version__,
-    )
+    record = record_lack(Order(slot.task.id, entry.editor, slot.asked), Failure(lost.reason), 0)
     store(slot, record, None)
     return record

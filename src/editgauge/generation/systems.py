@@ -1,5 +1,6 @@
 """`SYSTEMS.toml`: which editors to run, on which tracks."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -66,6 +67,12 @@ class Entry:
     editor: Editor
     template: str
     folder: Path
+
+    def describe(self) -> dict[str, Any]:
+        """Return the system's part of a record's `asked`, as it reads back from JSON."""
+        settings = json.loads(json.dumps(self.editor.identity(self.folder)))
+        version = self.editor.version
+        return {"editor": self.kind, "version": version, "track": self.track, "settings": settings}
 
 
 def read_systems(path: Path) -> list[Entry]:

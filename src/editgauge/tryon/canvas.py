@@ -4,8 +4,10 @@ Training and inference both build it here, so that they cannot drift apart.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+import PIL.Image
 from pydantic import BaseModel, ConfigDict, Field
 
 from editgauge.core.errors import InputError
@@ -64,6 +66,15 @@ class Canvas:
     map: Image | None
     window: Window
     opacity: Floats | None
+
+    def pipeline_arguments(self) -> dict[str, Any]:
+        """Return the pictures and the size as `FluxFillPipeline` takes them."""
+        return {
+            "image": PIL.Image.fromarray(self.image),
+            "mask_image": PIL.Image.fromarray(self.mask).convert("L"),
+            "height": self.mask.shape[0],
+            "width": self.mask.shape[1],
+        }
 
     def with_person(self, photo: Image) -> Image:
         """Return `image` with another photo of the source's size in its place, such as a truth."""

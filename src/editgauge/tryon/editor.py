@@ -12,13 +12,17 @@ from editgauge.core.digests import digest_file
 from editgauge.core.errors import InputError, ResourceError
 from editgauge.core.extras import require_extra
 from editgauge.editors.base import Context, EditFunction, Editor, Extra, Track
-from editgauge.editors.diffusers.checkpoints import Checkpoint, checkpoint_faults, pin_checkpoint
-from editgauge.editors.diffusers.loading import Dtype, Offload
-from editgauge.editors.diffusers.presets import PRESETS
+from editgauge.editors.diffusers.checkpoints import (
+    UNKNOWN_REVISION,
+    Checkpoint,
+    checkpoint_faults,
+    pin_checkpoint,
+)
+from editgauge.editors.diffusers.loading import Dtype
+from editgauge.editors.diffusers.placing import Offload
+from editgauge.editors.diffusers.presets import FLUX_FILL
 from editgauge.tryon.adapter_files import adapter_file, read_adapter
 from editgauge.tryon.canvas import PROMPT, Framing
-
-FLUX_FILL = PRESETS["flux-fill"]
 
 
 class TryOn(Editor, Framing):
@@ -79,8 +83,8 @@ class TryOn(Editor, Framing):
         """Return the settings, with the model's commit and the adapter's digest."""
         try:
             revision = self.checkpoint(folder).revision
-        except ResourceError:  # A dry run can do without; `require_ready` raises it again.
-            revision = "unknown, since the model cannot be found"
+        except ResourceError:
+            revision = UNKNOWN_REVISION
         path = self.adapter_path(folder)
         digests = _adapter_digests(path) if path else {}
         settings = super().identity(folder)

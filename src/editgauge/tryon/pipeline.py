@@ -2,31 +2,23 @@
 
 import logging
 from contextlib import AbstractContextManager, nullcontext
-from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import PIL.Image
-import torch
 from diffusers import FluxFillPipeline
 
 from editgauge.core.errors import InputError
-from editgauge.core.types import Image
 from editgauge.editors.base import Edit, Failure, Request
-from editgauge.editors.diffusers.checkpoints import first_line
-from editgauge.editors.diffusers.loading import (
-    explaining_memory,
-    free_memory,
-    load_pretrained,
-    place,
-)
-from editgauge.editors.diffusers.presets import PRESETS
+from editgauge.editors.diffusers.loading import load_pretrained
+from editgauge.editors.diffusers.placing import PlacedPipeline
+from editgauge.editors.diffusers.presets import FLUX_FILL
 from editgauge.tryon.adapter_files import read_adapter
 from editgauge.tryon.applying import apply_adapter
 from editgauge.tryon.canvas import Canvas, make_canvas
 from editgauge.tryon.conditioning import Conditioning, encode_map
 from editgauge.tryon.maps import depth_estimator
+from editgauge.tryon.suitability import departures, require_fill
 from editgauge.tryon.window import Window
 
 if TYPE_CHECKING:
@@ -34,27 +26,26 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_FILL_CHANNELS = 384
-
 
 class LoadedTryOn:
     """Holds the weights until it is closed."""
 
     def __init__(self, settings: "TryOn", folder: Path, device: str) -> None:
-        self._settings, self._device = settings, device
-        self._model = settings.checkpoint(folder)
+        self._settings = settings
         self._downscaled = 0
         self._warned_of_pose = False
-        path = settings.adapter_path(folder)
+        model, path = settings.checkpoint(folder), settings.adapter_path(folder)
         adapter = read_adapter(path) if path else None
-
-        self._pipeline = load_pretrained(FluxFillPipeline, self._model, settings.dtype)
-        transformer = self._pipeline.transformer
-        if (channels := transformer.config.in_channels) != _FILL_CHANNELS:
-            raise InputError(
-                f"{self._model.name}: its transformer takes {channels} channels, but Flux Fill's "
-                f"takes {_FILL_CHANNELS}. Name a Fill checkpoint."
+        if adapter and (unlike := departures(adapter.origin, settings, model, settings.prompt)):
+            log.warning(
+                "Warning: %s was trained with %s. It may do worse than with those settings.",
+                settings.adapter,
+                "; ".join(unlike),
             )
+
+        pipeline = load_pretrained(FluxFillPipeline, model, settings.dtype)
+        transformer = pipeline.transformer
+        require_fill(transformer, model)
         self._conditioning: Conditioning | None = None
         if adapter:
             apply_adapter(transformer, adapter, scale=settings.adapter_scale)
@@ -65,8 +56,14 @@ class LoadedTryOn:
         self._kind = self._conditioning.kind if self._conditioning else None
         # One small pass per image, which is not worth the GPU's memory.
         self._depth = depth_estimator("cpu") if self._kind == "depth" else None
-        with explaining_memory(self._model.name, device, settings.offload):
-            place(self._pipeline, device, settings.offload)
+        self._placed = PlacedPipeline(
+            pipeline,
+            FLUX_FILL,
+            model,
+            dtype=settings.dtype,
+            device=device,
+            offload=settings.offload,
+        )
 
     def edit(self, request: Request) -> Edit:
         """Dress one person.
@@ -75,19 +72,18 @@ class LoadedTryOn:
             Failure: The inputs leave nothing to paint or lack a pose, or the pipeline failed.
             ResourceError: Memory ran out.
         """
-        canvas = self._canvas(request)
-        try:
-            with explaining_memory(self._model.name, self._device, self._settings.offload):
-                generated = self._generate(canvas, request.seed)
-        except (ArithmeticError, LookupError, RuntimeError, TypeError, ValueError) as error:
-            raise Failure(f"FluxFillPipeline failed: {first_line(error)}.") from error
-        return Edit(
+        canvas, settings = self._canvas(request), self._settings
+        arguments = canvas.pipeline_arguments() | {
+            "prompt": settings.prompt,
+            "num_inference_steps": settings.steps,
+            "guidance_scale": settings.guidance,
+        }
+        with self._fed(canvas):
+            generated = self._placed.paint(request.seed, arguments)
+        return self._placed.answer(
             canvas.finish(generated, request.source),
-            model=self._model.name,
-            revision=self._model.revision,
-            sampler=type(self._pipeline.scheduler).__name__,
-            settings=self._used(canvas),
-            prompt=self._settings.prompt,
+            self._used(canvas),
+            prompt=settings.prompt,
             pasted_back=canvas.opacity is not None,
         )
 
@@ -95,8 +91,8 @@ class LoadedTryOn:
         """Free the weights, so that the next system has room."""
         if self._downscaled > 1:
             log.warning("Warning: %d outputs in all were made at a lower scale.", self._downscaled)
-        del self._pipeline, self._depth
-        free_memory(self._device)
+        del self._depth
+        self._placed.close()
 
     def _canvas(self, request: Request) -> Canvas:
         assert request.mask is not None
@@ -123,36 +119,17 @@ class LoadedTryOn:
             log.warning("Warning: without keypoints, the %s map shows no body.", self._kind)
         return canvas
 
-    def _generate(self, canvas: Canvas, seed: int) -> Image:
-        settings = self._settings
-        with self._fed(canvas):
-            [pixels] = self._pipeline(
-                prompt=settings.prompt,
-                image=PIL.Image.fromarray(canvas.image),
-                mask_image=PIL.Image.fromarray(canvas.mask).convert("L"),
-                height=canvas.mask.shape[0],
-                width=canvas.mask.shape[1],
-                num_inference_steps=settings.steps,
-                guidance_scale=settings.guidance,
-                # Drawn on the CPU, a seed gives the same noise on every device.
-                generator=torch.Generator("cpu").manual_seed(seed),
-                output_type="np",
-            ).images
-        # As 8-bit pixels, these would be a black garment that looks like an output.
-        if not np.isfinite(pixels).all():
-            raise Failure(f"The output is not finite in {settings.dtype}. Try a wider dtype.")
-        return np.asarray(np.rint(pixels * 255), np.uint8)
-
     def _fed(self, canvas: Canvas) -> AbstractContextManager[None]:
         if self._conditioning is None or canvas.map is None:
             return nullcontext()
-        latents = encode_map(self._pipeline.vae, canvas.map, self._device)
-        return self._conditioning.feeding(self._pipeline.transformer, latents)
+        placed = self._placed
+        with placed.explaining_failure():
+            latents = encode_map(placed.pipeline.vae, canvas.map, placed.device)
+        return self._conditioning.feeding(placed.pipeline.transformer, latents)
 
     def _used(self, canvas: Canvas) -> dict[str, Any]:
         settings, (rows, columns) = self._settings, canvas.window.box
-        used = {
-            "pipeline": "FluxFillPipeline",
+        return {
             "steps": settings.steps,
             "guidance": settings.guidance,
             "map": self._kind,
@@ -164,14 +141,7 @@ class LoadedTryOn:
                 "scale": canvas.window.scale,
             },
             "canvas": {"height": canvas.mask.shape[0], "width": canvas.mask.shape[1]},
-            "dtype": settings.dtype,
-            "device": self._device,
-            "offload": "none" if self._device == "cpu" else settings.offload,
-            "packages": {name: version(name) for name in ("diffusers", "transformers", "torch")},
         }
-        if self._model.name == (preset := PRESETS["flux-fill"]).model:
-            used["licence"] = preset.licence
-        return used
 
 
 def _warn_of_scale(window: Window, max_pixels: int) -> None:

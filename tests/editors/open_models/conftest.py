@@ -11,7 +11,7 @@ import pytest
 import tomli_w
 
 import editgauge
-from editgauge.editors.diffusers import editor, running
+from editgauge.editors.diffusers import editor
 from editgauge.editors.diffusers.presets import PRESETS
 from tests import tiny_pipelines
 from tests.editors.open_models.scene import MASK, REFERENCE, SOURCE
@@ -49,10 +49,8 @@ def hub(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def generate(tmp_path, monkeypatch, cli):
+def generate(tmp_path, cli):
     """Return a function that runs one system on a suite of one task."""
-    # A full collection takes longer than a tiny pipeline. The test of freeing puts it back.
-    monkeypatch.setattr(running, "free_memory", lambda device: None)
 
     def run(settings, track="B", *options, source=SOURCE, reference=REFERENCE, out="out"):
         pictures = {"source": source, "mask": box_mask(*source.shape[:2]), "reference": reference}

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import torch
 
-from editgauge.editors.diffusers import editor, loading, running
+from editgauge.editors.diffusers import editor, placing
 from editgauge.editors.diffusers.presets import PRESETS
 from editgauge.generation.systems import PROMPTS
 from tests import tiny_pipelines
@@ -50,7 +50,7 @@ def recognise(fed):
 
 def test_every_preset_and_track_is_run_and_documented():
     assert set(FED) == {(name, track) for name, p in PRESETS.items() for track in p.feeds}
-    rows = (Path(__file__).parents[3] / "docs/open-editors.md").read_text().splitlines()
+    rows = (Path(__file__).parents[3] / "docs/models.md").read_text().splitlines()
     for name, preset in PRESETS.items():
         row = next(row for row in rows if row.startswith(f"| `{name}` |"))
         assert f"| {', '.join(preset.feeds)} |" in row
@@ -198,13 +198,12 @@ def test_out_of_memory_names_the_way_out(error, offload, words, tiny, generate, 
 )
 def test_an_offloaded_pipeline_is_never_moved_whole(offload, method):
     pipeline = create_autospec(diffusers.DiffusionPipeline, instance=True)
-    loading.place(pipeline, "cuda:1", offload)
+    placing.place(pipeline, "cuda:1", offload)
     getattr(pipeline, method).assert_called_once_with(device="cuda:1")
     pipeline.to.assert_not_called()
 
 
-def test_the_weights_are_freed_when_the_system_ends(tiny, generate, watch, monkeypatch):
-    monkeypatch.setattr(running, "free_memory", loading.free_memory)
+def test_the_weights_are_freed_when_the_system_ends(tiny, generate, watch):
     calls = watch("flux-fill")
     assert generate(tiny("flux-fill")).status == 0
     assert calls[0].pipeline() is None

@@ -9,6 +9,9 @@ from editgauge.core.cache import Cache
 from editgauge.core.digests import digest_data, digest_file
 from editgauge.core.errors import ResourceError
 
+UNKNOWN_REVISION = "unknown, since the model cannot be found"
+"""Serves a dry run, which can do without. `require_ready` raises the cause."""
+
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _LOADED_SUFFIXES = {".safetensors", ".json", ".txt", ".model", ".jinja"}
 

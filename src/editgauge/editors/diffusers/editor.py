@@ -13,8 +13,14 @@ from editgauge.core.errors import InputError, ResourceError, suggest
 from editgauge.core.extras import require_extra
 from editgauge.core.text import fold
 from editgauge.editors.base import Context, EditFunction, Editor, Track
-from editgauge.editors.diffusers.checkpoints import Checkpoint, checkpoint_faults, pin_checkpoint
-from editgauge.editors.diffusers.loading import Dtype, Offload
+from editgauge.editors.diffusers.checkpoints import (
+    UNKNOWN_REVISION,
+    Checkpoint,
+    checkpoint_faults,
+    pin_checkpoint,
+)
+from editgauge.editors.diffusers.loading import Dtype
+from editgauge.editors.diffusers.placing import Offload
 from editgauge.editors.diffusers.presets import MEGAPIXEL, PRESETS, Preset
 from editgauge.editors.diffusers.running import LoadedPipeline, Plan, pipeline_defaults
 
@@ -104,8 +110,8 @@ class Diffusers(Editor):
         for key, (name, _) in self._weights().items():
             try:
                 revision = self._checkpoint(key, folder).revision
-            except ResourceError:  # A dry run can do without; `require_ready` raises it again.
-                revision = "unknown, since the model cannot be found"
+            except ResourceError:
+                revision = UNKNOWN_REVISION
             identity |= {key: name, "revision" if key == "model" else f"{key}_revision": revision}
         return identity
 

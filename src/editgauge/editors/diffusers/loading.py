@@ -1,6 +1,5 @@
-"""Loading pinned safetensors into a pipeline, placing it on a device, and freeing it."""
+"""Loading pinned safetensors into a pipeline or a model."""
 
-import gc
 import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -10,13 +9,6 @@ from editgauge.core.errors import ResourceError
 from editgauge.editors.diffusers.checkpoints import Checkpoint, first_line
 
 Dtype = Literal["float32", "float16", "bfloat16"]
-Offload = Literal["none", "model", "sequential"]
-
-_LESS_MEMORY = {
-    "none": 'Set offload = "model", or offload = "sequential", which needs least and is slowest.',
-    "model": 'Set offload = "sequential", which needs less and is slower.',
-    "sequential": "It has the strongest offload already. Use a 16-bit dtype or fewer pixels.",
-}
 
 
 def load_pretrained(architecture: Any, checkpoint: Checkpoint, dtype: Dtype, **options: Any) -> Any:
@@ -51,7 +43,7 @@ def loading(checkpoint: Checkpoint) -> Iterator[tuple[str, str | None]]:
             yield checkpoint.name, checkpoint.revision
     except Exception as error:
         fix = (
-            "It must be in the diffusers layout, with safetensors weights, and suit the preset."
+            "It must be in the diffusers layout, with safetensors weights of the right kind."
             if checkpoint.folder
             else "For a gated model, accept its licence on the Hub and run `hf auth login`. "
             "Otherwise check the network, the disk, and that it has safetensors weights."
@@ -59,49 +51,6 @@ def loading(checkpoint: Checkpoint) -> Iterator[tuple[str, str | None]]:
         raise ResourceError(
             f"{checkpoint.name}: cannot load the model ({first_line(error)}). {fix}"
         ) from error
-
-
-def place(pipeline: Any, device: str, offload: Offload) -> None:
-    """Move a pipeline to `device`, whole or a part at a time. Add any adapters first."""
-    pipeline.set_progress_bar_config(disable=True)
-    if offload == "none" or device == "cpu":
-        pipeline.to(device)
-    elif offload == "model":
-        pipeline.enable_model_cpu_offload(device=device)
-    else:
-        pipeline.enable_sequential_cpu_offload(device=device)
-
-
-@contextmanager
-def explaining_memory(model: str, device: str, offload: Offload) -> Iterator[None]:
-    """Turn an allocation failure into a `ResourceError` that names the way out."""
-    try:
-        yield
-    except (RuntimeError, MemoryError) as error:
-        # Only CUDA has a class for it. MPS and the CPU raise a plain RuntimeError.
-        host = isinstance(error, MemoryError) or "DefaultCPUAllocator" in str(error)
-        if not host and "out of memory" not in str(error).lower():
-            raise
-        where = "in main memory" if host else f"on {device}"
-        fix = (
-            "No offload helps there. Use a 16-bit dtype, fewer pixels or a larger machine."
-            if host
-            else _LESS_MEMORY[offload]
-        )
-        raise ResourceError(
-            f"{model}: ran out of memory {where}. {fix} Finished outputs are kept."
-        ) from error
-
-
-def free_memory(device: str) -> None:
-    """Hand back the memory of pipelines that are no longer referred to."""
-    import torch
-
-    gc.collect()
-    if device.startswith("cuda"):
-        torch.cuda.empty_cache()
-    elif device == "mps":
-        torch.mps.empty_cache()
 
 
 def _is_news(record: logging.LogRecord) -> bool:

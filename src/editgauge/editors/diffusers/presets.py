@@ -156,3 +156,5 @@ PRESETS: Mapping[str, Preset] = {
         },
     ),
 }
+FLUX_FILL = PRESETS["flux-fill"]
+"""The base of the try-on pipeline."""

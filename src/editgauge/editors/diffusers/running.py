@@ -1,25 +1,16 @@
 """A preset's pipeline in memory, and one call of it."""
 
 import inspect
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
-from importlib.metadata import version
 from typing import Any
 
-import numpy as np
-
-from editgauge.editors.base import Edit, Failure, Refusal, Request
-from editgauge.editors.diffusers.checkpoints import Checkpoint, first_line
-from editgauge.editors.diffusers.loading import (
-    Dtype,
-    Offload,
-    explaining_memory,
-    free_memory,
-    load_pretrained,
-    loading,
-    place,
-)
+from editgauge.editors.base import Edit, Request
+from editgauge.editors.diffusers.checkpoints import Checkpoint
+from editgauge.editors.diffusers.loading import Dtype, load_pretrained, loading
 from editgauge.editors.diffusers.pictures import Budget, picture_arguments, size_arguments
+from editgauge.editors.diffusers.placing import Offload, PlacedPipeline
 from editgauge.editors.diffusers.presets import Preset
 from editgauge.editors.legends import with_legend
 
@@ -56,83 +47,40 @@ class LoadedPipeline:
     """Holds the weights until it is closed."""
 
     def __init__(self, plan: Plan, device: str) -> None:
-        self._plan, self._device = plan, device
+        self._plan = plan
         self._defaults = {
             name: value
             for name, value in pipeline_defaults(plan.preset).items()
             if isinstance(value, int | float)
         }
-        self._pipeline = _load(plan)
+        pipeline = _load(plan)
         if plan.preset.encodes_pictures:
-            self._pipeline.text_encoder.register_forward_pre_hook(_mark_pictures, with_kwargs=True)
-        with explaining_memory(plan.model.name, device, plan.offload):
-            place(self._pipeline, device, plan.offload)
+            pipeline.text_encoder.register_forward_pre_hook(_mark_pictures, with_kwargs=True)
+        self._placed = PlacedPipeline(
+            pipeline, plan.preset, plan.model, dtype=plan.dtype, device=device, offload=plan.offload
+        )
 
     def edit(self, request: Request) -> Edit:
-        """Make one output.
-
-        Raises:
-            Refusal: The safety checker blacked it out.
-            Failure: The pipeline raised, or its numbers overflowed.
-            ResourceError: Memory ran out.
-        """
+        """Make one output. It raises as `PlacedPipeline.paint` does."""
         plan = self._plan
         listed = plan.preset.feeds[request.track]["image"]
         pictured = [listed] if isinstance(listed, str) else listed
         prompt = with_legend(request.prompt, pictured, noun="Picture")  # As Qwen labels them.
         arguments = {**plan.arguments, **size_arguments(request, plan.preset, plan.budget)}
         pictures = picture_arguments(request, plan.preset, plan.budget)
-        result = self._call(request.seed, {"prompt": prompt, **pictures, **arguments})
-        if any(getattr(result, "nsfw_content_detected", None) or ()):
-            raise Refusal("The pipeline's safety checker replaced the image with a black one.")
-        # As 8-bit pixels, these would be a black frame that looks like an output.
-        if not np.isfinite(result.images[0]).all():
-            raise Failure(
-                f"The pipeline's output is not finite in {plan.dtype}. Try a wider dtype."
-            )
-        return Edit(
-            np.rint(result.images[0] * 255).astype(np.uint8),
-            model=plan.model.name,
-            revision=plan.model.revision,
-            sampler=type(self._pipeline.scheduler).__name__,
-            settings=self._settings(arguments),
-            prompt=prompt,
-            pasted_back=False,
-        )
-
-    def close(self) -> None:
-        """Free the weights, so that the next system has room."""
-        del self._pipeline
-        free_memory(self._device)
-
-    def _call(self, seed: int, arguments: Mapping[str, Any]) -> Any:
-        import torch
-
-        # Drawn on the CPU, a seed gives the same noise on every device.
-        generator = torch.Generator("cpu").manual_seed(seed)
-        try:
-            with explaining_memory(self._plan.model.name, self._device, self._plan.offload):
-                return self._pipeline(**arguments, generator=generator, output_type="np")
-        except (ArithmeticError, LookupError, RuntimeError, TypeError, ValueError) as error:
-            raise Failure(f"{self._plan.preset.pipeline} failed: {first_line(error)}.") from error
-
-    def _settings(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        plan = self._plan
+        image = self._placed.paint(request.seed, {"prompt": prompt, **pictures, **arguments})
         settings = {
-            "pipeline": plan.preset.pipeline,
             "arguments": {**self._defaults, **arguments},
-            "steps_run": self._pipeline.num_timesteps,
-            "dtype": plan.dtype,
-            "device": self._device,
-            "offload": "none" if self._device == "cpu" else plan.offload,
-            "packages": {name: version(name) for name in ("diffusers", "transformers", "torch")},
+            "steps_run": self._placed.pipeline.num_timesteps,
         }
-        if plan.model.name == plan.preset.model:
-            settings["licence"] = plan.preset.licence
         if plan.adapter:
             name, revision = plan.adapter.name, plan.adapter.revision
             settings["adapter"] = {"model": name, "revision": revision, "scale": plan.adapter_scale}
-        return settings
+        return self._placed.answer(image, settings, prompt=prompt, pasted_back=False)
+
+    def close(self) -> None:
+        """Free the weights, so that the next system has room."""
+        self._placed.close()
 
 
 def _mark_pictures(encoder: Any, _: Any, inputs: dict[str, Any]) -> None:
@@ -149,7 +97,13 @@ def _mark_pictures(encoder: Any, _: Any, inputs: dict[str, Any]) -> None:
 def _pipeline_class(preset: Preset) -> Any:
     import diffusers
 
+    logging.getLogger("transformers.utils.import_utils").addFilter(_is_for_users)
     return getattr(diffusers, preset.pipeline)
+
+
+def _is_for_users(record: logging.LogRecord) -> bool:
+    """Drop advice on which class to import, which only diffusers could follow."""
+    return "directly to silence this warning" not in record.getMessage()
 
 
 def _load(plan: Plan) -> Any:

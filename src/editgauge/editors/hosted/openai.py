@@ -64,6 +64,10 @@ class OpenAi(HostedEditor):
             )
         return size
 
+    def takes_seed(self) -> bool:
+        """Say no: the service has no such parameter."""
+        return False
+
     @contextmanager
     def start(self, context: Context) -> Iterator[EditFunction]:
         """Connect, with the SDK's own retries off so that every request is counted."""
@@ -143,7 +147,6 @@ def _send(client: "OpenAI", arguments: dict[str, Any]) -> Edit:
         base64.b64decode(reply.data[0].b64_json),
         model=reply.model,
         settings={"quality": reply.quality} if chosen else {},
-        seeded=False,
     )
 
 

@@ -39,6 +39,9 @@ class Command(OwnEditor):
     def scripts(self, folder: Path) -> Iterable[str]:
         return scripts_in(self.command, folder)
 
+    def takes_seed(self) -> bool:
+        return "seed" in placeholders_in(self.command)
+
     def faults(self, track: Track, folder: Path) -> list[str]:
         found = (*program_faults(self.command[0], folder), *placeholder_faults(self.command, track))
         return [f"command: {fault}" for fault in found] + super().faults(track, folder)
@@ -61,4 +64,4 @@ class Command(OwnEditor):
             if status:
                 raise workspace.failure(f"The command {describe_exit(status)}")
             image = workspace.read_output(paths["output"], "command")
-        return self.answer(image, {"seeded": "seed" in placeholders_in(self.command)})
+        return self.answer(image, {})

@@ -29,6 +29,9 @@ class Retexture(Editor):
     def family(self) -> str:
         return "retexture"
 
+    def takes_seed(self) -> bool:
+        return False
+
     def start(self, context: Context) -> AbstractContextManager[EditFunction]:
         return nullcontext(self.edit)
 
@@ -37,11 +40,11 @@ class Retexture(Editor):
         source, mask, swatch = request.source, request.mask, request.reference
         assert mask is not None and swatch is not None, "track C has a mask and a reference"
         if not mask.any():
-            return Edit(source, seeded=False, pasted_back=True)
+            return Edit(source, pasted_back=True)
         camera, lines = estimate_camera(source)
         kind = self.surface or guess_kind(mask, camera)
         surface = unwrap(kind, mask, camera, lines)
         light = estimate_light(source, mask, flat=kind != "furniture")
         image = paint(source, mask, surface, Tile(swatch, self.metres), light)
         settings = {"metres": self.metres, "surface": kind, **camera.describe()}
-        return Edit(image, settings=settings, seeded=False, pasted_back=True)
+        return Edit(image, settings=settings, pasted_back=True)

@@ -1,6 +1,5 @@
 """The losses of a training, as a table and as a picture."""
 
-import io
 import math
 from collections.abc import Mapping, Sequence
 
@@ -8,6 +7,8 @@ import numpy as np
 import PIL.Image
 import PIL.ImageDraw
 import PIL.ImageFont
+
+from editgauge.core.images import encode_png
 
 _SCALE = 2  # Drawn larger and then reduced, since Pillow does not smooth its lines.
 _WIDTH, _HEIGHT = 800 * _SCALE, 440 * _SCALE
@@ -69,9 +70,7 @@ def loss_picture(losses: Sequence[float], held_out: Mapping[int, float]) -> byte
             left += 6 * gap + draw.textlength(name, font)
     for point in held_out.items():
         draw.circle(at(*point), 4 * _SCALE, _HELD_OUT)
-    encoded = io.BytesIO()
-    page.reduce(_SCALE).save(encoded, "PNG")
-    return encoded.getvalue()
+    return encode_png(np.asarray(page.reduce(_SCALE)))
 
 
 def _ticks(low: float, high: float) -> list[float]:

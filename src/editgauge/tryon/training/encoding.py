@@ -14,7 +14,8 @@ from editgauge.core.digests import digest_data
 from editgauge.core.errors import ResourceError
 from editgauge.core.types import Floats
 from editgauge.editors.diffusers.checkpoints import Checkpoint
-from editgauge.editors.diffusers.loading import Dtype, free_memory, load_pretrained
+from editgauge.editors.diffusers.loading import Dtype, load_pretrained
+from editgauge.editors.diffusers.placing import free_memory
 from editgauge.tryon.canvas import PROMPT, Framing
 from editgauge.tryon.conditioning import encode_map
 from editgauge.tryon.maps import DepthEstimator, depth_estimator

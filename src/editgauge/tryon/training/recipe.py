@@ -8,13 +8,11 @@ from pydantic import BaseModel, Field, ValidationError
 
 from editgauge.core.errors import InputError, suggest
 from editgauge.editors.diffusers.loading import Dtype
-from editgauge.editors.diffusers.presets import PRESETS
+from editgauge.editors.diffusers.presets import FLUX_FILL
 from editgauge.tryon.adapter import ControlKind
 from editgauge.tryon.canvas import Framing
 
 Layers = Literal["attention", "blocks", "all"]
-
-BASE = PRESETS["flux-fill"]
 
 _WITHOUT_EFFECT = {
     "gradient_checkpointing",
@@ -46,7 +44,7 @@ class Recipe(Framing):
         samples: How many tasks the sample images show.
     """
 
-    model: str = Field(BASE.model, min_length=1)
+    model: str = Field(FLUX_FILL.model, min_length=1)
     revision: str | None = Field(None, min_length=1)
     control: ControlKind | None = None
     layers: Layers = "attention"

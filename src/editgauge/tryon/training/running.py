@@ -1,6 +1,5 @@
 """One training from its first or its resumed step to its last, with the files that it writes."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from typing import Any, Protocol, TypeVar
 
 from diffusers import FluxFillPipeline, FluxTransformer2DModel
 
+from editgauge.backbones.devices import is_out_of_memory
 from editgauge.core.atomic import write_atomically
 from editgauge.core.cache import Cache
 from editgauge.core.digests import digest_data
@@ -15,6 +15,7 @@ from editgauge.core.errors import InputError, ResourceError
 from editgauge.editors.diffusers.checkpoints import Checkpoint
 from editgauge.editors.diffusers.loading import load_pretrained
 from editgauge.tryon.adapter_files import write_adapter
+from editgauge.tryon.suitability import require_fill
 from editgauge.tryon.training.checkpoint import History
 from editgauge.tryon.training.curve import loss_picture, loss_table
 from editgauge.tryon.training.encoding import TEXT_PARTS, Latents, encode_prompt
@@ -25,7 +26,6 @@ from editgauge.tryon.training.recipe import Recipe
 from editgauge.tryon.training.samples import Rows, draw_samples
 from editgauge.tryon.training.team import Team
 from editgauge.tryon.training.trainer import Trainer
-from editgauge.tryon.window import TOKEN
 
 T = TypeVar("T")
 
@@ -80,7 +80,10 @@ class _Run:
             self._latents = Latents(self._pipeline.vae, model, recipe, job.cache)
             self._encode_all()
         with team.together():
-            transformer = _load_transformer(job)
+            transformer = load_pretrained(
+                FluxTransformer2DModel, model, precision, subfolder="transformer"
+            )
+            require_fill(transformer, model)
             self._pipeline.transformer = transformer
             self._learner = Learner(transformer, recipe, prompt)
             digest = digest_data(job.record.identity)
@@ -147,24 +150,12 @@ class _Run:
         return {"training": job.record.identity | facts | model | {"steps": self.history.step}}
 
 
-def _load_transformer(job: Job) -> Any:
-    precision = job.recipe.precision_on(job.team.device)
-    loaded = load_pretrained(FluxTransformer2DModel, job.model, precision, subfolder="transformer")
-    if (found := loaded.config.in_channels) != (wanted := 2 * loaded.out_channels + TOKEN**2):
-        raise InputError(
-            f"--model: {job.model.name} takes {found} channels per token, but Flux Fill takes "
-            f"{wanted}. Give a Flux Fill checkpoint."
-        )
-    return loaded
-
-
 @contextmanager
 def _explaining_memory() -> Iterator[None]:
     try:
         yield
     except (RuntimeError, MemoryError) as error:
-        # Only CUDA has a class for it. MPS and the CPU raise a plain RuntimeError.
-        if not re.search("MemoryError|out of memory|DefaultCPUAllocator", repr(error)):
+        if not is_out_of_memory(error):
             raise
         raise ResourceError(
             "The training ran out of memory. Lower --batch and raise --accumulation, lower "

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import PIL.Image
 import torch
 
 from editgauge.core.types import Image
@@ -29,13 +28,10 @@ def draw_samples(
     rows = []
     for example in examples:
         canvas, answer = example.lay_out(recipe, depth)
-        height, width = canvas.mask.shape
+        width = canvas.mask.shape[1]
         with learner.feeding(None if canvas.map is None else encode_map(pipeline.vae, canvas.map)):
             (output,) = pipeline(
-                image=PIL.Image.fromarray(canvas.image),
-                mask_image=PIL.Image.fromarray(canvas.mask).convert("L"),
-                height=height,
-                width=width,
+                **canvas.pipeline_arguments(),
                 prompt_embeds=learner.prompt[0],
                 pooled_prompt_embeds=learner.prompt[1],
                 num_inference_steps=recipe.sample_steps,

@@ -1,0 +1,97 @@
+"""Asking an editor for one output, and writing down what came of it."""
+
+import hashlib
+import io
+import time
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import PIL.Image
+
+from editgauge.core.errors import InputError
+from editgauge.core.images import decode_image, encode_png
+from editgauge.core.records import GenerationRecord
+from editgauge.core.version import __version__
+from editgauge.editors.base import Edit, EditFunction, Editor, Failure, NoImage, Refusal, Request
+
+_SUFFIXES = {"JPEG": "jpg", "MPO": "jpg"}
+_LONGEST_REASON = 2000
+
+
+@dataclass(frozen=True)
+class Order:
+    """What is known of an output before the editor answers.
+
+    Attributes:
+        task: Its id, which also names the file.
+        asked: As in `GenerationRecord`.
+    """
+
+    task: str
+    editor: Editor
+    asked: dict[str, Any]
+
+
+def attempt(
+    edit: EditFunction, request: Request, order: Order
+) -> tuple[GenerationRecord, bytes | None]:
+    """Return the record, and the image's file if there is one. Nothing is stored."""
+    start = time.perf_counter()
+    try:
+        answer = edit(request)
+        seconds = time.perf_counter() - start
+        image = answer.image if isinstance(answer.image, bytes) else encode_png(answer.image)
+        facts = _of_image(image, order.task) | _of_answer(answer)
+    except (Refusal, Failure) as error:
+        return record_lack(order, error, time.perf_counter() - start), None
+    return _record(order, seconds, {"status": "ok", **facts}), image
+
+
+def record_lack(order: Order, cause: Refusal | Failure, seconds: float) -> GenerationRecord:
+    """Return the record of a request that gave no image. It names the model that was asked."""
+    final = "empty" if isinstance(cause, NoImage) else "refused"
+    settings = order.asked["settings"]
+    facts = {key: str(settings[key]) for key in ("model", "revision") if settings.get(key)}
+    facts["status"] = final if isinstance(cause, Refusal) else "failed"
+    facts["reason"] = str(cause)[-_LONGEST_REASON:].encode(errors="replace").decode()
+    return _record(order, seconds, facts)
+
+
+def _record(order: Order, seconds: float, facts: dict[str, Any]) -> GenerationRecord:
+    seed = order.asked["seed"] if order.editor.takes_seed() else None
+    return GenerationRecord(
+        task=order.task,
+        asked=order.asked,
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        seconds=round(seconds, 3),
+        editgauge=__version__,
+        **{"prompt": order.asked["prompt"], "seed": seed, **facts},
+    )
+
+
+def _of_image(content: bytes, task: str) -> dict[str, Any]:
+    try:
+        height, width = decode_image(content, "its output").shape[:2]
+    except InputError as error:
+        raise Failure(str(error)) from error
+    format = str(PIL.Image.open(io.BytesIO(content)).format)
+    return {
+        "file": f"{task}.{_SUFFIXES.get(format, format.lower())}",
+        "sha256": hashlib.sha256(content).hexdigest(),
+        "width": width,
+        "height": height,
+    }
+
+
+def _of_answer(answer: Edit) -> dict[str, Any]:
+    facts = {
+        "model": answer.model,
+        "revision": answer.revision,
+        "sampler": answer.sampler,
+        "settings": dict(answer.settings),
+        "pasted_back": answer.pasted_back,
+    }
+    if answer.prompt:
+        facts["prompt"] = answer.prompt
+    return facts if answer.seeded else facts | {"seed": None}
