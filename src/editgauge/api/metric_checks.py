@@ -17,7 +17,6 @@ from editgauge.core.metric_check import MetricCheck
 from editgauge.core.names import respell
 from editgauge.core.run import Run
 from editgauge.core.runfiles import REPORT_PAGE, load_run
-from editgauge.core.text import list_some
 from editgauge.scoring.protocol_files import load_protocol
 from editgauge.study.score_tables import read_scores
 from editgauge.study.screening import counted
@@ -46,7 +45,7 @@ def check_against_people(
     run = run if run is None or isinstance(run, Run) else load_run(run)
     if run is not None:
         answers = _as_in_run(answers, run)
-    tasks, systems = set(answers["task"]), set(answers.filter(_SYSTEM_COLUMNS).stack())
+    tasks, systems = set(answers["task"]), set(_cells(answers, _SYSTEM_COLUMNS))
     if scores is not None:
         tables.append(
             read_scores(Path(scores), lower_is_better=lower_is_better, tasks=tasks, systems=systems)
@@ -61,9 +60,6 @@ def check_against_people(
     if table.columns.has_duplicates:
         twice = table.columns[table.columns.duplicated()][0]
         raise InputError(f"{scores}: the run has a score named '{twice}' too. Rename that column.")
-    for level, rated in enumerate((tasks, systems)):
-        if unscored := sorted(rated - set(table.index.get_level_values(level))):
-            log.warning("Warning: no score for the rated %s %s.", _KEYS[level], list_some(unscored))
     found = check_metrics(
         answers,
         table,
@@ -82,13 +78,17 @@ def _as_in_run(answers: pd.DataFrame, run: Run) -> pd.DataFrame:
     """Spell tasks and systems as the run does, where a spreadsheet or a person changed them."""
     answers = answers.copy()
     for key, columns in (("task", ["task"]), ("system", _SYSTEM_COLUMNS)):
-        given = answers.filter(columns)
-        spellings, warnings = respell(given.stack(), run.scores[key].unique(), "the votes")
-        for column in given:
-            answers[column] = given[column].map(spellings)
+        given = _cells(answers, columns)
+        spellings, warnings = respell(given, run.scores[key].unique(), "the votes")
+        for column in answers.filter(columns):
+            answers[column] = answers[column].map(spellings)
         for warning in warnings:
             log.warning("Warning: %s", warning)
     return answers
+
+
+def _cells(answers: pd.DataFrame, columns: Sequence[str]) -> list[str]:
+    return [name for column in columns if column in answers for name in answers[column]]
 
 
 def _baseline_scores(run: Run, rated: Collection[str], *, required: bool) -> list[pd.DataFrame]:
