@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 
 import pandas as pd
 import pytest
@@ -97,6 +98,7 @@ def test_two_runs_share_a_cache_that_is_being_cleared(work, tmp_path):
     runs = [start("-m", "editgauge", *work.command[:-1], out) for out in outs]
     freed = 0
     while not freed and any(run.poll() is None for run in runs):
+        time.sleep(0.05)
         freed = editgauge.manage_cache(clear=True).freed
     assert [finish(run)[0] for run in runs] == [0, 0]
     assert freed and all(map(work.is_undisturbed, outs))

@@ -1,0 +1,155 @@
+"""Whatever an earlier release stored still opens, whole, with the same values."""
+
+import json
+import re
+import shutil
+import sqlite3
+import zipfile
+from contextlib import closing
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import editgauge
+from editgauge.core.digests import digest_file
+from editgauge.release.archive import SUMS_FILE, pack
+from editgauge.study.folder import open_study
+from editgauge.tryon.adapter_files import read_adapter
+from tests.fakes import picture, save
+
+STORED = Path(__file__).parent / "stored"
+GENERATIONS = sorted(folder.name for folder in STORED.iterdir() if folder.is_dir())
+OUTPUTS = ["outputs/careful", "outputs/leaky"]
+
+
+@pytest.fixture(params=GENERATIONS)
+def expected(request, tmp_path, monkeypatch):
+    """Work in a copy of one generation, and return the values that were recorded with it."""
+    monkeypatch.chdir(shutil.copytree(STORED / request.param, tmp_path / "copy"))
+    return json.loads(Path("expected.json").read_bytes())
+
+
+def digests(folder="."):
+    files = (file for file in Path(folder).rglob("[!.]*") if file.is_file())
+    return {file.as_posix(): digest_file(file) for file in files}
+
+
+def test_the_checkout_has_every_file_unchanged(expected):
+    assert digests().items() >= expected["files"].items()
+
+
+def test_a_run_has_its_scores_axes_pictures_and_study(expected):
+    run = editgauge.load_run("run")
+    stored = pd.DataFrame(expected["scores"]).astype(run.scores.dtypes)
+    pd.testing.assert_frame_equal(run.scores, stored, check_exact=True)
+    # The editor added 20 to every value outside the mask: 20 log10(255 / 20) dB.
+    leaky = run.scores[run.scores["system"] == "leaky"]
+    assert leaky["psnr_outside"].tolist() == pytest.approx([22.11] * 8, abs=0.01)
+    assert run.slices.loc["001", ["room", "half"]].tolist() == ["küche", "first"]
+    assert run.info.discovered_axes == ("half",)
+    assert len(run.gallery.pictures) == expected["pictures"] > 0
+    assert {len(vectors) for vectors in run.looks.values()} == {8}
+    assert (run.metric_check.raters, run.metric_check.systems) == (3, ("careful", "leaky"))
+
+
+def test_a_run_gives_every_report(expected, cli):
+    for format in ("md", "latex", "csv", "json"):
+        result = cli("report", "run", "--format", format)
+        assert (result.status, "22.1" in result.out) == (0, True), format
+    assert cli("report", "run").status == 0
+    assert "data:image/" in Path("run/report.html").read_text(encoding="utf-8")
+
+
+def test_a_run_can_be_compared(expected, cli):
+    result = cli("compare", "run", "careful", "leaky", "--metric", "psnr_outside")
+    assert (result.status, "26.0" in result.out) == (1, True)
+    assert cli("compare", "run", "leaky", "careful", "--metric", "psnr_outside").status == 0
+
+
+def test_a_run_takes_another_system(expected):
+    run = editgauge.score("suite", {"third": OUTPUTS[0]}, out="run", protocol="pixels")
+    assert {"careful", "leaky", "third"} <= set(run.scores["system"])
+    assert run.metric_check and "half" in run.slices
+
+
+def test_a_lock_accepts_its_suite_and_refuses_a_change(expected, cli):
+    assert cli("check", "suite", *OUTPUTS, "--protocol", "pixels").status == 0
+    save(Path("suite/source/003.png"), picture(99, 48, 64))
+    result = cli("check", "suite", "--protocol", "pixels")
+    assert (result.status, "source/003.png has changed" in result.err) == (2, True)
+
+
+def test_a_study_has_its_votes_pictures_and_results(expected):
+    study = open_study("study")
+    study.check_pictures()
+    assert study.history()["answer"].tolist() == expected["votes"]
+    strengths = editgauge.analyze_study("study").strengths
+    found = {name: strength.estimate for name, strength in strengths.items()}
+    assert found == pytest.approx(expected["strengths"], abs=1e-4)
+    assert found["careful"] > found["leaky"]
+
+
+def test_a_bundle_verifies_and_scores_again(expected):
+    found = editgauge.verify_bundle("bundle.zip", unpack="unpacked")
+    assert (found.digest, found.mismatches) == (expected["bundle"], ())
+    assert found.rescored and {"careful", "leaky"} <= set(found.systems)
+    assert editgauge.load_run("unpacked/run").scores.equals(editgauge.load_run("run").scores)
+
+
+def test_generation_resumes_with_nothing_to_do(expected):
+    before = digests("outputs")
+    done = editgauge.generate("suite", "systems.toml", out="outputs")
+    assert [(s.ok, s.made, s.left) for s in done.systems] == [(8, 0, 0)] * 2
+    assert digests("outputs") == before
+
+
+def test_an_adapter_has_its_update_and_its_control(expected):
+    editgauge.merge_adapters({"adapter.safetensors": 1}, out="merged.safetensors")
+    for file in ("adapter.safetensors", "merged.safetensors"):
+        adapter = read_adapter(Path(file))
+        [layer] = adapter.layers.values()
+        assert layer.update()[0].tolist() == pytest.approx(expected["update"], abs=1e-6)
+        assert adapter.control.kind == "pose"
+        assert adapter.control.weight[0].tolist() == pytest.approx(expected["control"])
+
+
+def raise_version(file):
+    if file.suffix == ".sqlite":
+        with closing(sqlite3.connect(file)) as database:
+            database.execute("PRAGMA user_version = 9")
+    elif file.suffix == ".zip":
+        with zipfile.ZipFile(file) as bundle:
+            bundle.extractall("unpacked")
+            files = {name: Path("unpacked", name) for name in bundle.namelist()}
+        raise_version(files["bundle.json"])
+        del files[SUMS_FILE]
+        pack(files, file)
+    else:
+        version = rb'(format(?:_version)?\\?"?(?::| =) ?)\d'
+        content, found = re.subn(version, rb"\g<1>9", file.read_bytes(), count=1)
+        assert found
+        file.write_bytes(content)
+
+
+@pytest.mark.parametrize(
+    ("file", "command"),
+    [
+        ("run/run.json", "report run"),
+        ("run/run.json", "score suite outputs/leaky --protocol pixels --out run"),
+        ("run/study.json", "report run"),
+        ("suite/tasks.lock", "check suite --protocol pixels"),
+        ("study/protocol.toml", "study analyze study"),
+        ("study/materials.json", "study analyze study"),
+        ("study/votes.sqlite", "study analyze study"),
+        ("bundle.zip", "verify bundle.zip"),
+        ("outputs/leaky/records/000.json", "generate suite systems.toml --out outputs"),
+        ("adapter.safetensors", "adapter merge adapter.safetensors --out merged.safetensors"),
+    ],
+)
+def test_a_newer_format_asks_for_an_upgrade_and_stays_as_it_is(expected, cli, file, command):
+    raise_version(Path(file))
+    before = digests()
+    result = cli(*command.split())
+    assert (result.status, "upgrade" in result.err.lower()) == (2, True), result.err
+    assert digests() == before
