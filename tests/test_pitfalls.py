@@ -5,6 +5,7 @@ import json
 import numpy as np
 
 import editgauge
+from editgauge.release import archive
 from tests.fakes import box_mask, material_suite, picture, save
 
 
@@ -40,6 +41,15 @@ def test_stray_files_change_no_score(tmp_path):
         (a / name).write_bytes(b"\0\5\26\7")
     save(a / "0-grid.png", picture(9))
     assert editgauge.score(tmp_path, a, protocol="pixels").scores.equals(before)
+
+
+def test_browsing_an_unpacked_bundle_does_not_change_it(tmp_path):
+    archive.pack({"a.png": save(tmp_path / "a.png", picture(0))}, tmp_path / "bundle.zip")
+    (folder := tmp_path / "open").mkdir()
+    archive.unpack(tmp_path / "bundle.zip", folder)
+    for name in (".DS_Store", "._a.png", "Thumbs.db", ".other"):
+        (folder / name).touch()
+    assert list(archive.differences(folder)) == ["'.other' is not listed in SHA256SUMS."]
 
 
 def test_files_that_look_the_same_score_the_same(tmp_path):

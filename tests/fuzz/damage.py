@@ -3,7 +3,7 @@
 import os
 import re
 
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 
 _LONGER = int(os.environ.get("FUZZ_EXAMPLES", "0"))
@@ -14,6 +14,7 @@ bounded = settings(
     database=None,
     deadline=None,
     suppress_health_check=[HealthCheck.too_slow],
+    phases=[Phase.generate],  # A smaller seed is no simpler a case.
 )
 
 _VALUE = re.compile(rb'"[^"\n]*"|\[[^\[\]]*\]|\{[^{}]*\}|[\w.+-]+')

@@ -6,6 +6,7 @@ To search for longer, with new damage each time: `FUZZ_EXAMPLES=5000 pytest test
 
 import io
 import json
+import tomllib
 import zipfile
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +14,7 @@ from tempfile import TemporaryDirectory
 
 import openpyxl
 import pytest
+import tomli_w
 from hypothesis import given, note
 
 from editgauge.audit.decisions import read_decisions
@@ -24,6 +26,7 @@ from editgauge.editors.workers.serve import MARK
 from editgauge.generation.systems import read_systems
 from editgauge.release import archive
 from editgauge.scoring.protocol_files import format_protocol, load_protocol
+from editgauge.study.folder import open_study
 from editgauge.study.score_tables import read_scores
 from editgauge.study.vote_tables import read_votes
 from editgauge.suites.layouts.mapping_file import read_mapping_file
@@ -34,6 +37,7 @@ from editgauge.suites.pose import read_pose
 from editgauge.suites.settings import read_settings
 from tests.fakes import material_suite
 from tests.fuzz.damage import bounded, damaged, randoms
+from tests.study.studies import make_study
 from tests.synthetic_runs import paired_run
 
 ROWS = [
@@ -94,6 +98,13 @@ def lock(folder):
     material_suite(folder, tasks=1, systems=())
     suite = load_suite(folder)
     return text_target("tasks.lock", lock_text(make_lock(suite, suite)), read_lock)(folder)
+
+
+def study_protocol(folder):
+    path = make_study(folder, tasks=2, items=2).path / "protocol.toml"
+    # Without comments, which would take most of the damage.
+    content = tomli_w.dumps(tomllib.loads(path.read_text(encoding="utf-8")))
+    return text_target(path.name, content, lambda _: open_study(path.parent))(path.parent)
 
 
 def adapter_header(folder):
@@ -162,7 +173,10 @@ TEXTS = {
 TARGETS = {
     **{name: text_target(name, *target) for name, target in TEXTS.items()},
     **{name: run_file(name) for name in ("run.json", "scores.csv", "slices.csv", "set_scores.csv")},
-    **{make.__name__: make for make in (workbook, lock, adapter_header, bundle, worker_message)},
+    **{
+        make.__name__: make
+        for make in (workbook, lock, study_protocol, adapter_header, bundle, worker_message)
+    },
 }
 
 

@@ -94,6 +94,12 @@ def test_a_broken_mapping_file_is_named(pie, text):
         load_suite(pie)
 
 
+def test_half_a_surrogate_pair_is_a_fault_of_its_id(tmp_path):
+    (tmp_path / "mapping_file.json").write_text('{"\\ud800": {"image_path": "a", "mask": []}}')
+    with pytest.raises(InputError, match="cannot name an output file"):
+        load_suite(tmp_path)
+
+
 def test_unpacked_masks_are_remade(pie, private_cache):
     mask = load_suite(pie).tasks[0].mask
     content = mask.read_bytes()

@@ -158,6 +158,12 @@ def test_bad_settings(write_suite, settings, message):
     assert message in fault
 
 
+def test_settings_are_found_in_any_letter_case(write_suite):
+    folder = write_suite("id,source\na,img/a.png\n")
+    (folder / "Suite.TOML").write_text('name = "mine"')
+    assert load_suite(folder).name == "mine"
+
+
 def test_finding_the_manifest(write_suite, tmp_path):
     assert "does not exist" in faults_of(tmp_path / "absent")[0]
     assert "holds no manifest" in faults_of(tmp_path)[0]

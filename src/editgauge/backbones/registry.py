@@ -76,7 +76,7 @@ def require_extras(names: Iterable[str], asker: str) -> None:
 
 def folder_weights(folder: Path) -> Weights:
     """Describe a local model. Its revision is a digest of its content, not of its place."""
-    files = sorted([*folder.glob("*.safetensors"), *folder.glob("*.json")])
+    files = sorted([*folder.glob("[!.]*.safetensors"), *folder.glob("[!.]*.json")])
     if not any(file.suffix == ".safetensors" for file in files):
         raise InputError(f"{folder}: holds no .safetensors file. Name a folder with a saved model.")
     return Weights(str(folder), digest_data([digest_file(file) for file in files]))

@@ -16,6 +16,7 @@ from pathlib import Path
 from editgauge.core.atomic import replacing
 from editgauge.core.digests import digest_file
 from editgauge.core.errors import InputError, ResourceError
+from editgauge.suites.paths import is_clutter
 
 SUMS_FILE = "SHA256SUMS"
 MAX_MEMBERS = 5_000_000
@@ -80,7 +81,7 @@ def differences(folder: Path) -> Iterator[str]:
     found = {
         file.relative_to(folder).as_posix(): file
         for file in folder.rglob("*")
-        if file.is_file() and file != folder / SUMS_FILE and file.name != ".DS_Store"
+        if file.is_file() and file != folder / SUMS_FILE
     }
     text = (folder / SUMS_FILE).read_bytes().decode(errors="replace")
     for line in text.removesuffix("\n").split("\n"):
@@ -89,7 +90,8 @@ def differences(folder: Path) -> Iterator[str]:
             yield f"{name or line!r} is listed in {SUMS_FILE}, but is gone."
         elif digest_file(found.pop(name)) != digest:
             yield f"{name} has changed."
-    yield from (f"{name!r} is not listed in {SUMS_FILE}." for name in sorted(found))
+    unlisted = sorted(name for name, file in found.items() if not is_clutter(file))
+    yield from (f"{name!r} is not listed in {SUMS_FILE}." for name in unlisted)
 
 
 def _extract(archive: zipfile.ZipFile, path: Path, folder: Path) -> Iterator[str]:

@@ -64,7 +64,7 @@ def read_log(path: Path) -> list[Judgement]:
 
 def model_votes(study: Study) -> list[Votes]:
     """Return each judge's votes. A failure is counted, and is no vote."""
-    logs = (read_log(path) for path in sorted((study.path / "judges").glob("*.jsonl")))
+    logs = (read_log(path) for path in sorted((study.path / "judges").glob("[!.]*.jsonl")))
     return [_votes(study, judgements) for judgements in logs if judgements]
 
 

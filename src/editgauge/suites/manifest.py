@@ -23,7 +23,7 @@ INDEX_STEM = "index"
 MAX_ID_BYTES = 240  # File systems allow 255, and the suffix needs some.
 
 _PLAIN_STEMS = (MANIFEST_STEM, INDEX_STEM)
-_NOT_IN_FILE_NAMES = re.compile(r"[/\\\x00-\x1f]")
+_NOT_IN_FILE_NAMES = re.compile(r"[/\\\x00-\x1f\ud800-\udfff]")
 _ROUNDED = re.compile(r"[1-9]([.,][0-9]+)?E\+[0-9]{2}")
 _SHEER = ("yes", "y", "true", "1", "1.0", "x", "sheer")
 _NOT_SHEER = ("no", "n", "false", "0", "0.0", "", "-", "opaque")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from editgauge.core.text import fold
 
-_CLUTTER = ("thumbs.db", "desktop.ini", "__macosx")
+_CLUTTER = (".ds_store", "thumbs.db", "desktop.ini", "__macosx")
 
 
 def absolute(path: str | os.PathLike[str]) -> Path:
@@ -28,12 +28,17 @@ def path_from(folder: Path, file: Path) -> str:
         return file.as_posix()
 
 
+def is_clutter(path: Path) -> bool:
+    """Tell whether a file manager left this behind, unasked."""
+    return path.name.lower() in _CLUTTER or path.name.startswith("._")
+
+
 def visible_entries(folder: Path) -> list[Path]:
     """Return what a folder holds, in order, less hidden files and file managers' leavings."""
     return sorted(
         entry
         for entry in folder.iterdir()
-        if not entry.name.startswith(".") and entry.name.lower() not in _CLUTTER
+        if not entry.name.startswith(".") and not is_clutter(entry)
     )
 
 

@@ -33,7 +33,8 @@ def read_entries(file: Path) -> dict[str, Any]:
     def once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if twice := [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]:
             raise InputError(f"{file.name}: has '{twice[0]}' more than once. Keep one.")
-        return dict(pairs)
+        # An escape can spell half a surrogate pair, which could not be written out again.
+        return {k: v.encode(errors="replace").decode() if type(v) is str else v for k, v in pairs}
 
     try:
         entries = json.loads(read_text(file)[0], object_pairs_hook=once_each)
