@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from editgauge.core.errors import InputError
+from editgauge.core.text import list_some
 from editgauge.tryon.adapter import LowRank
 from editgauge.tryon.layer_names import to_diffusers
 from editgauge.tryon.lora_config import LoraSettings
@@ -63,9 +64,7 @@ def layers_from(
 
 def listed(names: Iterable[str]) -> str:
     """Name tensors or layers in a message. A real adapter has a thousand, so the list is cut."""
-    shown = [name if name.isprintable() else ascii(name) for name in names]
-    more = len(shown) - _MOST_NAMED
-    return ", ".join(shown[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+    return list_some((name if name.isprintable() else ascii(name) for name in names), _MOST_NAMED)
 
 
 def _paired(name: str, parts: Mapping[str, "Tensor"], settings: LoraSettings | None) -> LowRank:

@@ -80,13 +80,7 @@ def estimate_camera(image: Image) -> tuple[Camera, Points]:
     def fine_cost(guess: np.typing.NDArray[np.float64]) -> float:
         return float(cost(guess[None], 0.03)[0])
 
-    best = fmin(
-        fine_cost,
-        best,
-        xtol=0.05,
-        initial_simplex=simplex,
-        disp=False,
-    )
+    best = fmin(fine_cost, best, xtol=0.05, initial_simplex=simplex, disp=False)
     return Camera(size, usual_focal * math.exp(best[3]), best[:3]), lines
 
 
