@@ -40,7 +40,7 @@ def test_score_writes_a_run_that_report_reads(tmp_path, backbone, cli):
     header = (tmp_path / "run/scores.csv").read_text().splitlines()[0]
     assert header == (
         "task,system,seed,status,correctness,preservation,structure,harmony,overall,gate,gated,"
-        "psnr_outside,ssim_outside"
+        "family,psnr_outside,ssim_outside"
     )
     for format in ("md", "csv", "latex", "json"):
         assert "kitchen" in cli("report", tmp_path / "run", "--format", format).out
