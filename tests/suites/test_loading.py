@@ -164,6 +164,11 @@ def test_settings_are_found_in_any_letter_case(write_suite):
     assert load_suite(folder).name == "mine"
 
 
+def test_a_date_without_quotes_is_text(write_suite):
+    folder = write_suite("id,source\na,img/a.png\n", "name = 2025-03-01")
+    assert load_suite(folder).name == "2025-03-01"
+
+
 def test_finding_the_manifest(write_suite, tmp_path):
     assert "does not exist" in faults_of(tmp_path / "absent")[0]
     assert "holds no manifest" in faults_of(tmp_path)[0]

@@ -179,7 +179,8 @@ def _opened(path: str | os.PathLike[str], stream: BinaryIO) -> ImageFile:
     if start[4:8] != b"ftyp" or start[8:12] not in _HEIC_BRANDS or b"avi" in start:
         return PIL.Image.open(stream, formats=_FORMATS)
     require_extra("heic", asker=str(path))
-    from pi_heif import HeifImageFile  # Not registered, which would change Pillow for everyone.
+    # Used directly: registering it would change Pillow for the whole program.
+    from pi_heif import HeifImageFile  # type: ignore[import-untyped]
 
     file: ImageFile = HeifImageFile(stream)
     return file

@@ -44,7 +44,7 @@ class _Space:
     exponent: float | None = None
 
 
-def to_srgb(image: PIL.Image.Image, info: Mapping[str, Any], header: bytes) -> PIL.Image.Image:
+def to_srgb(image: PIL.Image.Image, info: Mapping[Any, Any], header: bytes) -> PIL.Image.Image:
     """Return an opaque 8-bit image as sRGB.
 
     Args:
@@ -97,7 +97,7 @@ def _coded_space(header: bytes) -> _Space | None:
     return _Space(_PRIMARIES.get(codes[0], _SRGB), _EXPONENTS.get(codes[1]))
 
 
-def _png_space(info: Mapping[str, Any]) -> _Space:
+def _png_space(info: Mapping[Any, Any]) -> _Space:
     """Read PNG's `gAMA` and `cHRM` chunks."""
     if "srgb" in info or not (gamma := info.get("gamma")):
         return _Space()

@@ -1,5 +1,6 @@
 """Users' TOML files, and what is wrong with them."""
 
+import datetime
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,12 +23,12 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def parse_toml(text: str, place: Path | str) -> dict[str, Any]:
-    """Return the content of TOML text, which `place` names in errors."""
+    """Return the content of TOML text, which `place` names in errors. Dates come as text."""
     too_deep = InputError(f"{place}: is nested past the limit of {MAX_NESTING} levels. Flatten it.")
     if any(line.partition("=")[0].count(".") > _MOST_DOTS for line in text.split("\n")):
         raise too_deep
     try:
-        content = tomllib.loads(text)
+        return {key: _plain(value, MAX_NESTING - 1) for key, value in tomllib.loads(text).items()}
     except ValueError as error:  # A number of thousands of digits is no TOMLDecodeError.
         spaces = " It has no-break spaces: retype them." if "\u00a0" in text else ""
         raise InputError(
@@ -36,16 +37,19 @@ def parse_toml(text: str, place: Path | str) -> dict[str, Any]:
         ) from None
     except RecursionError:
         raise too_deep from None
-    if _is_deeper(content, MAX_NESTING):
-        raise too_deep
-    return content
 
 
-def _is_deeper(value: object, levels: int) -> bool:
+def _plain(value: object, levels: int) -> object:
+    """Return a value as one that JSON can hold, since settings end up in records and digests."""
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat()
     if not isinstance(value, dict | list):
-        return False
-    inner = value.values() if isinstance(value, dict) else value
-    return levels == 0 or any(_is_deeper(item, levels - 1) for item in inner)
+        return value
+    if levels == 0:
+        raise RecursionError
+    if isinstance(value, dict):
+        return {key: _plain(item, levels - 1) for key, item in value.items()}
+    return [_plain(item, levels - 1) for item in value]
 
 
 def key_faults(error: ValidationError, place: str, model: type[BaseModel]) -> Iterator[str]:
