@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import socket
 import tomllib
 from pathlib import Path
@@ -19,7 +20,7 @@ from tests.layouts import write
 
 PARSERS = {"python": ast.parse, "toml": tomllib.loads, "json": json.loads}
 TRYON = 'editor = "tryon"'
-SHOWN_ONLY = ("csv", "text", "yaml")
+SHOWN_ONLY = ("csv", "text")
 
 
 @pytest.fixture(autouse=True)
@@ -61,6 +62,9 @@ def follow(block, cli, monkeypatch):
     if block.language == "sh":
         for words in block.commands():
             shell.run(words, cli, monkeypatch) if block.runs else shell.parse(words)
+    elif block.language == "yaml":
+        for line in re.findall(r"editgauge [^\n|]*", block.text.replace("\\\n", " ")):
+            shell.parse(line.split())
     elif block.language not in SHOWN_ONLY:
         assert block.language in PARSERS, "Name the block's language."
         PARSERS[block.language](block.text)
