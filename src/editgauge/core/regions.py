@@ -12,6 +12,7 @@ def grow(mask: Mask, radius: float) -> Mask:
     """Add every pixel within `radius` of the mask."""
     if radius < 1 or not mask.any():
         return mask
+    radius *= 1 + 1e-6  # Some builds of OpenCV measure a distance of 7 as 7.0000005.
     reach = int(radius) + 1
     box = tuple(slice(max(0, side.start - reach), side.stop + reach) for side in bounds(mask))
     grown = np.zeros(mask.shape, bool)
