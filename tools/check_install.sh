@@ -5,6 +5,7 @@
 #
 # It needs uv. PyTorch stays at the lock's version, since each build can be gigabytes:
 # TORCH=2.6.0 picks another. EXTRAS picks some of the extras, and KEEP=1 keeps the scratch folder.
+# The fid and lpips extras need PyPI's own build of PyTorch, which their torchvision is made for.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 repository=$PWD
