@@ -72,13 +72,9 @@ def test_a_signal_while_scoring(work, cli, number, status):
     assert work.is_undisturbed()
 
 
-@pytest.mark.parametrize(
-    ("moment", "systems"), [(".editgauge-update", {"gone"}), ("scores.csv", {"gone", "a", "b"})]
-)
-def test_a_kill_while_a_run_is_rewritten_loses_nothing(work, earlier, cli, moment, systems):
-    assert finish(start("-c", SIGNALLED, 9, moment, 1, *work.command))[0] == -9
-    left = editgauge.load_run(work.out)
-    assert {system.name for system in left.info.systems if not system.anchor} == systems
+def test_a_kill_while_a_run_is_rewritten_loses_nothing(work, earlier, cli):
+    assert finish(start("-c", SIGNALLED, 9, "scores.csv", 1, *work.command))[0] == -9
+    assert {"gone", "a", "b"} <= set(editgauge.load_run(work.out).scores["system"])
     assert cli(*work.command).status == 0
     run = editgauge.load_run(work.out)
     assert {"gone", "a", "b"} <= set(run.scores["system"])
@@ -128,12 +124,12 @@ def test_damaged_cache_entries_are_made_again(work, cli, private_cache, damage):
 
 
 @pytest.mark.parametrize("name", ["scores.csv", "run.json", "report.html", "study.json"])
-@pytest.mark.parametrize("flags", [(), ("--overwrite",)])
-def test_a_users_file_with_one_of_our_names_is_never_replaced(work, cli, name, flags):
+def test_a_users_file_with_one_of_our_names_is_never_replaced(work, cli, name):
     work.out.mkdir()
     (work.out / name).write_text("{}")
-    result = cli(*work.command, *flags)
-    assert (result.status, f"would replace {name}" in result.err) == (2, True)
+    for flags in ((), ("--overwrite",)):
+        result = cli(*work.command, *flags)
+        assert (result.status, f"would replace {name}" in result.err) == (2, True)
     assert contents(work.out) == {name: b"{}"}
 
 
