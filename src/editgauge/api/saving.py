@@ -13,6 +13,7 @@ from editgauge.core.runfiles import REPORT_PAGE, RUN_FILES, SUMMARY_FILE, holds_
 from editgauge.core.text import list_some
 from editgauge.core.updates import finish_update
 from editgauge.report import render
+from editgauge.suites.paths import visible_entries
 
 _LOCK_FILE = ".editgauge.lock"
 
@@ -40,7 +41,7 @@ def require_room_for_run(folder: Path) -> None:
 
 def require_empty(folder: Path) -> Path:
     """Return a folder that holds nothing yet, or does not exist."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    if folder.exists() and (not folder.is_dir() or visible_entries(folder)):
         raise InputError(f"{folder}: is not an empty folder. Choose another.")
     return folder
 

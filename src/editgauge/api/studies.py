@@ -19,6 +19,7 @@ from editgauge.study.store import Store, create_store
 from editgauge.study.web.server import run_server
 from editgauge.suites.model import Pairs
 from editgauge.suites.outputs import SystemSpecs
+from editgauge.suites.paths import visible_entries
 
 _ENOUGH_POWER = 0.8
 _SHORTEST_NAME = 3  # Shorter ones, such as `a`, are words in any rubric.
@@ -64,7 +65,7 @@ def new_study(
         InputError: The folder is in use, or an argument or input is bad.
     """
     folder, rules = Path(path), ready_protocol(ready)
-    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+    if folder.exists() and not (folder.is_dir() and not visible_entries(folder)):
         raise InputError(f"{folder}: already exists, and may hold votes. Choose a new folder.")
     for option, size in (("raters", raters), ("items-each", items_each), ("overlap", overlap)):
         if size is not None and size < 1:

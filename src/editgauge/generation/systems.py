@@ -121,7 +121,7 @@ def _entry(
     return Entry(
         name=clean(common.name),
         track=common.track,
-        family=common.family or editor.family(),
+        family=clean(common.family or "") or editor.family(),
         seeds=tuple(sorted(set(common.seeds or seeds))),
         kind=name,
         editor=editor,
