@@ -9,6 +9,7 @@ from editgauge.api.scoring import DEMO_SUITE
 from editgauge.backbones.hub import SIGLIP2_BASE
 from editgauge.backbones.siglip import Siglip
 from tests.fakes import read_manifest, save, write_manifest
+from tools.embed_sentences import SENTENCES
 
 pytestmark = pytest.mark.weights
 
@@ -58,9 +59,16 @@ def test_an_edit_at_the_frames_edge_is_noticed(tmp_path):
     assert scores.loc["corner", "preservation"] < 0.95
 
 
+def test_the_sentences_that_ship_are_what_the_text_tower_gives():
+    network = Siglip(SIGLIP2_BASE, "cpu")
+    shipped = network.text(SENTENCES)
+    assert "_language" not in vars(network)
+    np.testing.assert_allclose(shipped[::4], network.embed_text(SENTENCES[::4]), atol=1e-5)
+
+
 def test_a_texts_embedding_ignores_its_case_and_its_company():
     network = Siglip(SIGLIP2_BASE, "cpu")
-    [alone] = network.text(["this is a photo of wood."])
+    [alone] = network.embed_text(["this is a photo of wood."])
     among, other = network.text(["This is a photo of WOOD.", "a much longer sentence, on marble."])
     np.testing.assert_allclose(alone, among, atol=1e-5)
     assert alone @ other < 0.95

@@ -19,14 +19,14 @@ def test_the_batch_halves_until_it_fits_and_no_score_moves(tmp_path, backbone, m
 
     def cramped(frames):
         tried.append(len(frames))
-        if len(frames) > 2:
+        if len(frames) > 1:
             raise torch.OutOfMemoryError("CUDA out of memory.")
         return depth(frames)
 
     monkeypatch.setenv("EDITGAUGE_CACHE", str(tmp_path / "empty"))
     monkeypatch.setattr(backbone, "depth", cramped)
     assert editgauge.score(tmp_path, outputs).scores.equals(whole)
-    assert max(tried) > 2 >= tried[-1]
+    assert (max(tried), tried[-1]) == (2, 1)
 
 
 def test_one_image_that_does_not_fit_is_one_clear_message(tmp_path, backbone, monkeypatch, cli):

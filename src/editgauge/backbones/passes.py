@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 Extract = Callable[[Sequence[Any]], Floats]
 
 _MOST_WORKERS = 8
+_CPU_BATCH = 2  # Larger ones gain nothing there, and lose a tenth to page faults.
 
 
 def upload(images: Sequence[Image], device: str | torch.device) -> torch.Tensor:
@@ -38,7 +39,7 @@ class Passes:
 
     def __init__(self, device: str, batch_size: int) -> None:
         self._device = device
-        self._batch_size = batch_size
+        self._batch_size = min(batch_size, _CPU_BATCH) if device == "cpu" else batch_size
         self._fitting: dict[Extract, int] = {}
         self._threads = torch.get_num_threads()
         self._workers = min(self._threads, _MOST_WORKERS) if device == "cpu" else 1

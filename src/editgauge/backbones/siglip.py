@@ -3,14 +3,20 @@
 import json
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
+from safetensors import safe_open
 from torch.nn import functional
 
 from editgauge.backbones.hub import Weights, fetch, load_strictly, loading_from
 from editgauge.backbones.passes import upload
 from editgauge.core.types import Floats, Image
+
+SENTENCES_FILE = Path(__file__).with_name("siglip_sentences.safetensors")
+"""Made by `tools/embed_sentences.py`."""
 
 # Pooling reads the last position, so every text is padded to the length used in training.
 _TEXT_LENGTH = 64
@@ -40,8 +46,16 @@ class Siglip:
         weights = functional.pad(coverage, (1, 0), value=1)
         return torch.cat([weights[..., None], vectors], dim=-1).half().cpu().numpy()
 
-    @torch.inference_mode()
     def text(self, texts: Sequence[str]) -> Floats:
+        """Embed sentences, without the text tower if they all come with the package."""
+        with safe_open(SENTENCES_FILE, "numpy") as shipped:
+            same_weights = shipped.metadata()["revision"] == self._weights.revision
+            if same_weights and set(texts) <= set(shipped.keys()):
+                return np.stack([shipped.get_tensor(text) for text in texts])
+        return self.embed_text(texts)
+
+    @torch.inference_mode()
+    def embed_text(self, texts: Sequence[str]) -> Floats:
         """Embed sentences, lower-cased as in training."""
         encoded = self._tokenizer.encode_batch([text.lower() for text in texts])
         tokens = torch.tensor([text.ids for text in encoded], device=self._device)
