@@ -52,3 +52,8 @@ def cli(capsys):
         return SimpleNamespace(status=stop.value.code, out=out, err=err)
 
     return run
+
+
+def pytest_collection_modifyitems(items):
+    """Start the long tests first, so that no worker is left alone with one at the end."""
+    items.sort(key=lambda item: item.get_closest_marker("weights") is None)

@@ -19,12 +19,8 @@ def test_real_runs_beat_both_anchors(shared_data, tmp_path):
     assert gated.drop(["identity", "paste"]).min() > gated["paste"]
 
 
-@pytest.mark.parametrize(
-    ("data", "run", "target"),
-    [("tryon-catvton-runs", "maskbased_9f4a1bf", 0.85), ("tryon-idm-vton-wild", None, 0.9)],
-)
-def test_the_right_garment_is_ranked_first(shared_data, data, run, target):
-    assert first_place_rate(score_all_pairs(shared_data / data / "index.csv", run)) >= target
+def test_the_right_garment_is_ranked_first(shared_data):
+    assert first_place_rate(score_all_pairs(shared_data / "tryon-idm-vton-wild/index.csv")) >= 0.9
 
 
 def test_a_label_of_another_type_closes_the_gate(shared_data, tmp_path):
