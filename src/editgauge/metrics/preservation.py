@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from pydantic import Field
 
@@ -24,7 +25,8 @@ class OutsideOnly:
     band: int
 
     def __call__(self, scene: Scene, image: Image) -> Image:
-        return frame_pixels(np.where(scene.outside(self.band)[..., None], image, scene.source))
+        outside = scene.outside(self.band).view(np.uint8)
+        return frame_pixels(np.asarray(cv2.copyTo(image, outside, scene.source.copy()), np.uint8))
 
 
 class Preservation(Metric):
