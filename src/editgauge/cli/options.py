@@ -33,6 +33,9 @@ Balance = Annotated[
 AllowUnbalanced = Annotated[
     bool, Option("--allow-unbalanced", help="Accept unequal slices, and show each one's weight.")
 ]
+BatchSize = Annotated[
+    int, Option(metavar="N", help="The most images in one pass of a network; at most 2 on a CPU.")
+]
 Device = Annotated[str, Option(metavar="D", help="auto, cpu, mps, cuda or cuda:N.")]
 Executor = Annotated[
     Literal["local", "ray"], Option(help="Work in this process, or on a Ray cluster.")

@@ -43,9 +43,7 @@ def probe(
     ] = 24,
     seed: Annotated[int, Option(metavar="N", help="Decides which tasks are drawn.")] = 0,
     device: options.Device = "auto",
-    batch_size: Annotated[
-        int, Option(metavar="N", help="The most images in one pass of a network.")
-    ] = 8,
+    batch_size: options.BatchSize = 8,
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace a probe of another suite or protocol.")
     ] = False,

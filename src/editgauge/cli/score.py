@@ -21,7 +21,7 @@ def score(
     balance: options.Balance = None,
     allow_unbalanced: options.AllowUnbalanced = False,
     device: options.Device = "auto",
-    batch_size: Annotated[int, Option(metavar="N", help="Images per pass of a network.")] = 8,
+    batch_size: options.BatchSize = 8,
     half: Annotated[bool, Option("--half", help="Run the networks in float16, on a GPU.")] = False,
     executor: options.Executor = "local",
     address: options.Address = None,
