@@ -2,14 +2,16 @@
 
 import numpy as np
 import PIL.Image
+import PIL.ImageOps
 import pytest
 from scipy import ndimage
 
-from editgauge.core.colour import image_luminance, luminance, to_linear
+from editgauge.core.colour import luminance, to_linear
 from editgauge.core.errors import InputError
 from editgauge.core.images import check_image, read_image
 from editgauge.core.regions import grow
-from editgauge.core.resize import mask_coverage, preview
+from editgauge.core.resize import fill_with, mask_coverage, preview, resize_image
+from editgauge.metrics.kernels import image_luminance
 
 
 def noise(*shape):
@@ -31,9 +33,30 @@ def test_coverage_is_the_mean_of_each_cell(side):
     assert mask_coverage(mask, *means.shape) == pytest.approx(means, abs=1e-7)
 
 
-def test_luminance_in_bands_equals_luminance_at_once():
+@pytest.mark.skipif(
+    int(PIL.__version__.split(".")[0]) < 13, reason="older Pillows take the axes in another order"
+)
+def test_resizing_equals_pillows_to_the_bit():
+    sizes = np.random.default_rng(0).integers(1, [[[12]], [[300]]], (2, 100, 4)).reshape(-1, 4)
+    for rows, columns, height, width in sizes.tolist():
+        image = noise(rows, columns, 3)[::-1]
+        picture = PIL.Image.fromarray(image)
+        resized = picture.resize((width, height), PIL.Image.Resampling.BICUBIC)
+        fitted = PIL.ImageOps.fit(picture, (width, height))
+        assert np.array_equal(resize_image(image, height, width), resized)
+        assert np.array_equal(fill_with(image, height, width), fitted)
+
+
+@pytest.mark.parametrize("size", [(50, 31), (50, 200), (7, 70), (130, 70)])
+def test_resizing_one_axis_equals_any_pillows(size):
+    image = noise(50, 70, 3)
+    resized = PIL.Image.fromarray(image).resize(size[::-1], PIL.Image.Resampling.BICUBIC)
+    assert np.array_equal(resize_image(image, *size), resized)
+
+
+def test_luminance_in_one_pass_equals_luminance_in_two():
     image = noise(701, 333, 3)
-    assert np.abs(image_luminance(image) - luminance(to_linear(image))).max() < 1e-7
+    assert np.abs(image_luminance(image) - luminance(to_linear(image))).max() < 2e-7
 
 
 @pytest.mark.parametrize("size", [(1024, 768), (1001, 333), (70, 3000), (20, 30)])

@@ -6,7 +6,7 @@ import pytest
 
 import editgauge
 from editgauge.core.resize import resize_image, resize_mask
-from editgauge.metrics.garment import garment_weights
+from editgauge.metrics.garment import garment_weights, small_lab
 from editgauge.suites.product_shot import garment_mask
 from tests.fakes import save, write_manifest
 
@@ -63,7 +63,7 @@ def test_the_garment_is_found_in_a_product_photo(colour):
 
 def test_skin_and_backdrop_in_a_loose_mask_are_not_garment():
     mask, torso = (resize_mask(region, 256, 192) for region in (MASK, TORSO))
-    weights = garment_weights(person(cloth(RED)), mask)
+    weights = garment_weights(small_lab(person(cloth(RED))), mask)
     assert weights[torso].mean() > 0.9
     assert weights[mask & ~torso].mean() < 0.1
 

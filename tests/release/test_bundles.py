@@ -93,7 +93,8 @@ def test_a_bundle_without_images_is_checked_against_your_copies(run, tmp_path):
     editgauge.release_run(run, bundle, inputs=False)
     names = zipfile.ZipFile(bundle).namelist()
     assert not [name for name in names if name.endswith(".png")]
-    assert b".webp" not in zipfile.ZipFile(bundle).read("run/gallery.zip")
+    assert b".jpeg" in (run.path / "gallery.zip").read_bytes()
+    assert b".jpeg" not in zipfile.ZipFile(bundle).read("run/gallery.zip")
     assert "no input images" in editgauge.verify_bundle(bundle).warnings[0]
     found = editgauge.verify_bundle(bundle, work / "outputs/a", suite=work)
     assert (found.mismatches, "a" in found.systems) == ((), True)

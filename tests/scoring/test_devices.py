@@ -1,5 +1,6 @@
 """What can be shown of the GPU path without a GPU."""
 
+import itertools
 import threading
 
 import numpy as np
@@ -60,11 +61,11 @@ def test_half_precision_shares_no_cache_entry_and_no_comparison(tmp_path, backbo
 
 
 def test_the_next_chunk_is_decoded_while_a_network_runs(tmp_path, backbone, monkeypatch):
-    outputs, depth, read = material_suite(tmp_path, tasks=6), backbone.depth, loop.read_image
+    outputs, depth, read = material_suite(tmp_path, tasks=9), backbone.depth, loop.read_image
     running, overlapped = threading.Event(), threading.Event()
 
     def reading(file):
-        if file.stem == "005" and running.wait(30):
+        if file.stem == "008" and running.wait(30):
             overlapped.set()
         return read(file)
 
@@ -73,23 +74,44 @@ def test_the_next_chunk_is_decoded_while_a_network_runs(tmp_path, backbone, monk
         assert overlapped.wait(30)
         return depth(frames)
 
+    monkeypatch.setattr(passes, "_MOST_WORKERS", 1)  # As on a GPU.
     monkeypatch.setattr(loop, "read_image", reading)
     monkeypatch.setattr(backbone, "depth", waiting)
     assert set(editgauge.score(tmp_path, outputs).scores["status"]) == {"ok"}
 
 
-def test_cpu_batches_share_the_cores_and_give_them_back():
+@pytest.fixture
+def two_cores():
     before = torch.get_num_threads()
     torch.set_num_threads(2)
+    yield
+    torch.set_num_threads(before)
+
+
+def test_a_slow_batch_does_not_hold_up_the_next_chunk(tmp_path, backbone, monkeypatch, two_cores):
+    outputs, depth = material_suite(tmp_path, tasks=9), backbone.depth
+    calls, overtaken = itertools.count(), threading.Event()
+
+    def second_is_slow(frames):
+        if next(calls) == 1:
+            assert overtaken.wait(30)
+        elif backbone.seen["depth"] > 16:  # More than a chunk has.
+            overtaken.set()
+        return depth(frames)
+
+    monkeypatch.setattr(backbone, "depth", second_is_slow)
+    assert set(editgauge.score(tmp_path, outputs).scores["status"]) == {"ok"}
+
+
+def test_cpu_batches_share_the_cores_and_give_them_back(two_cores):
     runner = passes.Passes("cpu", 4)
-    found = runner.run(
+    found = runner.start(
         lambda xs: np.array([(x, torch.get_num_threads()) for x in xs]), range(9), half=False
     )
     order, threads = np.array(list(found)).T
     runner.close()
     after = torch.get_num_threads()
-    torch.set_num_threads(before)
-    assert (list(order), set(threads[1:]), after) == (list(range(9)), {1}, 2)
+    assert (list(order), set(threads), after) == (list(range(9)), {1}, 2)
 
 
 def test_images_reach_a_gpu_from_pinned_memory(monkeypatch):

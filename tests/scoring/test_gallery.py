@@ -71,7 +71,7 @@ def test_pictures_outlive_their_images_a_new_system_and_a_new_axis(tmp_path, pri
     assert editgauge.load_run(moved).gallery == both.gallery
     (moved / "report.html").unlink()
     assert cli("report", moved).out == f"{moved / 'report.html'}\n"
-    assert "data:image/webp" in (moved / "report.html").read_text(encoding="utf-8")
+    assert "data:image/jpeg" in (moved / "report.html").read_text(encoding="utf-8")
 
 
 def test_an_output_that_went_missing_loses_its_picture(tmp_path):
@@ -89,7 +89,7 @@ def test_the_gallery_may_be_deleted_but_not_damaged(tmp_path, cli):
     assert "gallery.zip: is not an intact archive" in cli("report", out).err
     (out / "gallery.zip").unlink()
     assert cli("report", out).status == 0
-    assert "data:image/webp" not in (out / "report.html").read_text(encoding="utf-8")
+    assert "data:image/jpeg" not in (out / "report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

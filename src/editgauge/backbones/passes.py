@@ -1,11 +1,10 @@
 """Running a network's feature over many inputs, as fast as the device allows."""
 
 import logging
-import math
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import pairwise
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -50,22 +49,18 @@ class Passes:
         self._pool.shutdown(cancel_futures=True)
         torch.set_num_threads(self._threads)
 
-    def run(self, extract: Extract, inputs: Sequence[Any], *, half: bool) -> Iterator[Floats]:
-        """Yield each input's answer, batch by batch, so that an interruption loses little."""
+    def start(self, extract: Extract, inputs: Sequence[Any], *, half: bool) -> Iterator[Floats]:
+        """Return each input's answer as it comes. A CPU's workers begin without being asked."""
         answer = partial(self._answer, extract, half)
         first_use = extract not in self._fitting
         size = self._fitting.setdefault(extract, self._batch_size)
+        early: list[Floats] = []
         if first_use and self._workers > 1:
             # Alone, because a network may load a part of itself on first use.
-            yield from answer(inputs[:1])
-            inputs = inputs[1:]
-        if not inputs:
-            return
-        rounds = math.ceil(len(inputs) / (size * self._workers))
-        ends = np.linspace(0, len(inputs), min(len(inputs), rounds * self._workers) + 1).round()
-        batches = [inputs[int(start) : int(end)] for start, end in pairwise(ends)]
-        for answers in (self._pool.map if self._workers > 1 else map)(answer, batches):
-            yield from answers
+            early = self._pool.submit(answer, inputs[:1]).result()
+        batches = [inputs[start : start + size] for start in range(len(early), len(inputs), size)]
+        answers = (self._pool.map if self._workers > 1 else map)(answer, batches)
+        return chain(early, chain.from_iterable(answers))
 
     def _share_cores(self) -> None:
         torch.get_num_threads()  # A thread's first call would otherwise undo the next line.

@@ -1,6 +1,7 @@
 """SigLIP2: images and text in one space. Each tower loads only when it is first asked for."""
 
 import json
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 from safetensors import safe_open
+from torch import nn
 from torch.nn import functional
 
 from editgauge.backbones.hub import Weights, fetch, load_strictly, loading_from
@@ -21,6 +23,15 @@ SENTENCES_FILE = Path(__file__).with_name("siglip_sentences.safetensors")
 # Pooling reads the last position, so every text is padded to the length used in training.
 _TEXT_LENGTH = 64
 _LEAST_COVERAGE = 0.6
+
+
+class _TanhGelu(nn.Module):
+    """The same function, by ½ (1 + tanh u) = sigmoid 2u. On a CPU, PyTorch's tanh is far slower."""
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        factor = 2 * math.sqrt(2 / math.pi)
+        gate = torch.addcmul(x.new_tensor(factor), x, x, value=0.044715 * factor)
+        return gate.mul_(x).sigmoid_().mul_(x)
 
 
 class Siglip:
@@ -76,7 +87,12 @@ class Siglip:
     def _vision(self) -> Any:
         from transformers import SiglipVisionModel
 
-        return load_strictly(SiglipVisionModel, self._weights, self._device)
+        model = load_strictly(SiglipVisionModel, self._weights, self._device)
+        model.use_head = False  # It would pool the whole picture, which nothing reads.
+        if self._device == "cpu" and model.config.hidden_act == "gelu_pytorch_tanh":
+            for layer in model.encoder.layers:
+                layer.mlp.activation_fn = _TanhGelu()
+        return model
 
     @cached_property
     def _language(self) -> Any:

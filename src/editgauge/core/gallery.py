@@ -34,7 +34,7 @@ class Gallery:
 
     Attributes:
         instructions: By task, where it has one.
-        pictures: Small WebP or PNG files, of some cases only. A map is grey and covers the frame:
+        pictures: Small image files, of some cases only. A map is grey and covers the frame:
             0 where nothing is wrong, 255 where the score would be 0.
     """
 
@@ -48,8 +48,8 @@ class _Index(BaseModel):
 
 
 def picture_format(picture: bytes) -> str:
-    """Return `png` or `webp`."""
-    return "png" if picture.startswith(b"\x89PNG") else "webp"
+    """Return `png`, `webp` or `jpeg`."""
+    return {b"\x89PNG": "png", b"RIFF": "webp"}.get(picture[:4], "jpeg")
 
 
 def pack_gallery(gallery: Gallery) -> bytes:

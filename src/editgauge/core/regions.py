@@ -73,8 +73,16 @@ def blur(values: Floats, sigma: float) -> Floats:
 
 def blur_within(values: Floats, weights: Floats | Mask, sigma: float) -> Floats:
     """Blur by normalised convolution, so that nothing of weight 0 leaks in."""
-    weights = weights.astype(np.float32)
-    total = np.maximum(blur(weights, sigma), 1e-12)
-    if values.ndim == 3:
-        weights, total = weights[..., None], total[..., None]
-    return blur(values * weights, sigma) / total
+    return BlurWithin(weights, sigma)(values)
+
+
+class BlurWithin:
+    """`blur_within`, for several images under the same weights."""
+
+    def __init__(self, weights: Floats | Mask, sigma: float) -> None:
+        self._weights, self._sigma = weights.astype(np.float32), sigma
+        self._total = np.maximum(blur(self._weights, sigma), 1e-12)
+
+    def __call__(self, values: Floats) -> Floats:
+        spread = np.s_[..., None] if values.ndim == 3 else np.s_[...]
+        return blur(values * self._weights[spread], self._sigma) / self._total[spread]

@@ -15,8 +15,23 @@ def resize_image(image: Image, height: int, width: int) -> Image:
     """Resize with an antialiased bicubic filter. An image of that size is returned as it is."""
     if image.shape[:2] == (height, width):
         return image
-    resized = PIL.Image.fromarray(image).resize((width, height), PIL.Image.Resampling.BICUBIC)
-    return np.asarray(resized)
+    return _resample(image, height, width, (0, image.shape[0]), (0, image.shape[1]))
+
+
+def fill_with(image: Image, height: int, width: int) -> Image:
+    """Scale an image until it covers that size, and keep its middle."""
+    rows, columns = image.shape[:2]
+    scale = min(rows / height, columns / width)
+    top, left = max(0, rows - scale * height) / 2, max(0, columns - scale * width) / 2
+    return _resample(image, height, width, (top, rows - top), (left, columns - left))
+
+
+def _resample(
+    image: Image, height: int, width: int, rows: tuple[float, float], columns: tuple[float, float]
+) -> Image:
+    from editgauge.core.bicubic import resample
+
+    return resample(image, height, width, rows, columns)
 
 
 def preview(image: Image, height: int, width: int) -> Image:

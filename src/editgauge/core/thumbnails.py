@@ -2,17 +2,18 @@
 
 import io
 
+import cv2
 import numpy as np
 import PIL.Image
 
 from editgauge.core.resize import preview
 from editgauge.core.types import Floats, Image, Mask
 
-THUMBNAIL_VERSION = 2
+THUMBNAIL_VERSION = 3
 THUMBNAIL_SIDE = 384
 THUMBNAIL_BYTES = 32_000
 
-_QUALITIES = (72, 50, 25)
+_QUALITIES = (70, 45, 20)
 _MAP_SIDE = 48
 _MAP_LEVELS = 15  # More than the eye tells apart in an overlay, and few enough to compress.
 
@@ -24,13 +25,17 @@ def fitted(height: int, width: int, side: int = THUMBNAIL_SIDE) -> tuple[int, in
 
 
 def encode_image(image: Image, size: tuple[int, int]) -> bytes:
-    """Return WebP of at most `THUMBNAIL_BYTES`, giving up quality and then size to get there."""
-    small = PIL.Image.fromarray(preview(image, *size))
+    """Return JPEG of at most `THUMBNAIL_BYTES`, giving up quality and then size to get there.
+
+    WebP would be about a quarter smaller, but takes longer to encode than SSIM takes to compute.
+    """
+    small = cv2.cvtColor(preview(image, *size), cv2.COLOR_RGB2BGR)
     for quality in _QUALITIES:
-        encoded = io.BytesIO()
-        small.save(encoded, "WEBP", quality=quality, method=2)
-        if encoded.tell() <= THUMBNAIL_BYTES:
-            return encoded.getvalue()
+        # Pillow's encoder would hold the interpreter's lock.
+        options = (cv2.IMWRITE_JPEG_QUALITY, quality, cv2.IMWRITE_JPEG_OPTIMIZE, 1)
+        encoded = cv2.imencode(".jpg", small, options)[1].tobytes()
+        if len(encoded) <= THUMBNAIL_BYTES:
+            return encoded
     return encode_image(image, fitted(*size, side=max(size) * 2 // 3))
 
 

@@ -44,6 +44,18 @@ class TextNeed:
     texts: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class CaseNeed:
+    """A need of the output, whose view shares work with `measure` through `Case.once`."""
+
+    backbone: str
+    feature: str
+    view: Callable[["Case"], Image]
+
+
+AnyNeed = Need | TextNeed | CaseNeed
+
+
 class Case(Remembering):
     """One output, at the frame's size, with its task's inputs and the size that it came in."""
 
@@ -113,7 +125,7 @@ class Metric(BaseModel):
         """Return the digests of packaged files that shape its scores."""
         return []
 
-    def needs(self, scene: Scene) -> Mapping[str, Need | TextNeed]:
+    def needs(self, scene: Scene) -> Mapping[str, AnyNeed]:
         """Name the features that `measure` is to be given. A metric never runs a model."""
         return {}
 

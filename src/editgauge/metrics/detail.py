@@ -59,4 +59,4 @@ def _reference_energy(scene: Scene, worn_area: float) -> float:
     shrunk = resize_image(
         scene.reference, max(1, round(height * scale)), max(1, round(width * scale))
     )
-    return _fine_energy(shrunk, garment.core(region.astype(np.float32)))
+    return _fine_energy(shrunk, scene.once(garment.reference_core))

@@ -9,7 +9,7 @@ from editgauge.core.types import Floats
 from editgauge.metrics import garment
 from editgauge.metrics.base import Case, Features, Metric, Reading
 from editgauge.metrics.scene import Scene
-from editgauge.metrics.sticker import flat_likeness
+from editgauge.metrics.sticker import FlatPicture, flat_likeness
 
 # Blurs that part folds from finer print and from the light's broad fall-off, as shares of the
 # garment's size.
@@ -37,7 +37,7 @@ class Drape(Metric):
     print_allowance: float = Field(0.15, ge=0)
 
     def measure(self, case: Case, features: Features) -> Reading:
-        lightness, weights = garment.small_lab(case.output)[..., 0], garment.garment_core(case)
+        lightness, weights = case.once(garment.case_lab)[..., 0], garment.garment_core(case)
         relief, printed, sticker = _relief(lightness, weights), 0.0, 0.0
         if case.scene.task.reference:
             reference, printed = case.scene.once(_describe_reference)
@@ -57,7 +57,6 @@ def _relief(lightness: Floats, weights: Floats) -> float:
     return float(np.sum(np.square(roots)))
 
 
-def _describe_reference(scene: Scene) -> tuple[Floats, float]:
-    lightness = garment.small_lab(scene.reference)[..., 0].copy()
-    core = garment.core(scene.once(garment.reference_garment).astype(np.float32))
-    return lightness, _relief(lightness, core)
+def _describe_reference(scene: Scene) -> tuple[FlatPicture, float]:
+    lightness = scene.once(garment.reference_lab)[..., 0].copy()
+    return FlatPicture(lightness), _relief(lightness, scene.once(garment.reference_core))

@@ -34,13 +34,19 @@ class Crossings:
 
     def mean(self, values: Floats, span: tuple[float, float]) -> Floats:
         """Average each line's valid samples between two offsets; 0 where it has none."""
-        chosen = self.valid & (self.offsets >= span[0]) & (self.offsets <= span[1])
-        weights = chosen.astype(np.float32) / np.maximum(chosen.sum(axis=1, keepdims=True), 1)
-        return np.asarray(np.einsum("no,no...->n...", weights, values), np.float32)
+        part = self._between(span)
+        valid = self.valid[:, part]
+        weights = valid.astype(np.float32) / np.maximum(valid.sum(axis=1, keepdims=True), 1)
+        return np.asarray(np.einsum("no,no...->n...", weights, values[:, part]), np.float32)
 
     def reach(self, span: tuple[float, float]) -> Mask:
         """Tell which lines have a valid sample between two offsets."""
-        return self.mean(np.ones(self.valid.shape, np.float32), span) > 0
+        return np.asarray(self.valid[:, self._between(span)].any(axis=1))
+
+    def _between(self, span: tuple[float, float]) -> slice:
+        return slice(
+            self.offsets.searchsorted(span[0]), self.offsets.searchsorted(span[1], "right")
+        )
 
 
 def cross_edge(mask: Mask, length: int) -> Crossings:

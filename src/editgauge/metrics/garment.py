@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from editgauge.core.colour import to_lab
+from editgauge.core.colour import ColourBins, to_lab
 from editgauge.core.regions import blur, depth_inside, fill_holes, grow, large_parts, shrink
 from editgauge.core.resize import resize_mask, size_for_area
 from editgauge.core.types import Floats, Image, Mask
@@ -23,8 +23,7 @@ _WORKING_AREA = 192 * 256
 _SURROUNDINGS = 12
 _LEAST_GARMENT = 16
 _LEAST_CHANGE = 8.0  # CIELAB units.
-_BINS = (20, 40, 40)
-_BIN_START, _BIN_WIDTH = np.array([0, -80, -80]), np.array([5, 4, 4])
+_COLOURS = ColourBins(start=(0, -80, -80), width=(5, 4, 4), shape=(20, 40, 40))
 
 
 def worn_garment(case: Case) -> Mask:
@@ -32,27 +31,26 @@ def worn_garment(case: Case) -> Mask:
     return case.once(_worn_garment)
 
 
-def edit_region(scene: Scene, image: Image) -> Mask:
-    """Return the mask or, with none, where `image` differs from the source; at the working size."""
+def edit_region(scene: Scene, lab: Floats) -> Mask:
+    """Return the mask or, with none, where an image's `small_lab` differs from the source's."""
     if scene.task.mask:
         return scene.once(_small_mask)
-    change = np.linalg.norm(blur(small_lab(image) - scene.once(source_lab), 1.5), axis=-1)
+    change = np.linalg.norm(blur(lab - scene.once(source_lab), 1.5), axis=-1)
     # Editors that redraw the whole frame move every pixel a little.
     changed = change > max(_LEAST_CHANGE, 4 * float(np.percentile(change, 25)))
     solid = large_parts(grow(shrink(changed, 2), 2))
     return fill_holes(shrink(grow(solid, 5), 5))
 
 
-def garment_weights(image: Image, region: Mask) -> Floats:
-    """Return how surely each pixel of the working frame is garment, from 0 to 1.
+def garment_weights(lab: Floats, region: Mask) -> Floats:
+    """Return how surely each pixel of a `small_lab` is garment, from 0 to 1.
 
     The middle of the region is mostly garment. Backdrop, hair and other clothes look like what
     surrounds the region, and arms look like the skin that is found outside it.
     """
     if not region.any():
         return np.zeros(region.shape, np.float32)
-    lab = small_lab(image)
-    bins = _colour_bins(lab)
+    bins = _COLOURS.index(lab)
     depth = depth_inside(region)
     surroundings = grow(region, _SURROUNDINGS) & ~region
     other = _density(bins, surroundings) + 0.5 * _density(bins, ~region & skin_like(lab))
@@ -73,15 +71,24 @@ def core(weights: Floats) -> Floats:
 
 def garment_core(case: Case) -> Floats:
     """Return the `core` of the garment in the output."""
-    weights = case.once(case_weights)
-    if weights.sum() < _LEAST_GARMENT:
+    if case.once(case_weights).sum() < _LEAST_GARMENT:
         raise NotMeasurable("no garment was found in the mask or, without one, in what changed")
-    return core(weights)
+    return case.once(case_core)
 
 
 def reference_garment(scene: Scene) -> Mask:
     """Return the garment in the reference, at the working size."""
     return resize_mask(garment_mask(scene.reference), *_working_size(*scene.reference.shape[:2]))
+
+
+def reference_core(scene: Scene) -> Floats:
+    """Return the `core` of that garment."""
+    return core(scene.once(reference_garment).astype(np.float32))
+
+
+def reference_lab(scene: Scene) -> Floats:
+    """Return `small_lab` of the reference."""
+    return small_lab(scene.reference)
 
 
 def small_lab(image: Image) -> Floats:
@@ -96,14 +103,24 @@ def source_lab(scene: Scene) -> Floats:
     return small_lab(scene.source)
 
 
+def case_lab(case: Case) -> Floats:
+    """Return `small_lab` of the output."""
+    return small_lab(case.output)
+
+
 def case_region(case: Case) -> Mask:
     """Return `edit_region` of the output."""
-    return edit_region(case.scene, case.output)
+    return edit_region(case.scene, case.once(case_lab))
 
 
 def case_weights(case: Case) -> Floats:
     """Return `garment_weights` of the output."""
-    return garment_weights(case.output, case.once(case_region))
+    return garment_weights(case.once(case_lab), case.once(case_region))
+
+
+def case_core(case: Case) -> Floats:
+    """Return the `core` of those weights, however little they add up to."""
+    return core(case.once(case_weights))
 
 
 def _worn_garment(case: Case) -> Mask:
@@ -119,13 +136,8 @@ def _small_mask(scene: Scene) -> Mask:
     return resize_mask(scene.mask, *_working_size(*scene.size))
 
 
-def _colour_bins(lab: Floats) -> NDArray[np.intp]:
-    cells = ((lab - _BIN_START) / _BIN_WIDTH).astype(np.intp)
-    return np.asarray(np.ravel_multi_index(tuple(np.moveaxis(cells, -1, 0)), _BINS, mode="clip"))
-
-
 def _density(bins: NDArray[np.intp], weights: Floats | Mask) -> Floats:
     """Return how common each pixel's colour is among the weighted pixels."""
-    counts = np.bincount(bins.ravel(), weights.ravel(), np.prod(_BINS)).astype(np.float32)
-    smooth = ndimage.gaussian_filter(counts.reshape(_BINS), (1, 0.7, 0.7), truncate=3)
+    counts = _COLOURS.count(bins, weights).astype(np.float32)
+    smooth = ndimage.gaussian_filter(counts, (1, 0.7, 0.7), truncate=3)
     return np.asarray(smooth.ravel()[bins] / max(counts.sum(), 1e-9))

@@ -15,13 +15,14 @@ from editgauge.core.run import Column
 from editgauge.core.types import Floats, Image, Mask
 from editgauge.metrics import garment, words
 from editgauge.metrics.base import (
+    AnyNeed,
     Case,
+    CaseNeed,
     Features,
     Metric,
     Need,
     NotMeasurable,
     Reading,
-    TextNeed,
     require_region,
 )
 from editgauge.metrics.scene import Scene
@@ -89,14 +90,14 @@ class GarmentMatch(Metric):
         }
         return self.model_copy(update={"families": families | dict(suite.families)})
 
-    def needs(self, scene: Scene) -> Mapping[str, Need | TextNeed]:
+    def needs(self, scene: Scene) -> Mapping[str, AnyNeed]:
         task = scene.task
         if not (task.label or task.reference):
             raise NotMeasurable("the task has neither a label nor a reference")
-        needs: dict[str, Need | TextNeed] = {"output": Need("siglip", "patches", "output", _worn)}
+        needs: dict[str, AnyNeed] = {"output": CaseNeed("siglip", "patches", _worn)}
         if task.mask:
             require_region(scene.mask.sum(), "inside the mask")
-            needs["source"] = Need("siglip", "patches", "source", _worn)
+            needs["source"] = Need("siglip", "patches", "source", _worn_in)
         if task.reference:
             needs["reference"] = Need("siglip", "patches", "reference", _product)
         if task.label:
@@ -105,17 +106,15 @@ class GarmentMatch(Metric):
 
     def measure(self, case: Case, features: Features) -> Reading:
         scene, task = case.scene, case.scene.task
-        weights = case.once(garment.case_weights)
-        if not weights.any():  # There is no mask, and nothing changed.
+        if not case.once(garment.case_weights).any():  # There is no mask, and nothing changed.
             return Reading({"correctness": 0.0, "gate": 0.0})
-        lab = garment.small_lab(case.output)
-        match, of_type = self._judge(scene, features, "output", _colours(lab, weights))
+        match, of_type = self._judge(scene, features, "output", _worn_colours(case))
         achieved = of_type >= self.type_threshold and (match is None or match >= self.threshold)
         if task.mask and match is not None and task.digests.get("truth") != task.digests["source"]:
             before, _ = self._judge(scene, features, "source", scene.once(_source_colours))
             achieved &= match - (before or 0) >= self.least_gain
         elif task.mask:
-            achieved &= not _is_copy(case, lab)
+            achieved &= not _is_copy(case)
         correctness = of_type if match is None else match * (1 + of_type) / 2
         return Reading({"correctness": correctness, "gate": float(achieved)})
 
@@ -150,11 +149,15 @@ class GarmentMatch(Metric):
         return min(1.0, float(chances(role)[accepted].sum()))
 
 
-def _worn(scene: Scene, image: Image) -> Image:
-    region = garment.edit_region(scene, image)
+def _worn(case: Case) -> Image:
+    region = case.once(garment.case_region)
     if not region.any():
         return np.full((EMBEDDING_SIDE, EMBEDDING_SIDE, 4), 255, np.uint8)
-    return _cutout(image, region, garment.garment_weights(image, region))
+    return _cutout(case.output, region, case.once(garment.case_weights))
+
+
+def _worn_in(scene: Scene, image: Image) -> Image:
+    return _worn(Case(scene, image, scene.size))
 
 
 def _product(scene: Scene, image: Image) -> Image:
@@ -186,25 +189,29 @@ def _look(worn: Floats, reference: Floats) -> float:
     return float(np.clip((similarity - _UNRELATED) / (_SAME - _UNRELATED), 0, 1))
 
 
-def _colours(lab: Floats, weights: Floats) -> Floats:
-    """Return the quantiles of L, a and b."""
-    pixels, core = lab.reshape(-1, 3), garment.core(weights).ravel() + 1e-9
-    return np.quantile(pixels, _QUANTILES, axis=0, weights=core, method="inverted_cdf")
+def _colours(lab: Floats, core: Floats) -> Floats:
+    """Return the quantiles of L, a and b in a garment's core, or with none in the whole frame."""
+    weights = core if core.any() else np.ones_like(core)
+    seen = weights > 0
+    return np.quantile(lab[seen], _QUANTILES, axis=0, weights=weights[seen], method="inverted_cdf")
+
+
+def _worn_colours(case: Case) -> Floats:
+    return _colours(case.once(garment.case_lab), case.once(garment.case_core))
 
 
 def _source_colours(scene: Scene) -> Floats:
-    weights = garment.garment_weights(scene.source, garment.edit_region(scene, scene.source))
-    return _colours(scene.once(garment.source_lab), weights)
+    return _worn_colours(Case(scene, scene.source, scene.size))
 
 
 def _reference_colours(scene: Scene) -> Floats:
-    region = scene.once(garment.reference_garment)
-    return _colours(garment.small_lab(scene.reference), region.astype(np.float32))
+    return _colours(scene.once(garment.reference_lab), scene.once(garment.reference_core))
 
 
-def _is_copy(case: Case, lab: Floats) -> bool:
+def _is_copy(case: Case) -> bool:
     """Tell whether the region differs from the source no more than resaving explains."""
-    change = np.linalg.norm(lab - case.scene.once(garment.source_lab), axis=-1)
+    before, after = case.scene.once(garment.source_lab), case.once(garment.case_lab)
+    change = np.linalg.norm(after - before, axis=-1)
     region = case.once(garment.case_region)
     elsewhere = change[~region].mean() if not region.all() else 0.0
     return bool(change[region].mean() < elsewhere + _COPY)

@@ -6,8 +6,7 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from editgauge.core.colour import image_luminance
-from editgauge.core.regions import blur_within, distance_to
+from editgauge.core.regions import BlurWithin, distance_to
 from editgauge.core.resize import mask_coverage, size_for_area
 from editgauge.core.run import Column
 from editgauge.core.types import Floats, Image, Mask
@@ -24,7 +23,8 @@ _BLACK = 0.002
 class _Layout:
     inside: Mask
     ring: Mask
-    beyond: Mask
+    blur_inside: BlurWithin
+    blur_beyond: BlurWithin
 
 
 class Harmony(Metric):
@@ -52,11 +52,11 @@ class Harmony(Metric):
     def measure(self, case: Case, features: Features) -> Reading:
         scene = case.scene
         require_region(int(np.count_nonzero(scene.mask)), "inside the mask")
-        layout = scene.once(_layout)
+        if case.output is scene.source:
+            return Reading({"harmony": 1.0}, maps={"harmony": error_map(np.zeros((1, 1)))})
+        layout = scene.once(_layout, self.sigma)
         source_shading, source_edges = scene.once(_describe_source, self.sigma)
-        shading, edges = source_shading, source_edges
-        if case.output is not scene.source:
-            shading, edges = _describe(case.output, layout, self.sigma)
+        shading, edges = _describe(case.output, layout)
         [[source_variance, covariance], [_, variance]] = (
             np.cov(source_shading, shading, bias=True) + self.flat**2
         )
@@ -76,24 +76,27 @@ class Harmony(Metric):
         )
 
 
-def _layout(scene: Scene) -> _Layout:
+def _layout(scene: Scene, sigma: float) -> _Layout:
     size = size_for_area(*scene.size, min(_WORKING_AREA, scene.mask.size))
     coverage = mask_coverage(scene.mask, *size)
     distance = distance_to(coverage > 0)
-    beyond = distance > _RING[0]
-    return _Layout(coverage >= 0.99 * coverage.max(), beyond & (distance <= _RING[1]), beyond)
+    inside, beyond = coverage >= 0.99 * coverage.max(), distance > _RING[0]
+    blurs = BlurWithin(inside, sigma * inside.size**0.5), BlurWithin(beyond, 1.0)
+    return _Layout(inside, beyond & (distance <= _RING[1]), *blurs)
 
 
 def _describe_source(scene: Scene, sigma: float) -> tuple[Floats, Floats]:
-    return _describe(scene.source, scene.once(_layout), sigma)
+    return _describe(scene.source, scene.once(_layout, sigma))
 
 
-def _describe(image: Image, layout: _Layout, sigma: float) -> tuple[Floats, Floats]:
+def _describe(image: Image, layout: _Layout) -> tuple[Floats, Floats]:
     """Return the shading at each pixel inside the mask, and the gradient at each in the ring."""
+    from editgauge.metrics.kernels import image_luminance
+
     height, width = layout.inside.shape
     light = image_luminance(image)
     light = np.asarray(cv2.resize(light, (width, height), interpolation=cv2.INTER_AREA), np.float32)
-    shading = blur_within(light, layout.inside, sigma * light.size**0.5)
-    lightness = blur_within(np.sqrt(light), layout.beyond, 1.0)
+    shading = layout.blur_inside(light)
+    lightness = layout.blur_beyond(np.sqrt(light))
     gradient = np.hypot(cv2.Sobel(lightness, -1, 1, 0), cv2.Sobel(lightness, -1, 0, 1)) / 8
     return np.log(shading[layout.inside] + _BLACK), gradient[layout.ring]

@@ -1,40 +1,41 @@
-"""Compiled loops for SSIM and PSNR. Sums over windows are exact integers.
-
-Numba's operators widen integers to 64 bits. NumPy's functions and the casts keep them at 32, so
-that a vector instruction takes twice as many.
-"""
+"""Compiled loops for SSIM, PSNR and luminance. Sums over windows are exact integers."""
 
 from collections.abc import Callable
-from contextlib import suppress
-from typing import TypeVar, cast
 
-import numba
+import cv2
 import numpy as np
 from numpy.typing import NDArray
+
+from editgauge.core.colour import LUMINANCE_SHARES
+from editgauge.core.compiling import Rows, as_rows, compiled, inlined
+from editgauge.core.types import Floats, Image, Mask
 
 WINDOW = 7
 C1 = (0.01 * 255) ** 2
 C2 = (0.03 * 255) ** 2
 
-Rows = NDArray[np.uint8]
 _Sums = NDArray[np.int32]
-_Kernel = TypeVar("_Kernel", bound=Callable[..., object])
 
 _N = WINDOW * WINDOW
 
-_inlined = numba.njit(forceinline=True, error_model="numpy")
+
+def channel_mean(
+    total: Callable[[Rows, Rows, Rows], float],
+    a: Image,
+    b: Image,
+    mask: Mask | None,
+    shape: tuple[int, ...],
+) -> float:
+    """Return the mean of what a kernel sums: over a mask, or else over all of a map's `shape`."""
+    chosen: NDArray[np.uint8] = np.ones((1, *shape[1:]), np.uint8)
+    count = len(chosen.flat) * shape[0]
+    if mask is not None:
+        chosen = np.asarray(cv2.cvtColor(mask.astype(np.uint8), cv2.COLOR_GRAY2RGB), np.uint8)
+        count = 3 * int(np.count_nonzero(mask))
+    return total(as_rows(a), as_rows(b), as_rows(chosen)) / count
 
 
-def _compiled(function: _Kernel) -> _Kernel:
-    """Compile at the first call. The code is kept beside this file, or in the user's cache."""
-    kernel = numba.njit(nogil=True, fastmath={"reassoc"}, error_model="numpy")(function)
-    # Where neither can be written, as in a read-only container, each process compiles.
-    with suppress(RuntimeError):
-        kernel.enable_caching()
-    return cast(_Kernel, kernel)
-
-
-@_compiled
+@compiled
 def uniform_ssim_loss(a: Rows, b: Rows, chosen: Rows) -> float:
     """Sum 1 − SSIM over the chosen 7×7 windows and the three channels.
 
@@ -66,7 +67,7 @@ def uniform_ssim_loss(a: Rows, b: Rows, chosen: Rows) -> float:
     return total
 
 
-@_compiled
+@compiled
 def squared_error_sum(a: Rows, b: Rows, chosen: Rows) -> int:
     """Sum (a − b)² over the chosen values. A single row of `chosen` stands for every row."""
     total = 0
@@ -78,7 +79,24 @@ def squared_error_sum(a: Rows, b: Rows, chosen: Rows) -> int:
     return total
 
 
-@_inlined
+def image_luminance(image: Image) -> Floats:
+    """Return `luminance(to_linear(image))` in one pass."""
+    light = np.empty(image.shape[:2], np.float32)
+    _look_up_and_add(as_rows(image), LUMINANCE_SHARES, light)
+    return light
+
+
+@compiled
+def _look_up_and_add(image: Rows, tables: NDArray[np.float32], out: NDArray[np.float32]) -> None:
+    """Give each pixel of `out` the sum of its three channels' entries, each in its own table."""
+    red, green, blue = tables[0], tables[1], tables[2]
+    for y in range(len(out)):
+        row, sums = image[y], out[y]
+        for x in range(len(sums)):
+            sums[x] = red[row[3 * x]] + green[row[3 * x + 1]] + blue[row[3 * x + 2]]
+
+
+@inlined
 def _slide(
     a: Rows, b: Rows, old_a: Rows, old_b: Rows, levels: _Sums, energy: _Sums, error: _Sums
 ) -> None:
@@ -92,7 +110,7 @@ def _slide(
         error[x] += np.multiply(np.subtract(rise_a, rise_b), np.subtract(sum_a, sum_b))
 
 
-@_inlined
+@inlined
 def _loss(levels: _Sums, energy: _Sums, error: _Sums, x: int) -> np.float32:
     """Return 1 − SSIM, exactly 0 for equal windows. Whatever cancels does so in integers."""
     both = _across(levels, x)
@@ -107,7 +125,7 @@ def _loss(levels: _Sums, energy: _Sums, error: _Sums, x: int) -> np.float32:
     return (np.float32(gap) * variance + likeness * difference) / (brightness * variance)
 
 
-@_inlined
+@inlined
 def _across(sums: _Sums, x: int) -> np.int32:
     near = sums[x] + sums[x + 3] + sums[x + 6] + sums[x + 9]
     return np.int32(near + sums[x + 12] + sums[x + 15] + sums[x + 18])

@@ -30,7 +30,7 @@ class Tile:
 
     rows: slice
     columns: slice
-    fill: tuple[NDArray[np.intp], NDArray[np.intp]]
+    fill: NDArray[np.intp]
 
 
 def place_tiles(mask: Mask) -> tuple[Tile, ...]:
@@ -56,9 +56,10 @@ def place_tiles(mask: Mask) -> tuple[Tile, ...]:
 
 def build_mosaic(image: Image, tiles: tuple[Tile, ...]) -> Image:
     """Join the tiles at one exposure, lifted towards mid-grey so that dark surfaces can be read."""
+    squares = (resize_image(image[t.rows, t.columns], _TILE_SIDE, _TILE_SIDE) for t in tiles)
     patches = [
-        to_linear(resize_image(image[tile.rows, tile.columns], _TILE_SIDE, _TILE_SIDE)[tile.fill])
-        for tile in tiles
+        to_linear(square.reshape(-1, 3).take(tile.fill, axis=0))
+        for square, tile in zip(squares, tiles, strict=True)
     ]
     levels = np.array([luminance(patch).mean() for patch in patches]) + 1e-4
     gains = np.minimum(np.sqrt(_MID_GREY * levels.mean()) / levels, 6)
@@ -90,7 +91,7 @@ def _tile_side(coverage: Floats) -> int:
     return smallest
 
 
-def _mirror_fill(mask: Mask) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def _mirror_fill(mask: Mask) -> NDArray[np.intp]:
     """Map each pixel off the mask to its mirror image across the nearest edge."""
     coverage = mask_coverage(mask, _TILE_SIDE, _TILE_SIDE)
     inside = coverage >= coverage.max()
@@ -102,4 +103,4 @@ def _mirror_fill(mask: Mask) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     )
     mirrored = np.clip(2 * nearest - np.indices(inside.shape), 0, _TILE_SIDE - 1)
     rows, columns = np.where(inside[mirrored[0], mirrored[1]], mirrored, nearest)
-    return rows, columns
+    return np.asarray(rows * _TILE_SIDE + columns)

@@ -55,13 +55,17 @@ class Preservation(Metric):
 
     def measure(self, case: Case, features: Features) -> Reading:
         distance = _cosine_distance(features["source"], features["output"])
-        area = mask_coverage(case.scene.outside(self.band), *distance.shape)
+        area = case.scene.once(_area_outside, self.band, distance.shape)
         typical = np.sqrt(np.average(distance**2, weights=area))
         loss = (1 - np.exp(-distance / self.scale)) * area
         return Reading(
             {"preservation": float(np.exp(-typical / self.scale))},
             maps={"preservation": error_map(loss)},
         )
+
+
+def _area_outside(scene: Scene, band: int, size: tuple[int, ...]) -> Floats:
+    return mask_coverage(scene.outside(band), *size)
 
 
 def _cosine_distance(a: Floats, b: Floats) -> Floats:

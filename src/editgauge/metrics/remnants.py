@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import ndimage
 
+from editgauge.core.colour import ColourBins
 from editgauge.core.regions import blur, distance_to
 from editgauge.core.types import Floats, Mask
 
-_BINS = (10, 24, 24)
-_BIN_START, _BIN_WIDTH = np.array([0, -96, -96]), np.array([10, 8, 8])
+_COLOURS = ColourBins(start=(0, -96, -96), width=(10, 8, 8), shape=(10, 24, 24))
 _REPLACED = 15.0  # CIELAB units.
 _BAND = 0.03  # Of the frame's mean side, to each side of the edge.
 # Skin is replaced by a new sleeve and rightly kept on the hand; the face tells it from cloth.
@@ -25,15 +25,13 @@ def remnant_share(source: Floats, output: Floats, mask: Mask) -> float:
         return 0.0
     change = np.linalg.norm(blur(output - source, 1), axis=-1)
     replaced = 1 - 1 / (1 + (change / _REPLACED) ** 4)
-    cells = np.moveaxis(((source - _BIN_START) / _BIN_WIDTH).astype(np.intp), -1, 0)
-    bins = np.ravel_multi_index(tuple(cells), _BINS, mode="clip").ravel()
+    bins = _COLOURS.index(source)
 
     def count(weights: Floats) -> Floats:
-        counts = np.bincount(bins, weights.ravel(), np.prod(_BINS)).reshape(_BINS)
-        return np.asarray(ndimage.gaussian_filter(counts, 0.5))
+        return np.asarray(ndimage.gaussian_filter(_COLOURS.count(bins, weights), 0.5))
 
     gone = count(replaced * mask)
     stayed = count(~band * np.where(mask, 1 - replaced, _WEIGHT_OF_OUTSIDE))
     odds = gone / (gone + stayed + 1e-3 * mask.sum())
-    old = np.clip((odds - 0.6) / 0.25, 0, 1).ravel()[bins].reshape(mask.shape)
+    old = np.clip((odds - 0.6) / 0.25, 0, 1).ravel()[bins]
     return float((old * (1 - replaced))[band].mean())

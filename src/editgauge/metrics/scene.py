@@ -1,6 +1,6 @@
 """A task's inputs in memory, shared by every output of that task."""
 
-from editgauge.core.images import read_image
+from editgauge.core.images import image_size, read_image
 from editgauge.core.once import Remembering
 from editgauge.core.regions import grow
 from editgauge.core.resize import resize_image
@@ -43,8 +43,7 @@ class Scene(Remembering):
     @property
     def size(self) -> tuple[int, int]:
         """The frame's height and width: the source's, or with no source the truth's."""
-        height, width = self.once(_read, self.task.frame_column).shape[:2]
-        return height, width
+        return self.once(_size)
 
     def outside(self, band: int) -> Mask:
         """Return the pixels further than `band` from the mask."""
@@ -53,6 +52,10 @@ class Scene(Remembering):
 
 def _read(scene: Scene, column: str) -> Image:
     return read_image(getattr(scene.task, column))
+
+
+def _size(scene: Scene) -> tuple[int, int]:
+    return image_size(scene.task.frame)
 
 
 def _truth(scene: Scene) -> Image:

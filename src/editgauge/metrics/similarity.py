@@ -4,7 +4,6 @@ import math
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from editgauge.core.errors import InputError
 from editgauge.core.types import Floats, Image, Mask
@@ -44,15 +43,14 @@ def ssim(a: Image, b: Image, mask: Mask | None = None, *, gaussian: bool = False
     if mask is not None:
         square = np.ones((window, window), np.uint8)
         whole = cv2.erode(mask.view(np.uint8), square)[inner] > 0
-    chosen, count = _selection(a[inner], whole)
-    if not count:
-        return math.nan
+        if not whole.any():
+            return math.nan
     if a is b:
         return 1.0
     if gaussian:
         similarity = _gaussian_map(a, b, kernels.C1, kernels.C2)[inner]
         return float((similarity if whole is None else similarity[whole]).mean())
-    return 1 - kernels.uniform_ssim_loss(_rows(a), _rows(b), chosen) / count
+    return 1 - kernels.channel_mean(kernels.uniform_ssim_loss, a, b, whole, a[inner].shape)
 
 
 def psnr(a: Image, b: Image, mask: Mask | None = None) -> float:
@@ -73,8 +71,7 @@ def psnr(a: Image, b: Image, mask: Mask | None = None) -> float:
     _check(a, b, mask)
     if not a.size or (mask is not None and not mask.any()):
         return math.nan
-    chosen, count = _selection(a, mask)
-    error = 0 if a is b else kernels.squared_error_sum(_rows(a), _rows(b), chosen) / count
+    error = 0 if a is b else kernels.channel_mean(kernels.squared_error_sum, a, b, mask, a.shape)
     return min(PSNR_CAP, 10 * math.log10(255**2 / error)) if error else PSNR_CAP
 
 
@@ -100,21 +97,6 @@ def _describe(value: object) -> str:
     if isinstance(value, np.ndarray):
         return f"{value.dtype} of shape {value.shape}"
     return type(value).__name__
-
-
-def _selection(image: Image, mask: Mask | None) -> tuple[NDArray[np.uint8], int]:
-    """Return which of an image's values count, as the kernels take it, and how many they are."""
-    if mask is None:
-        return _rows(np.ones_like(image[:1])), image.size
-    chosen = np.asarray(cv2.cvtColor(mask.astype(np.uint8), cv2.COLOR_GRAY2RGB), np.uint8)
-    return _rows(chosen), 3 * int(np.count_nonzero(mask))
-
-
-def _rows(image: Image) -> NDArray[np.uint8]:
-    rows = np.ascontiguousarray(image).reshape(len(image), -1)
-    # Numba compiles again for each mix of writable and read-only arguments.
-    rows.flags.writeable = False
-    return rows
 
 
 def _gaussian_map(a: Image, b: Image, c1: float, c2: float) -> Floats:

@@ -7,6 +7,7 @@ from itertools import product
 import cv2
 import numpy as np
 
+from editgauge.core.once import Remembering
 from editgauge.core.regions import blur, bounds
 from editgauge.core.resize import mask_coverage, resize_mask
 from editgauge.core.types import Floats, Mask
@@ -18,7 +19,15 @@ _CANDIDATES = 4
 _REFINEMENT = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-3)
 
 
-def flat_likeness(lightness: Floats, core: Mask, reference: Floats) -> float:
+class FlatPicture(Remembering):
+    """A reference's lightness. Every output of its task is compared with the same scalings."""
+
+    def __init__(self, lightness: Floats) -> None:
+        super().__init__()
+        self.lightness = lightness
+
+
+def flat_likeness(lightness: Floats, core: Mask, reference: FlatPicture) -> float:
     """Return how well the structure within `core` correlates with the best-placed reference.
 
     Flat pastes come near 1. A print that bends with a body stays under about 0.85.
@@ -35,7 +44,7 @@ def flat_likeness(lightness: Floats, core: Mask, reference: Floats) -> float:
     within = resize_mask(core, height, width).astype(np.uint8)
     best = 0.0
     for _, across, down, left, top in nlargest(_CANDIDATES, placements):
-        found = _structure(reference, 2 * across, 2 * down)[2 * top :, 2 * left :]
+        found = reference.once(_scaled, 2 * across, 2 * down)[2 * top :, 2 * left :]
         start = np.eye(2, 3, dtype=np.float32)
         try:
             match, _ = cv2.findTransformECC(
@@ -47,15 +56,21 @@ def flat_likeness(lightness: Floats, core: Mask, reference: Floats) -> float:
     return best
 
 
-def _placements(worn: Floats, reference: Floats) -> Iterator[tuple[float, float, float, int, int]]:
+def _placements(
+    worn: Floats, reference: FlatPicture
+) -> Iterator[tuple[float, float, float, int, int]]:
     """Yield the best match at each scale: its correlation, the scales, and its corner."""
     for size, aspect in product(_SEARCH_SIZES, _SEARCH_ASPECTS):
-        scale = size * _SEARCH_SIDE / reference.size**0.5
-        scaled = _structure(reference, scale * aspect, scale / aspect)
+        scale = size * _SEARCH_SIDE / reference.lightness.size**0.5
+        scaled = reference.once(_scaled, scale * aspect, scale / aspect)
         if np.greater_equal(scaled.shape, worn.shape).all():
             matches = cv2.matchTemplate(scaled, worn, cv2.TM_CCOEFF_NORMED)
             _, match, _, (left, top) = cv2.minMaxLoc(matches)
             yield match, scale * aspect, scale / aspect, left, top
+
+
+def _scaled(reference: FlatPicture, across: float, down: float) -> Floats:
+    return _structure(reference.lightness, across, down)
 
 
 def _structure(lightness: Floats, across: float, down: float) -> Floats:

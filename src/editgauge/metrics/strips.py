@@ -3,7 +3,6 @@
 import cv2
 import numpy as np
 
-from editgauge.core.images import image_size
 from editgauge.core.resize import mask_coverage
 from editgauge.core.types import Floats, Image
 from editgauge.metrics.oddities import same_shape
@@ -31,7 +30,7 @@ def result_panel(output: Image, scene: Scene) -> tuple[Image, dict[str, str]]:
     strips are known by their card of text, and end with the result.
     """
     height, width = output.shape[:2]
-    frame = image_size(scene.task.frame)
+    frame = scene.size
     if same_shape((height, width), frame):
         return output, {}
     if width >= 4 and same_shape((height, width // 4), frame):
@@ -75,7 +74,8 @@ def _inputs(scene: Scene) -> dict[str, Floats]:
     if scene.task.has("source", "mask"):
         inputs["mask"] = 255 * mask_coverage(scene.mask, _THUMBNAIL, _THUMBNAIL)[..., None]
         for fill in (0, 128):
-            blanked = np.where(scene.mask[..., None], np.uint8(fill), scene.source)
+            blanked = np.full_like(scene.source, fill)
+            cv2.copyTo(scene.source, (~scene.mask).view(np.uint8), blanked)
             inputs[f"blanked {fill}"] = _thumbnail(blanked)
     return inputs
 

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy.special import logsumexp
 
 from editgauge.core.types import Floats
 from editgauge.metrics.base import TextNeed
@@ -25,5 +24,5 @@ def label_embeddings(texts: Floats, prompts: Sequence[str]) -> Floats:
 
 def by_family(families: Families, logits: Floats) -> Floats:
     """Turn a logit per label into one per family: a mean of odds, so many labels are no gain."""
-    ends = np.cumsum([len(members) for members in families.values()])
-    return np.array([logsumexp(part, b=1 / len(part)) for part in np.split(logits, ends[:-1])])
+    sizes = np.array([len(members) for members in families.values()])
+    return np.asarray(np.logaddexp.reduceat(logits, sizes.cumsum() - sizes) - np.log(sizes))

@@ -16,7 +16,7 @@ from editgauge.core.regions import bounds, grow
 from editgauge.core.resize import resize_image, resize_mask
 from editgauge.core.types import Image, Mask
 from editgauge.metrics.base import LEAST_PIXELS, Case
-from editgauge.metrics.garment import edit_region, worn_garment
+from editgauge.metrics.garment import edit_region, small_lab, worn_garment
 from editgauge.metrics.hands import visible_hands
 from editgauge.metrics.scene import Scene
 from editgauge.metrics.strips import result_panel
@@ -84,7 +84,7 @@ class Subject:
         if scene.task.mask:
             return scene.mask
         if scene.task.source and self.basis != "source":
-            changed = resize_mask(edit_region(scene, self.good), *scene.size)
+            changed = resize_mask(edit_region(scene, small_lab(self.good)), *scene.size)
             if changed.sum() >= LEAST_PIXELS:
                 return changed
         height, width = scene.size

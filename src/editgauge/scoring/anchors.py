@@ -4,10 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-import PIL.Image
-import PIL.ImageOps
 
 from editgauge.core.regions import bounds
+from editgauge.core.resize import fill_with
 from editgauge.core.types import Image
 from editgauge.metrics.scene import Scene
 
@@ -32,8 +31,8 @@ def paste_reference(scene: Scene) -> Image:
     if scene.mask.any():
         box = bounds(scene.mask)
         region = scene.mask[box]
-        swatch = PIL.ImageOps.fit(PIL.Image.fromarray(scene.reference), region.shape[::-1])
-        pasted[box][region] = np.asarray(swatch)[region]
+        swatch = fill_with(scene.reference, *region.shape)
+        np.copyto(pasted[box], swatch, where=region[..., None])
     return pasted
 
 

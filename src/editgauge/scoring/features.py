@@ -1,8 +1,10 @@
 """Answering metrics' needs: from the cache where possible, else in shared, batched passes."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -33,6 +35,12 @@ class Request:
     shared: bool  # Other outputs will ask for it too.
 
 
+Answers = dict[str, Floats]
+"""By request key."""
+
+_Started = list[tuple[list[Request], Iterable[Floats]]]
+
+
 class FeatureStore:
     """Holds the networks, each loaded only when a feature of it is in no cache."""
 
@@ -43,14 +51,15 @@ class FeatureStore:
         self._wanted_device = device
         self._batch_size = batch_size
         self._networks: dict[str, object] = {}
-        self._latest: dict[str, Floats] = {}
+        self._asked: set[str] = set()
+        self._latest: Answers = {}
         self._passes: Passes | None = None
 
     def rest(self) -> None:
-        """Let go of threads and features until the next `fetch`. The networks stay loaded."""
+        """Let go of threads and features until the next `start`. The networks stay loaded."""
         if self._passes:
             self._passes.close()
-        self._passes, self._latest = None, {}
+        self._passes, self._asked, self._latest = None, set(), {}
 
     def request(
         self, backbone: str, feature: str, content: Image | tuple[str, ...], *, shared: bool
@@ -60,44 +69,63 @@ class FeatureStore:
         key = digest_data(backbone, self._protocol.fingerprints[backbone], feature, digest)
         return Request(key, backbone, feature, content, shared)
 
-    def fetch(self, requests: Iterable[Request]) -> dict[str, Floats]:
-        """Return every request's answer, by key."""
+    def start(self, requests: Iterable[Request]) -> Callable[[], Answers]:
+        """Begin the passes that no cache spares, and return a function that waits for the answers.
+
+        Call those functions in the order in which they were returned.
+        """
         distinct = {r.key: r for r in sorted(requests, key=lambda request: request.shared)}
-        answers = {}
+        # A task can span two chunks, and the cache may be read-only.
+        repeated, self._asked = self._asked & distinct.keys(), set(distinct)
+        cached = {}
         misses = defaultdict(list)
         for key, request in distinct.items():
-            # A task can span two chunks, and the cache may be read-only.
-            known = self._latest[key] if key in self._latest else self._cache.get_array(key)
-            if known is None:
+            if key in repeated:
+                continue
+            if (known := self._cache.get_array(key)) is None:
                 misses[request.backbone, request.feature, np.shape(request.content)].append(request)
             else:
-                answers[key] = known
-        for (backbone, feature, _), alike in misses.items():
-            for request, answer in zip(alike, self._compute(backbone, feature, alike), strict=True):
-                answers[request.key] = answer
-                if request.shared or answer.nbytes <= _LARGEST_OUTPUT_FEATURE:
-                    self._cache.put_array(request.key, answer)
+                cached[key] = known
+        started = [(alike, self._compute(alike)) for alike in misses.values()]
+        return partial(self._collect, repeated, cached, started)
+
+    def _collect(self, repeated: set[str], cached: Answers, started: _Started) -> Answers:
+        answers = cached | {key: self._latest[key] for key in repeated}
+        for alike, found in started:
+            with self._explaining_failure(alike[0].backbone):
+                for request, answer in zip(alike, found, strict=True):
+                    answers[request.key] = answer
+                    if request.shared or answer.nbytes <= _LARGEST_OUTPUT_FEATURE:
+                        self._cache.put_array(request.key, answer)
         self._latest = answers
         return answers
 
-    def _compute(self, backbone: str, feature: str, alike: Sequence[Request]) -> Iterable[Floats]:
+    def _compute(self, alike: Sequence[Request]) -> Iterable[Floats]:
+        run = partial(self._run, alike[0].backbone, alike[0].feature)
         if isinstance(alike[0].content, tuple):
-            return [np.stack([*self._run(backbone, feature, list(r.content))]) for r in alike]
-        return self._run(backbone, feature, [request.content for request in alike])
+            texts = [run(list(request.content)) for request in alike]
+            return (np.stack([*rows]) for rows in texts)
+        return run([request.content for request in alike])
 
     def _run(self, backbone: str, feature: str, inputs: Sequence[Any]) -> Iterator[Floats]:
         from editgauge.backbones.passes import Passes
 
         self.device = self.device or resolve_device(self._wanted_device)
         self._passes = self._passes or Passes(self.device, self._batch_size)
-        weights = self._protocol.weights[backbone]
         if backbone not in self._networks:
+            weights = self._protocol.weights[backbone]
             self._networks[backbone] = BACKBONES[backbone].load(weights, self.device)
         extract = getattr(self._networks[backbone], feature)
+        with self._explaining_failure(backbone):
+            return self._passes.start(extract, inputs, half=self._protocol.is_half(backbone))
+
+    @contextmanager
+    def _explaining_failure(self, backbone: str) -> Iterator[None]:
         try:
-            yield from self._passes.run(extract, inputs, half=self._protocol.is_half(backbone))
+            yield
         except RuntimeError as error:
             raise ResourceError(
-                f"{weights.model}: failed on {self.device}: {error}\nFree some memory or choose "
-                "another --device, and run the command again: finished work is kept."
+                f"{self._protocol.weights[backbone].model}: failed on {self.device}: {error}\nFree "
+                "some memory or choose another --device, and run the command again: finished work "
+                "is kept."
             ) from error

@@ -1,8 +1,10 @@
 """The scoring loop: jobs in, readings out, a bounded chunk of decoded images at a time."""
 
+import math
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain, groupby, zip_longest
 
@@ -11,18 +13,27 @@ import cv2
 from editgauge.core.cache import Cache
 from editgauge.core.digests import digest_data, digest_file
 from editgauge.core.errors import InputError
-from editgauge.core.images import image_size, read_image
+from editgauge.core.images import read_image
 from editgauge.core.resize import resize_image
 from editgauge.core.run import Status
-from editgauge.core.types import Floats, Image
-from editgauge.metrics.base import Case, Metric, Need, NotMeasurable, Reading, TextNeed
+from editgauge.core.types import Image
+from editgauge.metrics.base import (
+    AnyNeed,
+    Case,
+    CaseNeed,
+    Metric,
+    Need,
+    NotMeasurable,
+    Reading,
+    TextNeed,
+)
 from editgauge.metrics.inputs import InputLooks
 from editgauge.metrics.oddities import Oddities
 from editgauge.metrics.pasted_back import pasted_back_flags
 from editgauge.metrics.scene import Scene
 from editgauge.metrics.strips import result_panel
 from editgauge.scoring.anchors import ANCHORS
-from editgauge.scoring.features import FeatureStore, Request
+from editgauge.scoring.features import Answers, FeatureStore, Request
 from editgauge.scoring.jobs import Job, digest_task
 from editgauge.scoring.pictures import MOST_CASES, input_pictures, output_picture
 from editgauge.scoring.protocol import Protocol
@@ -75,6 +86,14 @@ def _interleaved(chunk: list[_Work]) -> list[_Work]:
     return [work for turn in zip_longest(*by_task) for work in turn if work]
 
 
+@contextmanager
+def _noting_reason(metric: Metric, reading: Reading) -> Iterator[None]:
+    try:
+        yield
+    except NotMeasurable as reason:
+        reading.notes |= {column.name: str(reason) for column in metric.columns}
+
+
 class Scorer:
     """Scores the outputs of one suite under one protocol."""
 
@@ -100,25 +119,29 @@ class Scorer:
         """Yield an outcome for each job, in no set order. Each is cached as its chunk ends.
 
         While the networks run on one chunk, threads decode the next and measure the one before.
+        A chunk's passes are queued before the last chunk's have ended, so that no core waits.
         """
         pool = thread_pool()
         opencv_threads = cv2.getNumThreads()
         cv2.setNumThreads(1)  # Its own threads would only spin beside the pool's.
         decoding: list[Future[_Work]] = []
+        passing: list[_Work] = []
+        collect: Callable[[], Answers] = dict
         measuring: list[Future[Outcome]] = []
         try:
-            for step in chain(self._chunks(jobs), [[], []]):
+            for step in chain(self._chunks(jobs), [[], [], []]):
                 if isinstance(step, Outcome):
                     yield step
                     continue
                 ahead = [pool.submit(self._prepare, work) for work in step]
                 chunk = [future.result() for future in decoding]
-                answers = self._features.fetch(
+                collect_next = self._features.start(
                     r for work in chunk for _, named in work.waiting for r in named.values()
                 )
-                behind = [pool.submit(self._finish, answers, work) for work in chunk]
+                answers = collect()
+                behind = [pool.submit(self._finish, answers, work) for work in passing]
                 yield from (future.result() for future in measuring)
-                decoding, measuring = ahead, behind
+                decoding, passing, collect, measuring = ahead, chunk, collect_next, behind
         finally:
             pool.shutdown(cancel_futures=True)
             cv2.setNumThreads(opencv_threads)
@@ -135,10 +158,9 @@ class Scorer:
                 continue
             if scene is None or scene.task is not job.task:
                 scene = Scene(self._suite, job.task)
-                height, width = image_size(job.task.frame)
             chunk.append(_Work(job, *found, scene, pictured=self._pictures_left > 0))
             self._pictures_left -= not job.describes
-            pixels += height * width
+            pixels += math.prod(scene.size)
             if len(chunk) >= self._chunk_size or pixels >= _CHUNK_PIXELS:
                 yield _interleaved(chunk)
                 chunk, pixels = [], 0
@@ -169,7 +191,7 @@ class Scorer:
         return Outcome(job, "ok", Reading(**cached), key, digest)
 
     def _prepare(self, work: _Work) -> _Work:
-        """Decode the output, and turn each metric's needs into requests."""
+        """Decode the output, turn metrics' needs into requests, and apply those with none."""
         job, scene = work.job, work.scene
         metrics = self._metrics
         if job.describes:
@@ -189,15 +211,17 @@ class Scorer:
         if work.pictured:
             self._picture(work, output)
         case = Case(scene, resize_image(output, *scene.size), (output.shape[0], output.shape[1]))
-        work.case = case
         for metric in metrics:
-            try:
+            with _noting_reason(metric, work.reading):
                 if absent := [column for column in metric.requires if not job.task.has(column)]:
                     raise NotMeasurable(f"the task has no {absent[0]}")
-                needs = metric.needs(scene)
-                work.waiting.append((metric, {k: self._ask(case, n) for k, n in needs.items()}))
-            except NotMeasurable as reason:
-                work.reading.notes |= {column.name: str(reason) for column in metric.columns}
+                if requests := {k: self._ask(case, n) for k, n in metric.needs(scene).items()}:
+                    work.case = case
+                    work.waiting.append((metric, requests))
+                else:
+                    work.reading.update(metric.measure(case, {}))
+        if not work.waiting:
+            self._cache.put_json(work.key, vars(work.reading))
         return work
 
     def _picture(self, work: _Work, output: Image) -> None:
@@ -207,11 +231,14 @@ class Scorer:
         elif not (job.anchor and ANCHORS[job.system].repeats):
             output_picture(work.key, work.scene, lambda: output, self._cache)
 
-    def _ask(self, case: Case, need: Need | TextNeed) -> Request:
-        if isinstance(need, Need) and need.of == "output":
+    def _ask(self, case: Case, need: AnyNeed) -> Request:
+        if isinstance(need, CaseNeed):
+            view = need.view(case)
+        elif isinstance(need, Need) and need.of == "output":
             view = need.view(case.scene, case.output)
-            return self._features.request(need.backbone, need.feature, view, shared=False)
-        return case.scene.once(self._ask_of_task, need)
+        else:
+            return case.scene.once(self._ask_of_task, need)
+        return self._features.request(need.backbone, need.feature, view, shared=False)
 
     def _ask_of_task(self, scene: Scene, need: Need | TextNeed) -> Request:
         if isinstance(need, TextNeed):
@@ -219,13 +246,11 @@ class Scorer:
         view = need.view(scene, getattr(scene, need.of))
         return self._features.request(need.backbone, need.feature, view, shared=True)
 
-    def _finish(self, answers: Mapping[str, Floats], work: _Work) -> Outcome:
+    def _finish(self, answers: Answers, work: _Work) -> Outcome:
         if work.case is not None:
             for metric, requests in work.waiting:
                 features = {name: answers[request.key] for name, request in requests.items()}
-                try:
+                with _noting_reason(metric, work.reading):
                     work.reading.update(metric.measure(work.case, features))
-                except NotMeasurable as reason:
-                    work.reading.notes |= {column.name: str(reason) for column in metric.columns}
             self._cache.put_json(work.key, vars(work.reading))
         return Outcome(work.job, work.status, work.reading, work.key, work.digest)

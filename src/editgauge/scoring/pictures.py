@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 from editgauge.core.cache import Cache
 from editgauge.core.digests import digest_data
 from editgauge.core.errors import InputError
-from editgauge.core.images import image_size
 from editgauge.core.thumbnails import (
     THUMBNAIL_SIDE,
     THUMBNAIL_VERSION,
@@ -32,7 +31,7 @@ def input_pictures(scene: Scene, cache: Cache) -> Files:
 
 def output_picture(key: str, scene: Scene, output: Callable[[], Image], cache: Cache) -> Files:
     """Return a picture of what was scored under `key`, in the frame's shape."""
-    return _cached(key, lambda: {"output": encode_image(output(), _size(scene))}, cache)
+    return _cached(key, lambda: {"output": encode_image(output(), fitted(*scene.size))}, cache)
 
 
 def _cached(content: str, draw: Callable[[], Files], cache: Cache) -> Files:
@@ -46,10 +45,6 @@ def _cached(content: str, draw: Callable[[], Files], cache: Cache) -> Files:
         return {}
     cache.put_json(key, {kind: b64encode(file).decode() for kind, file in files.items()})
     return files
-
-
-def _size(scene: Scene) -> tuple[int, int]:
-    return fitted(*image_size(scene.task.frame))
 
 
 def _draw_inputs(scene: Scene) -> Files:

@@ -26,7 +26,7 @@ def garment_mask(image: Image) -> Mask:
     backdrop = np.median(border, axis=0)
     # The garment may touch the border, so the backdrop's noise is read from its calmer part.
     noise = float(np.percentile(np.abs(border - backdrop).max(axis=1), 60))
-    contrast = np.abs(smooth - backdrop).max(axis=2)
+    contrast = np.max([np.abs(smooth[..., c] - backdrop[c]) for c in range(3)], axis=0)
     differs = contrast > _LEAST_CONTRAST + 2 * noise
     reach = 0.012 * differs.size**0.5
     outline = fill_holes(shrink(grow(differs, reach), reach))
