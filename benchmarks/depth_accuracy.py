@@ -11,13 +11,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pandas as pd
-import torch
 from PIL import Image
 from scipy.stats import spearmanr
 
-from editgauge.backbones.depth_head import predict_depth
-from editgauge.backbones.dinov2 import load_model, patch_tokens
+from editgauge.backbones.dinov2 import Dinov2
 from editgauge.backbones.frames import frame_pixels
+from editgauge.backbones.hub import DINOV2_SMALL
 from tools.fit_depth_head import teacher_depth
 
 # Each data set's name, its folders of photos and of depth, and its depth units per metre.
@@ -63,11 +62,10 @@ def main() -> None:
     args = parser.parse_args()
     if absent := [photos for _, photos, *_ in SOURCES if not (args.folder / photos).is_dir()]:
         parser.error(f"{args.folder} lacks {', '.join(absent)}.")
-    model = load_model("cpu")
+    model = Dinov2(DINOV2_SMALL, "cpu")
     rows = []
     for name, photo, truth, metric in read_photos(args.folder):
-        with torch.inference_mode():
-            head = predict_depth(patch_tokens(model, [frame_pixels(photo)]))[0].numpy()
+        [head] = model.depth([frame_pixels(photo)])
         for label, estimate in (("head", head), ("DPT-large", teacher_depth(photo, args.cache))):
             rows.append({"data": name, "model": label, **accuracy(estimate, truth, metric=metric)})
     groups = pd.DataFrame(rows).groupby(["data", "model"])

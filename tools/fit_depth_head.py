@@ -20,9 +20,9 @@ from safetensors.torch import save_file
 from transformers import DPTForDepthEstimation
 
 from editgauge.backbones.depth_head import CHANNELS, WEIGHTS_FILE
-from editgauge.backbones.dinov2 import load_model, patch_tokens
+from editgauge.backbones.dinov2 import Dinov2
 from editgauge.backbones.frames import frame_pixels
-from editgauge.backbones.hub import Weights, fetch
+from editgauge.backbones.hub import DINOV2_SMALL, Weights, fetch
 from editgauge.core.resize import resize_image
 from tools.render.depth_samples import depth_samples
 
@@ -79,10 +79,10 @@ def photo_samples(folder: Path) -> Iterator[Sample]:
 
 def encode(samples: Iterable[Sample]) -> list[Example]:
     """Run DINOv2 on each sample, and pool its depth to the patch grid."""
-    model = load_model("cpu")
+    model = Dinov2(DINOV2_SMALL, "cpu")
     examples = []
     for frames, depth in samples:
-        tokens = patch_tokens(model, [frame_pixels(frame) for frame in frames]).half()
+        tokens = model.patch_tokens([frame_pixels(frame) for frame in frames]).half()
         rows, columns = tokens.shape[1:3]
         target = torch.from_numpy(cv2.resize(depth, (columns, rows), interpolation=cv2.INTER_AREA))
         examples.append((tokens, (target - target.mean()) / target.std()))

@@ -87,24 +87,45 @@ def loading_from(folder: Path, weights: Weights) -> Iterator[None]:
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:
-        yield
-    except Exception as error:
-        raise ResourceError(
-            f"{weights.model}: cannot load the model ({_first_line(error)}). "
-            + _remedy(folder, weights)
-        ) from error
+        with explaining_load(folder, weights):
+            yield
     finally:
         logging.set_verbosity(verbosity)
         if had_bar:
             logging.enable_progress_bar()
 
 
-def _is_complete(folder: Path, also: tuple[str, ...]) -> bool:
-    tensors = {"model.safetensors"}
+@contextmanager
+def explaining_load(folder: Path, weights: Weights) -> Iterator[None]:
+    """Turn any failure to load a model into a message with its remedy."""
+    try:
+        yield
+    except Exception as error:
+        raise ResourceError(
+            f"{weights.model}: cannot load the model ({_first_line(error)}). "
+            + _remedy(folder, weights)
+        ) from error
+
+
+def read_config(folder: Path, *model_types: str) -> dict[str, Any]:
+    """Return a model's settings, if it is of one of those types."""
+    config: dict[str, Any] = json.loads((folder / _CONFIG).read_bytes())
+    if config.get("model_type") not in model_types:
+        raise ValueError(f"its type is {config.get('model_type')}, not {model_types[0]}")
+    return config
+
+
+def tensor_files(folder: Path) -> list[Path]:
+    """Return the file of a model's weights, or its shards."""
+    names = {"model.safetensors"}
     with suppress(OSError, ValueError, KeyError):
         index = json.loads((folder / "model.safetensors.index.json").read_bytes())
-        tensors = set(index["weight_map"].values())
-    return all((folder / name).is_file() for name in (*tensors, *also))
+        names = set(index["weight_map"].values())
+    return [folder / name for name in sorted(names)]
+
+
+def _is_complete(folder: Path, also: tuple[str, ...]) -> bool:
+    return all(file.is_file() for file in (*tensor_files(folder), *map(folder.joinpath, also)))
 
 
 def _remedy(folder: Path, weights: Weights) -> str:

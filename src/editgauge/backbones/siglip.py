@@ -1,7 +1,6 @@
 """SigLIP2: images and text in one space. Each tower loads only when it is first asked for."""
 
 import json
-import math
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -10,11 +9,11 @@ from typing import Any
 import numpy as np
 import torch
 from safetensors import safe_open
-from torch import nn
 from torch.nn import functional
 
 from editgauge.backbones.hub import Weights, fetch, load_strictly, loading_from
 from editgauge.backbones.passes import upload
+from editgauge.backbones.siglip_vision import VisionTower
 from editgauge.core.types import Floats, Image
 
 SENTENCES_FILE = Path(__file__).with_name("siglip_sentences.safetensors")
@@ -23,15 +22,6 @@ SENTENCES_FILE = Path(__file__).with_name("siglip_sentences.safetensors")
 # Pooling reads the last position, so every text is padded to the length used in training.
 _TEXT_LENGTH = 64
 _LEAST_COVERAGE = 0.6
-
-
-class _TanhGelu(nn.Module):
-    """The same function, by ½ (1 + tanh u) = sigmoid 2u. On a CPU, PyTorch's tanh is far slower."""
-
-    def forward(self, x: torch.Tensor) -> torch.Tensor:
-        factor = 2 * math.sqrt(2 / math.pi)
-        gate = torch.addcmul(x.new_tensor(factor), x, x, value=0.044715 * factor)
-        return gate.mul_(x).sigmoid_().mul_(x)
 
 
 class Siglip:
@@ -74,25 +64,16 @@ class Siglip:
         return functional.normalize(pooled).cpu().numpy()
 
     def _read(self, images: Sequence[Image]) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        config = self._vision.config
         pixels = upload(images, self._device).permute(0, 3, 1, 2) / 255
-        pixels = functional.interpolate(pixels, config.image_size, mode="bilinear")
-        tokens = self._vision(2 * pixels[:, :3] - 1).last_hidden_state
-        coverage = functional.avg_pool2d(pixels[:, 3:], config.patch_size).flatten(1)
+        pixels = functional.interpolate(pixels, self._vision.side, mode="bilinear")
+        tokens = self._vision.tokens(2 * pixels[:, :3] - 1)
+        coverage = functional.avg_pool2d(pixels[:, 3:], self._vision.patch).flatten(1)
         chosen = coverage >= _LEAST_COVERAGE * coverage.amax(dim=1, keepdim=True)
-        pooled = [self._vision.head(t[None, c]) for t, c in zip(tokens, chosen, strict=True)]
-        return functional.normalize(torch.cat(pooled)), tokens, coverage
+        return functional.normalize(self._vision.pool(tokens, chosen)), tokens, coverage
 
     @cached_property
-    def _vision(self) -> Any:
-        from transformers import SiglipVisionModel
-
-        model = load_strictly(SiglipVisionModel, self._weights, self._device)
-        model.use_head = False  # It would pool the whole picture, which nothing reads.
-        if self._device == "cpu" and model.config.hidden_act == "gelu_pytorch_tanh":
-            for layer in model.encoder.layers:
-                layer.mlp.activation_fn = _TanhGelu()
-        return model
+    def _vision(self) -> VisionTower:
+        return VisionTower(self._weights, self._device)
 
     @cached_property
     def _language(self) -> Any:

@@ -1,0 +1,118 @@
+"""The layers of a vision transformer, as functions of a checkpoint's tensors.
+
+Importing transformers would add several seconds to every cold run, for two networks this plain.
+The tests hold both to its results.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+import torch
+from safetensors.torch import load_file
+from torch import Tensor
+from torch.nn import functional
+
+from editgauge.backbones.hub import tensor_files
+
+Layer = Callable[[Tensor], Tensor]
+
+
+@dataclass(frozen=True)
+class Tensors:
+    """The part of a checkpoint whose names start with `prefix`. Only what is asked for is read."""
+
+    stored: dict[str, Tensor]
+    device: str
+    prefix: str
+
+    @classmethod
+    def open(cls, folder: Path, device: str, *, having: str) -> Self:
+        """Return the network that has a tensor of that name, whatever model it was saved in."""
+        stored = {k: v for file in tensor_files(folder) for k, v in load_file(file).items()}
+        found = next((name for name in stored if name.endswith(having)), having)
+        return cls(stored, device, found.removesuffix(having))
+
+    def __truediv__(self, part: str) -> Self:
+        return replace(self, prefix=f"{self.prefix}{part}.")
+
+    def __contains__(self, name: str) -> bool:
+        return self.prefix + name in self.stored
+
+    def __getitem__(self, name: str) -> Tensor:
+        if name not in self:
+            raise ValueError(f"it lacks the tensor {self.prefix}{name}")
+        return self.stored[self.prefix + name].to(self.device, torch.float32)
+
+    def linear(self, name: str, *, biased: bool = True) -> Layer:
+        """Return a fully connected layer."""
+        bias = self[f"{name}.bias"] if biased else None
+        return partial(functional.linear, weight=self[f"{name}.weight"], bias=bias)
+
+    def norm(self, name: str, eps: float) -> Layer:
+        """Return a layer normalisation."""
+        weight, bias = self[f"{name}.weight"], self[f"{name}.bias"]
+        return lambda x: functional.layer_norm(x, weight.shape, weight, bias, eps)
+
+    def patch_embedding(self, name: str) -> Layer:
+        """Return the layer that turns B×3×H×W pixels into B×patches×channels."""
+        weight, bias = self[f"{name}.weight"], self[f"{name}.bias"]
+        return lambda x: functional.conv2d(x, weight, bias, weight.shape[-1]).flatten(2).mT
+
+    def mlp(self, name: str, activation: str) -> Layer:
+        """Return two fully connected layers, with the activation of that name between them."""
+        if activation not in _ACTIVATIONS:
+            raise ValueError(f"its activation is {activation}, not {' or '.join(_ACTIVATIONS)}")
+        widen, narrow = self.linear(f"{name}.fc1"), self.linear(f"{name}.fc2")
+        return lambda x: narrow(_ACTIVATIONS[activation](widen(x)))
+
+
+@dataclass(frozen=True)
+class Attention:
+    """Attention with several heads, over B×tokens×channels."""
+
+    query: Layer
+    key: Layer
+    value: Layer
+    output: Layer
+    heads: int
+
+    def __call__(self, asking: Tensor, tokens: Tensor, seen: Tensor | None = None) -> Tensor:
+        """Let `asking` attend to `tokens`, or to those of them that `seen` (B×tokens) marks."""
+        query, key, value = (
+            part.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+            for part in (self.query(asking), self.key(tokens), self.value(tokens))
+        )
+        mask = None if seen is None else seen[:, None, None]
+        mixed = functional.scaled_dot_product_attention(query, key, value, mask)
+        return self.output(mixed.transpose(1, 2).flatten(2))
+
+
+@dataclass(frozen=True)
+class Block:
+    """Attention and then an MLP, each after a normalisation and added to its input."""
+
+    first_norm: Layer
+    attention: Attention
+    second_norm: Layer
+    mlp: Layer
+
+    def __call__(self, tokens: Tensor) -> Tensor:
+        normed = self.first_norm(tokens)
+        tokens = tokens + self.attention(normed, normed)
+        return tokens + self.mlp(self.second_norm(tokens))
+
+
+def _tanh_gelu(x: Tensor) -> Tensor:
+    if not x.is_cpu:
+        return functional.gelu(x, approximate="tanh")
+    # The same function, since ½ (1 + tanh u) = sigmoid 2u, in a third of a CPU's time.
+    factor = 2 * math.sqrt(2 / math.pi)
+    gate = torch.addcmul(x.new_tensor(factor), x, x, value=0.044715 * factor)
+    return gate.mul_(x).sigmoid_().mul_(x)
+
+
+_ACTIVATIONS: dict[str, Layer] = {"gelu": functional.gelu, "gelu_pytorch_tanh": _tanh_gelu}
