@@ -6,13 +6,15 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from editgauge.analysis.summary import summarize
 from editgauge.core.atomic import remove_partials, write_atomically
 from editgauge.core.errors import InputError, ResourceError
 from editgauge.core.run import Run
 from editgauge.core.runfiles import REPORT_PAGE, RUN_FILES, SUMMARY_FILE, holds_run, write_run
 from editgauge.core.text import list_some
 from editgauge.core.updates import finish_update
-from editgauge.report import render
+from editgauge.report import FORMATS, render
+from editgauge.report.html import to_html
 from editgauge.suites.paths import visible_entries
 
 _LOCK_FILE = ".editgauge.lock"
@@ -20,7 +22,9 @@ _LOCK_FILE = ".editgauge.lock"
 
 def save_run(run: Run, folder: Path) -> None:
     """Write a run's files and its reports into a folder that is `claimed`."""
-    write_run(run, folder, {SUMMARY_FILE: render(run, "json"), REPORT_PAGE: render(run, "html")})
+    summary = summarize(run)
+    reports = {SUMMARY_FILE: FORMATS["json"](summary), REPORT_PAGE: to_html(run, summary)}
+    write_run(run, folder, reports)
 
 
 def save_page(run: Run, folder: Path) -> Path:

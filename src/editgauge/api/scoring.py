@@ -7,7 +7,8 @@ from pathlib import Path
 
 from editgauge.api.inputs import PathLike, load_inputs
 from editgauge.api.progress import tracked
-from editgauge.api.saving import claimed, require_room_for_run, save_run
+from editgauge.api.repeats import save_if_changed
+from editgauge.api.saving import claimed, require_room_for_run
 from editgauge.backbones.devices import check_device_name
 from editgauge.core.cache import Cache
 from editgauge.core.cache_upkeep import keep_within_cap
@@ -109,7 +110,7 @@ def score(
             run = extend(earlier, run)
         run = replace(run, gallery=illustrator.gallery(run, earlier))
         if folder is not None:
-            save_run(run, folder)
+            run = save_if_changed(run, earlier, folder, cache)
     keep_within_cap(cache.folder)
     return run
 

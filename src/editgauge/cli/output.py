@@ -12,20 +12,22 @@ if TYPE_CHECKING:
 
 
 def print_run(run: "editgauge.Run", *, as_json: bool) -> None:
-    """Print a run's leaderboard and slices, its warnings, and where it was written."""
+    """Print the leaderboard, slices and warnings of a saved run, and its place."""
     from rich.console import Console
 
-    from editgauge.analysis.summary import summarize
-    from editgauge.core.runfiles import REPORT_PAGE
+    from editgauge.analysis.records import Summary
+    from editgauge.core.runfiles import REPORT_PAGE, SUMMARY_FILE
     from editgauge.report.text import print_summary
 
+    assert run.path is not None
+    written = (run.path / SUMMARY_FILE).read_text(encoding="utf-8")
+    summary = Summary.model_validate_json(written)
     if as_json:
-        sys.stdout.write(editgauge.render(run, "json"))
-        print_warnings(summarize(run).warnings)
+        sys.stdout.write(written)
+        print_warnings(summary.warnings)
     else:
-        print_summary(summarize(run), Console(), warnings_to=Console(stderr=True))
-    if run.path:
-        print(f"\nWrote {run.path}. Open {run.path / REPORT_PAGE} in a browser.", file=sys.stderr)
+        print_summary(summary, Console(), warnings_to=Console(stderr=True))
+    print(f"\nWrote {run.path}. Open {run.path / REPORT_PAGE} in a browser.", file=sys.stderr)
 
 
 def print_result(record: "BaseModel", report: "Report", format: str, *, level: int = 1) -> None:

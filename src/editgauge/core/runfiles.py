@@ -56,6 +56,11 @@ def write_run(run: Run, folder: Path, reports: Mapping[str, str] | None = None) 
     Raises:
         ResourceError: The folder cannot be written.
     """
+    write_together(folder, {**run_files(run), **(reports or {})})
+
+
+def run_files(run: Run) -> dict[str, bytes]:
+    """Return the content of each of a run's files. It is empty for one that the run lacks."""
     tasks = run.slices.index
     # By position, since an axis may itself be named "task" or "group".
     slices = pd.concat(
@@ -72,7 +77,7 @@ def write_run(run: Run, folder: Path, reports: Mapping[str, str] | None = None) 
         "study.json": run.metric_check.model_dump_json() if run.metric_check else "",
         "run.json": run.info.model_dump_json(indent=2) + "\n",
     }
-    write_together(folder, {**files, **(reports or {})})
+    return {name: file.encode() if isinstance(file, str) else file for name, file in files.items()}
 
 
 def holds_run(folder: Path) -> bool:

@@ -7,7 +7,6 @@ import socket
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from editgauge.core.errors import InputError, ResourceError
@@ -88,6 +87,8 @@ def kept_on_this_machine() -> Iterator[None]:
     Without a dashboard that server holds only the usage reporter, which asks three clouds'
     metadata addresses where it is running even when reporting is off. Ray has no switch for that.
     """
+    from unittest.mock import patch
+
     with (
         patch.dict(os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"),
         patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),

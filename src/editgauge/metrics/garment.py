@@ -6,8 +6,8 @@ find a little of the right garment in every wrong one.
 
 import cv2
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from editgauge.core.colour import ColourBins, to_lab
 from editgauge.core.regions import blur, depth_inside, fill_holes, grow, large_parts, shrink
@@ -139,5 +139,5 @@ def _small_mask(scene: Scene) -> Mask:
 def _density(bins: NDArray[np.intp], weights: Floats | Mask) -> Floats:
     """Return how common each pixel's colour is among the weighted pixels."""
     counts = _COLOURS.count(bins, weights).astype(np.float32)
-    smooth = ndimage.gaussian_filter(counts, (1, 0.7, 0.7), truncate=3)
+    smooth = scipy.ndimage.gaussian_filter(counts, (1, 0.7, 0.7), truncate=3)
     return np.asarray(smooth.ravel()[bins] / max(counts.sum(), 1e-9))

@@ -5,8 +5,8 @@ from typing import Self
 
 import cv2
 import numpy as np
+import scipy
 from pydantic import Field
-from scipy.special import softmax
 
 from editgauge.backbones.frames import EMBEDDING_SIDE
 from editgauge.core.regions import bounds
@@ -140,7 +140,7 @@ class GarmentMatch(Metric):
 
         def chances(of: str) -> Floats:
             return np.asarray(
-                softmax(words.by_family(families, 100 * labels @ features[of][0, 1:]))
+                scipy.special.softmax(words.by_family(families, 100 * labels @ features[of][0, 1:]))
             )
 
         accepted = np.array([label in members for members in families.values()])

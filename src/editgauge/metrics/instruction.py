@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 import numpy as np
+import scipy
 from pydantic import Field
-from scipy.special import expit
 
 from editgauge.core.colour import to_lab
 from editgauge.core.regions import blur
@@ -97,7 +97,7 @@ class Instruction(Metric):
         standing = (target @ region - cosines.mean()) / (cosines.std() + 1e-12)
         gain = (target - others.mean(axis=0)) @ (output - source)
         sign = -1 if removed else 1
-        shown = expit(sign * (standing - self.least_standing))
+        shown = scipy.special.expit(sign * (standing - self.least_standing))
         return float(shown), min(1.0, max(0.0, float(sign * gain / self.full_gain)))
 
     def _sentences(self, *phrases: str) -> TextNeed:

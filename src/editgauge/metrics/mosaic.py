@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from editgauge.core.colour import from_linear, luminance, to_linear
 from editgauge.core.regions import shrink
@@ -99,7 +99,7 @@ def _mirror_fill(mask: Mask) -> NDArray[np.intp]:
     core = shrink(inside, max(2, 1.5 * _TILE_SIDE / mask.shape[0]))
     inside = core if core.any() else inside
     nearest = np.asarray(
-        ndimage.distance_transform_edt(~inside, return_distances=False, return_indices=True)
+        scipy.ndimage.distance_transform_edt(~inside, return_distances=False, return_indices=True)
     )
     mirrored = np.clip(2 * nearest - np.indices(inside.shape), 0, _TILE_SIDE - 1)
     rows, columns = np.where(inside[mirrored[0], mirrored[1]], mirrored, nearest)

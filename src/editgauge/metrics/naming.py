@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
-from scipy.special import softmax
+import scipy
 
 from editgauge.core.types import Floats
 from editgauge.metrics.words import Families, by_family
@@ -86,8 +86,10 @@ def family_probabilities(families: Families, words: Floats, texture: Floats) -> 
     ]
     known = np.array([bool(indices) for indices in seen])
     by_texture = np.array([texture[indices].max() for indices in seen if indices])
-    probabilities = softmax(by_words)
-    probabilities[known] = probabilities[known].sum() * softmax(by_words[known] + by_texture)
+    probabilities = scipy.special.softmax(by_words)
+    probabilities[known] = probabilities[known].sum() * scipy.special.softmax(
+        by_words[known] + by_texture
+    )
     return dict(zip(families, probabilities.tolist(), strict=True))
 
 

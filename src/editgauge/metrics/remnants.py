@@ -1,7 +1,7 @@
 """Finding what an edit replaced nearly everywhere, but left behind at the mask's edge."""
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from editgauge.core.colour import ColourBins
 from editgauge.core.regions import blur, distance_to
@@ -28,7 +28,7 @@ def remnant_share(source: Floats, output: Floats, mask: Mask) -> float:
     bins = _COLOURS.index(source)
 
     def count(weights: Floats) -> Floats:
-        return np.asarray(ndimage.gaussian_filter(_COLOURS.count(bins, weights), 0.5))
+        return np.asarray(scipy.ndimage.gaussian_filter(_COLOURS.count(bins, weights), 0.5))
 
     gone = count(replaced * mask)
     stayed = count(~band * np.where(mask, 1 - replaced, _WEIGHT_OF_OUTSIDE))

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+import scipy
 from pydantic import Field
-from scipy import ndimage
 
 from editgauge.core.colour import to_lab
 from editgauge.core.regions import blur_within, distance_to, shrink
@@ -111,7 +111,7 @@ class Seam(Metric):
 
     def _seen(self, differences: list[Floats]) -> Floats:
         """Return how visible each line's seam is, given its colour difference in each span."""
-        coherent = ndimage.uniform_filter1d(np.stack(differences), _ALONG, axis=1)
+        coherent = scipy.ndimage.uniform_filter1d(np.stack(differences), _ALONG, axis=1)
         size = np.sqrt(np.mean(np.sum(coherent**2, axis=-1), axis=0))
         excess = np.hypot(size, _UNSEEN) - _UNSEEN
         return np.asarray(excess / (excess + self.visible))
@@ -127,7 +127,8 @@ def _describe_edge(scene: Scene) -> _Edge | None:
         return None
     colours = to_lab(crossings.sample(source))
     least, most = (
-        extreme(colours, (3, 3, 1)) for extreme in (ndimage.minimum_filter, ndimage.maximum_filter)
+        extreme(colours, (3, 3, 1))
+        for extreme in (scipy.ndimage.minimum_filter, scipy.ndimage.maximum_filter)
     )
     beside = crossings.mean(colours, (1, 5))
     steps = [np.linalg.norm(crossings.mean(colours, span) - beside, axis=-1) for span in _INSIDE]

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+import scipy
 from pydantic import Field
-from scipy import ndimage
 
 from editgauge.core.colour import to_lab
 from editgauge.core.regions import blur, blur_within, shrink
@@ -113,13 +113,15 @@ def _cloth(case: Case, output: Floats, skin: Floats) -> Floats:
     """
     size = output.shape[0], output.shape[1]
     worn = np.asarray(cv2.resize(case.once(case_weights), size[::-1]), np.float32)
-    closed = ndimage.grey_closing(worn, (_GAP, _GAP)) * resize_mask(case.once(case_region), *size)
-    outline = ndimage.minimum_filter(closed, 5)
+    closed = scipy.ndimage.grey_closing(worn, (_GAP, _GAP)) * resize_mask(
+        case.once(case_region), *size
+    )
+    outline = scipy.ndimage.minimum_filter(closed, 5)
     # A veil takes away from skin's chroma or its lightness; lace leaves only small holes.
     chroma = float(np.linalg.norm(skin[1:]))
     warmth = blur(output[..., 1:] @ skin[1:] / chroma**2, 2)
     full = _ramp(warmth, 0.35, 0.65) * _ramp(output[..., 0] / skin[0], 0.55, 0.75)
-    bare = ndimage.maximum_filter(ndimage.minimum_filter(full, 7), 15)
+    bare = scipy.ndimage.maximum_filter(scipy.ndimage.minimum_filter(full, 7), 15)
     # Where most of the garment passes for bare skin, that is the garment's colour.
     bare *= 1 - _ramp(np.sum(bare * outline) / (outline.sum() + 1), 0.5, 0.9)
     return np.asarray(outline * (1 - bare))

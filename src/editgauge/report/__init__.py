@@ -33,7 +33,7 @@ def render(run: Run, format: str) -> str:
         InputError: There is no such format.
     """
     if format == "html":
-        return to_html(run)
+        return to_html(run, summarize(run))
     if format not in FORMATS:
         hint = suggest(format, ["html", *FORMATS])
         raise InputError(f"There is no report format '{format}'. {hint}")

@@ -4,7 +4,8 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from rich import box
-from rich.console import Console
+from rich.cells import cell_len
+from rich.console import Console, JustifyMethod
 from rich.table import Table as RichTable
 from rich.text import Text
 
@@ -90,7 +91,8 @@ def _rich_table(fields: Sequence[Field], columns: Sequence[_Column], *, stacked:
     for field, column in zip(fields, columns, strict=True):
         # Means have equal lengths and their details do not, so side by side they align left.
         ragged = not stacked and any(cell.details for cell in field.cells)
-        table.add_column(column[0], justify="right" if field.numeric and not ragged else "left")
+        justify: JustifyMethod = "right" if field.numeric and not ragged else "left"
+        table.add_column(column[0], justify=justify, width=_width([column]))
     for row in zip(*(column[1:] for column in columns), strict=True):
         table.add_row(*row)
     return table
@@ -111,5 +113,8 @@ def _text(cell: Cell, separator: str) -> Text:
 
 
 def _width(columns: Sequence[_Column]) -> int:
-    widths = [max(line.cell_len for text in column for line in text.split()) for column in columns]
+    widths = [
+        max(cell_len(line) for text in column for line in text.plain.split("\n"))
+        for column in columns
+    ]
     return sum(widths) + _GAP * (len(widths) - 1)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy import special
 
 from editgauge.stats.moments import (
     TAIL,
@@ -55,7 +55,7 @@ class Differences:
 
     def tested_reach(self, score: int) -> float:
         """Return half the width of the plain t interval, which excludes 0 wherever p ≤ 5%."""
-        quantile = special.stdtrit(self.over_both.freedom[score], 1 - TAIL)
+        quantile = scipy.special.stdtrit(self.over_both.freedom[score], 1 - TAIL)
         return float(quantile * np.sqrt(self.over_both.variance[score]))
 
 
@@ -120,7 +120,7 @@ def paired_differences(
         t = np.where(mean == 0, 0, np.abs(mean) / np.sqrt(moments.variance))
     # Equals that each fail half the time differ in a given direction on a quarter of the tasks.
     # A few tasks can so agree by chance, and t, seeing no spread, would take that for proof.
-    p = 2 * np.maximum(special.stdtr(moments.freedom, -t), 0.25**n)
+    p = 2 * np.maximum(scipy.special.stdtr(moments.freedom, -t), 0.25**n)
     several = moments.groups > 1 + 1e-9
     return Differences(
         baseline=before,
@@ -169,12 +169,12 @@ def tasks_to_settle(
     freedoms = freedom if variance > of_tasks else (freedom + 1) * _GROWTH - 1
     if sign * mean < -margin:
         tail = TAIL / tests
-        settled = special.stdtrit(freedoms, 1 - tail) * errors <= abs(mean)
+        settled = scipy.special.stdtrit(freedoms, 1 - tail) * errors <= abs(mean)
         settled &= 0.25 ** (n * _GROWTH) <= tail
     else:
         # What skew and unseen failures add to a t interval shrinks with n, not with its root.
-        added = abs(mean - worst) - special.stdtrit(freedom, 1 - TAIL) * np.sqrt(variance)
-        reaches = special.stdtrit(freedoms, 1 - TAIL) * errors + added / _GROWTH
+        added = abs(mean - worst) - scipy.special.stdtrit(freedom, 1 - TAIL) * np.sqrt(variance)
+        reaches = scipy.special.stdtrit(freedoms, 1 - TAIL) * errors + added / _GROWTH
         settled = reaches <= sign * mean + margin
     if not settled.any():
         return None

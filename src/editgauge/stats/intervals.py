@@ -12,8 +12,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy import special
 
 from editgauge.core.run import Column
 from editgauge.stats.moments import (
@@ -102,6 +102,6 @@ def _margins(moments: Moments, can_fail: NDArray[np.bool_]) -> tuple[_Array, _Ar
     unseen = np.where(can_fail, moments.mean * unseen_failure_rate(moments), 0)
     # If there truly are no failures, so low a bound hardly ever misses. The upper bound takes
     # the unspent share of the 5%, which keeps the interval short on bell-shaped scores.
-    spent = special.stdtr(moments.freedom, -unseen / np.sqrt(moments.variance))
+    spent = scipy.special.stdtr(moments.freedom, -unseen / np.sqrt(moments.variance))
     tail = np.where(unseen > below, 2 * TAIL - spent, TAIL)
     return np.maximum(below, unseen), reach(moments, side=1, tail=tail)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy import special
 
 TAIL = 0.025
 """What a 95% interval may miss on each side."""
@@ -126,7 +126,7 @@ def with_shift(moments: Moments, shift: SeedShift) -> Moments:
 
 def unseen_failure_rate(moments: Moments) -> _Array:
     """Return Jeffreys' upper bound on a failure rate, when no failure was seen."""
-    rate: _Array = special.betaincinv(0.5, moments.groups + 0.5, 1 - TAIL)
+    rate: _Array = scipy.special.betaincinv(0.5, moments.groups + 0.5, 1 - TAIL)
     return rate
 
 
@@ -137,7 +137,7 @@ def reach(moments: Moments, *, side: int, tail: float | _Array = TAIL) -> _Array
     changes that variance by δ × third / variance − δ² / groups (exactly so for 0/1 scores, where
     this is Wilson's bound), and δ² = t² × that variance is a quadratic in δ.
     """
-    t2 = np.square(special.stdtrit(moments.freedom, 1 - tail))
+    t2 = np.square(scipy.special.stdtrit(moments.freedom, 1 - tail))
     slope = np.where(moments.variance > 0, side * moments.third / moments.variance, 0)
     a, b, c = 1 + t2 / moments.groups, t2 * slope, t2 * moments.variance
     margin: _Array = np.maximum(np.sqrt(c), (b + np.sqrt(b * b + 4 * a * c)) / (2 * a))

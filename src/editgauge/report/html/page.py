@@ -8,7 +8,7 @@ from importlib.resources import files
 
 import jinja2
 
-from editgauge.analysis.summary import summarize
+from editgauge.analysis.records import Summary
 from editgauge.core.plurals import quantity
 from editgauge.core.run import Run
 from editgauge.report.html.cases import case_pictures
@@ -22,9 +22,8 @@ _SCRIPTS = ("dom", "data", "charts", "pictures", "cases", "detail", "viewer", *_
 """They share one scope, since a file opened from disk cannot import modules."""
 
 
-def to_html(run: Run) -> str:
-    """Return the page. It reads nothing but `run`."""
-    summary = summarize(run)
+def to_html(run: Run, summary: Summary) -> str:
+    """Return the page. It reads no file of the run's."""
     own = "\n".join(['"use strict";', *(_read(f"static/{name}.js") for name in _SCRIPTS)])
     scripts = [_read(_LIBRARY), own]
     outputs = sum(key.kind == "output" for key in run.gallery.pictures)

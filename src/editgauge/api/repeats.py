@@ -1,0 +1,44 @@
+"""Leaving a run's folder alone when scoring again would write the same things into it."""
+
+import hashlib
+from dataclasses import replace
+from pathlib import Path
+
+from editgauge.api.saving import save_run
+from editgauge.core.cache import Cache
+from editgauge.core.digests import digest_data, digest_file
+from editgauge.core.run import Run
+from editgauge.core.runfiles import REPORT_PAGE, RUN_FILES, SUMMARY_FILE, run_files
+
+_PACKAGE = Path(__file__).parents[1]
+_REPORT_MAKERS = ("analysis", "core", "report", "stats")
+
+
+def save_if_changed(run: Run, earlier: Run | None, folder: Path, cache: Cache) -> Run:
+    """Do as `save_run`, unless `earlier` says the same and its files are as they were written.
+
+    Returns:
+        The run as the folder holds it. One that was left alone keeps its date and its device.
+    """
+    key = digest_data("saved run", _content(run), _report_code())
+    if earlier is not None and cache.get_json(key) == _on_disk(folder):
+        return replace(run, info=earlier.info)
+    save_run(run, folder)
+    cache.put_json(key, _on_disk(folder))
+    return run
+
+
+def _content(run: Run) -> dict[str, str]:
+    undated = replace(run, info=run.info.model_copy(update={"created": "", "device": ""}))
+    return {name: hashlib.sha256(file).hexdigest() for name, file in run_files(undated).items()}
+
+
+def _on_disk(folder: Path) -> dict[str, str]:
+    files = (folder / name for name in (*RUN_FILES, SUMMARY_FILE, REPORT_PAGE))
+    return {file.name: digest_file(file) for file in files if file.is_file()}
+
+
+def _report_code() -> list[str]:
+    """A checkout's code changes under one version number, and its reports must follow."""
+    files = (file for part in _REPORT_MAKERS for file in (_PACKAGE / part).rglob("*.*"))
+    return [digest_file(file) for file in sorted(files) if file.parent.name != "__pycache__"]
