@@ -1,11 +1,19 @@
 """Timing whole commands, each in a fresh process."""
 
+import compileall
 import os
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+
+import editgauge
+
+
+def compile_bytecode() -> None:
+    """Do what pip does when it installs a wheel. An editable install may never get to it."""
+    compileall.compile_dir(Path(editgauge.__file__).parent, quiet=1)
 
 
 def run_command(arguments: list, cache: Path, module: str = "editgauge") -> tuple[float, float]:

@@ -1,10 +1,12 @@
-"""`python -m benchmarks.models --peers DIR [--material SUITE] [--tryon SUITE] [--plain-tasks N]`.
+"""`python -m benchmarks.models --peers DIR [--material SUITE] [--tryon SUITE] [--rounds N]`.
 
-A suite is a folder with `tasks.csv` and `outputs/<system>/`. `make bench` fills PEERS.
+A suite is a folder with `tasks.csv` and `outputs/<system>/`. `make bench` fills PEERS. The
+contenders take turns, round after round, since a shared machine's speed drifts.
 """
 
 import argparse
 import json
+import statistics
 import tempfile
 from pathlib import Path
 
@@ -12,12 +14,14 @@ import pandas as pd
 
 import editgauge
 from benchmarks.material_faults import FAULTS, detection_rates
-from benchmarks.timing import run_command
+from benchmarks.speed.verdicts import at_least, say, under
+from benchmarks.timing import compile_bytecode, run_command
 from editgauge.api.scoring import DEMO_SUITE
 
 COUNTING = "benchmarks.models.counting"
 VALID = ("re-rendered", "valid")
 MOST_SYSTEMS = 5
+REPEATS = 5
 
 
 def systems_of(suite: Path) -> list[Path]:
@@ -27,38 +31,57 @@ def systems_of(suite: Path) -> list[Path]:
     return (known or folders)[:MOST_SYSTEMS]
 
 
-def cold_and_warm(protocol: str, suite: Path, scratch: Path) -> tuple[editgauge.Run, float]:
-    """Print a protocol's times, and return its run with the cold seconds per output."""
-    cache, out = scratch / f"{protocol}-cache", scratch / protocol
+def time_round(protocol: str, suite: Path, scratch: Path) -> dict[str, float]:
+    """Score into `scratch/run` with an empty cache, time the bare passes, and score again."""
     command = ["score", suite / "tasks.csv", *systems_of(suite), "--protocol", protocol]
-    command += ["--out", out, "--device", "cpu"]
-    cold, memory = run_command(command, cache, COUNTING)
-    run_command(["bare"], cache, COUNTING)
-    bare = json.loads((cache / "bare.json").read_text())
-    warm, _ = run_command(command, cache, COUNTING)
-    passes = json.loads((cache / "passes.json").read_text())
-    run = editgauge.load_run(out)
-    given = run.scores["system"].isin([s.name for s in run.info.systems if not s.anchor]).sum()
-    print(f"{protocol} on {suite.name}: {given} outputs, {len(run.scores)} rows with the anchors")
-    print(f"  cold {cold:.1f} s, {cold / given:.2f} s per output, peak memory {memory:.2f} GB")
-    print(f"  bare passes {bare:.1f} s: cold is {cold / bare:.2f}× that")
-    print(f"  again {warm:.2f} s, {warm / cold:.1%} of cold, with {len(passes)} passes", flush=True)
-    return run, cold / given
+    command += ["--out", scratch / "run", "--device", "cpu"]
+    cold, memory = run_command(command, scratch, COUNTING)
+    run_command(["bare"], scratch, COUNTING)
+    bare, scheduled = json.loads((scratch / "bare.json").read_text())
+    again = statistics.median(run_command(command, scratch, COUNTING)[0] for _ in range(REPEATS))
+    if used := json.loads((scratch / "passes.json").read_text()):
+        raise SystemExit(f"The same command again used a network: {used}")
+    return {"cold": cold, "bare": bare, "scheduled": scheduled, "again": again, "GB": memory}
 
 
-def beside_plain(run: editgauge.Run, ours: float, suite: Path, options, scratch: Path) -> None:
-    systems, file = systems_of(suite), scratch / "plain.csv"
-    arguments = [suite, options.plain_tasks, options.peers, file, *systems]
+def plain_rows(suite: Path, tasks: range, peers: Path, scratch: Path) -> pd.DataFrame:
+    arguments = [suite, tasks.start, tasks.stop, peers, scratch / "plain.csv", *systems_of(suite)]
     _, memory = run_command(arguments, scratch, "benchmarks.models.plain")
-    plain = pd.read_csv(file, dtype={"task": str})
+    return pd.read_csv(scratch / "plain.csv", dtype={"task": str}).assign(GB=memory)
+
+
+def measure(protocol: str, suite: Path, rounds: int, plain_tasks: int, peers: Path) -> None:
+    """Print a protocol's times. The plain script takes the next `plain_tasks` in each round."""
+    print(f"{protocol} on {suite.name}", flush=True)
+    times, plain = [], []
+    for number in range(rounds):
+        with tempfile.TemporaryDirectory() as scratch:
+            times.append(time_round(protocol, suite, Path(scratch)))
+            say(", ".join(f"{name} {value:.2f}" for name, value in times[-1].items()))
+            run = editgauge.load_run(Path(scratch, "run"))
+            if tasks := range(number * plain_tasks, (number + 1) * plain_tasks):
+                plain.append(plain_rows(suite, tasks, peers, Path(scratch)))
+                say(f"the plain script: {plain[-1]['seconds'].mean():.2f} s per output")
+    mean = pd.DataFrame(times).mean()
+    given = run.scores["system"].isin([s.name for s in run.info.systems if not s.anchor]).sum()
+    say(f"{given} outputs, {len(run.scores)} rows with the anchors: cold {mean['cold']:.1f} s")
+    say(f"{mean['cold'] / given:.2f} s per output, and {mean['again']:.2f} s again")
+    under("cold, over its bare passes", mean["cold"] / mean["bare"], 1.2, "×")
+    say(f"over the same as editgauge schedules them: {mean['cold'] / mean['scheduled']:.2f}×")
+    under("again, over cold", 100 * mean["again"] / mean["cold"], 2, "%")
+    if plain:
+        beside_plain(run, mean["cold"] / given, pd.concat(plain), systems_of(suite)[0].name)
+
+
+def beside_plain(run: editgauge.Run, ours: float, plain: pd.DataFrame, valid: str) -> None:
     seconds, tasks = plain["seconds"].mean(), plain["task"].unique()
-    print(f"  plain script, not counting its loading: {seconds:.2f} s per output, {memory:.2f} GB")
-    print(f"  editgauge is {seconds / ours:.1f}× as fast")
+    say(f"the plain script, not counting its loading: {seconds:.2f} s, {plain['GB'].max():.2f} GB")
+    at_least("beside the plain script", seconds / ours, 10)
     same = run.scores[run.scores["task"].isin(tasks)]
-    theirs, own = (detection_rates(scores, systems[0].name) for scores in (plain, same))
+    theirs, own = (detection_rates(scores, valid) for scores in (plain, same))
     for fault in theirs:
         rates = f"editgauge {own[fault]:.0%}, plain {theirs[fault]:.0%}"
-        print(f"  {fault} loses {FAULTS[fault]} on {len(tasks)} tasks: {rates}", flush=True)
+        say(f"{fault} loses {FAULTS[fault]} on {len(tasks)} tasks: {rates}")
 
 
 def main() -> None:
@@ -66,14 +89,13 @@ def main() -> None:
     parser.add_argument("--peers", type=Path, required=True)
     parser.add_argument("--material", type=Path, default=DEMO_SUITE)
     parser.add_argument("--tryon", type=Path, help="no try-on photos come with the project")
-    parser.add_argument("--plain-tasks", type=int, default=5, help="0 skips the plain script")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--plain-tasks", type=int, default=2, help="per round; 0 skips the script")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        run, seconds = cold_and_warm("material", options.material, Path(scratch))
-        if options.plain_tasks:
-            beside_plain(run, seconds, options.material, options, Path(scratch))
-        if options.tryon:
-            cold_and_warm("tryon", options.tryon, Path(scratch))
+    compile_bytecode()
+    measure("material", options.material, options.rounds, options.plain_tasks, options.peers)
+    if options.tryon:
+        measure("tryon", options.tryon, options.rounds, 0, options.peers)
 
 
 main()

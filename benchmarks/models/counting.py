@@ -1,12 +1,13 @@
-"""Run a command, and note each network pass that it makes in `passes.json` in the cache folder.
+"""Run a command, and note its loads and passes of networks in `passes.json` in the cache folder.
 
-With the argument `bare`, time those passes alone instead, and write the total to `bare.json`.
+With the argument `bare`, time those passes alone instead, and write the totals to `bare.json`.
 """
 
 import json
 import sys
 import time
 from collections import Counter
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 
@@ -17,11 +18,13 @@ from editgauge.cli import main
 from editgauge.core.cache import cache_folder
 
 BATCH = 8
+MOST_TIMED = 48
 
 
 class Counted:
     def __init__(self, name, load, seen, weights, device):
         self._name, self._network, self._seen = name, load(weights, device), seen
+        seen.append((name, "load", ()))
 
     def __getattr__(self, feature):
         def extract(inputs):
@@ -43,21 +46,34 @@ def count() -> None:
 
 
 def time_bare() -> None:
-    """Loaded networks, ready inputs, batches of 8, and PyTorch's own threading."""
-    networks, total, rng = {}, 0.0, np.random.default_rng(0)
+    """Time loaded networks on ready inputs: in plain batches, and as editgauge schedules them."""
+    from editgauge.backbones.passes import Passes
+
+    def in_batches(extract, inputs):
+        return [extract(inputs[start : start + BATCH]) for start in range(0, len(inputs), BATCH)]
+
+    def scheduled(extract, inputs):
+        with closing(Passes("cpu", BATCH)) as passes:
+            list(passes.start(extract, inputs[:1], half=False))  # A first use runs alone.
+            return seconds(lambda: list(passes.start(extract, inputs, half=False)))
+
+    networks, totals, rng = {}, np.zeros(2), np.random.default_rng(0)
     for (name, feature, shape), number in json.loads((cache_folder() / "passes.json").read_text()):
-        if name not in networks:
+        if feature == "load":
             networks[name] = BACKBONES[name].load(BACKBONES[name].weights, "cpu")
-        extract = getattr(networks[name], feature)
-        batch = [rng.integers(0, 256, shape, np.uint8) if shape else "wood"] * min(BATCH, number)
-        extract(batch[:1])
-        times = []
-        for _ in range(3):
-            start = time.perf_counter()
-            extract(batch)
-            times.append(time.perf_counter() - start)
-        total += number * np.median(times) / len(batch)
-    (cache_folder() / "bare.json").write_text(json.dumps(total))
+        elif shape:  # Texts are left out, since the default ones come embedded.
+            extract = getattr(networks[name], feature)
+            inputs = list(rng.integers(0, 256, (min(number, MOST_TIMED), *shape), np.uint8))
+            ours = scheduled(extract, inputs)
+            times = seconds(partial(in_batches, extract, inputs)), ours
+            totals += np.multiply(times, number / len(inputs))
+    (cache_folder() / "bare.json").write_text(json.dumps(totals.tolist()))
+
+
+def seconds(call) -> float:
+    start = time.perf_counter()
+    call()
+    return time.perf_counter() - start
 
 
 if __name__ == "__main__":

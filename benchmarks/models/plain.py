@@ -1,7 +1,8 @@
 """What one would write instead: DPT-large, SigLIP2, DINOv2 and LPIPS, called for each pair.
 
-`python -m benchmarks.models.plain SUITE TASKS PEERS OUT.csv SYSTEM...`. Each model is used as its
-card shows. Models load once, and each row has the seconds that its pair took.
+`python -m benchmarks.models.plain SUITE FIRST END PEERS OUT.csv SYSTEM...` scores that range of
+tasks. Each model is used as its card shows. Each row has the seconds that its pair took, which
+include no loading.
 """
 
 import csv
@@ -90,10 +91,13 @@ def _alike(a: str, b: str) -> bool:
 
 
 def main() -> None:
-    suite, tasks, peers, out, *systems = sys.argv[1:]
+    suite, first, end, peers, out, *systems = sys.argv[1:]
     suite, score, rows = Path(suite), Scorer(Path(peers)), []
     with (suite / "tasks.csv").open(encoding="utf-8") as file:
-        manifest = list(csv.DictReader(file))[: int(tasks)]
+        manifest = list(csv.DictReader(file))[int(first) : int(end)]
+    grey = np.full((64, 64, 3), 128, np.uint8)
+    with np.errstate(all="ignore"):  # The first call reads the weights from the disk.
+        score(grey, grey, grey, np.eye(64, dtype=bool), LABELS[0])
     for task in manifest:
         for system in map(Path, systems):
             start = time.perf_counter()

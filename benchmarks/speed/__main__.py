@@ -1,4 +1,4 @@
-"""`python -m benchmarks.speed [SECTION...]`: by default every section, in about six minutes.
+"""`python -m benchmarks.speed [SECTION...]`: by default every section, in about ten minutes.
 
 Every input is generated. Values that disagree stop the run, and a missed target is marked.
 """
@@ -15,7 +15,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
     parser.add_argument("--pairs", type=int, default=500, help="how many pairs `pixels` scores")
-    parser.add_argument("--plain-pairs", type=int, default=40, help="of those, for the slow loop")
+    parser.add_argument("--plain-pairs", type=int, default=120, help="of those, for the slow loop")
     options = parser.parse_args()
     if unknown := set(options.sections) - SECTIONS.keys():
         parser.error(f"no section {', '.join(sorted(unknown))}; there are {', '.join(SECTIONS)}")

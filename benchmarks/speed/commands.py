@@ -1,5 +1,6 @@
 """Whole commands, each in a fresh process and starting with an empty cache."""
 
+import shutil
 import tempfile
 import time
 from argparse import Namespace
@@ -13,11 +14,12 @@ import editgauge
 from benchmarks.speed.photos import PORTRAIT, write_suite
 from benchmarks.speed.plain import score_pair
 from benchmarks.speed.verdicts import agree, at_least, say, under
-from benchmarks.timing import run_command
+from benchmarks.timing import compile_bytecode, run_command
 
 TASKS, SYSTEMS = 1_421, 23
 SMALL = (96, 128)
 MOST_GB = 3
+ROUNDS = 3
 LINEAR = 11  # The time of ten times the work, with a tenth for noise.
 
 
@@ -37,6 +39,7 @@ def score(folder: Path, kind: str = "masked") -> tuple[float, float]:
 
 def compile_kernels() -> None:
     """Do what happens once per installation, so that no row pays for it."""
+    compile_bytecode()
     with suite(2, SMALL) as folder:
         score(folder)
 
@@ -47,11 +50,17 @@ def pixels(options: Namespace) -> None:
     pairs, sample = options.pairs, min(options.pairs, options.plain_pairs)
     with suite(pairs, PORTRAIT) as folder:
         for kind, suffix in (("paired", ""), ("masked", "_outside")):
-            cold, memory = score(folder, kind)
+            cold = plain = 0.0
+            expected = []
+            for share in np.array_split(range(sample), ROUNDS):  # In turns: speed drifts.
+                shutil.rmtree(folder / kind, ignore_errors=True)
+                shutil.rmtree(folder / f"{kind}-cache", ignore_errors=True)
+                seconds, memory = score(folder, kind)
+                start = time.perf_counter()
+                expected += [score_pair(*_files(folder, task, kind)) for task in share]
+                plain += (time.perf_counter() - start) * pairs / sample
+                cold += seconds / ROUNDS
             warm, _ = score(folder, kind)
-            start = time.perf_counter()
-            expected = [score_pair(*_files(folder, task, kind)) for task in range(sample)]
-            plain = (time.perf_counter() - start) * pairs / sample
             say(f"{kind}, {pairs} pairs: {cold:.1f} s, {memory:.2f} GB; again {warm:.1f} s")
             say(f"the loop: {plain:.0f} s, from {sample} of the pairs and without its start-up")
             rows = editgauge.load_run(folder / kind).scores.set_index(["system", "task"])

@@ -12,7 +12,8 @@ from types import SimpleNamespace
 from editgauge.backbones.registry import BACKBONES
 from editgauge.core.errors import ResourceError
 from editgauge.core.run import Column
-from editgauge.metrics.base import Metric, Reading
+from editgauge.metrics import views
+from editgauge.metrics.base import Metric, Need, Reading
 from editgauge.scoring import features, on_cluster
 from tests.fakes import CountingBackbone
 
@@ -58,6 +59,11 @@ def wait_for_both_nodes():
 
 class Trap(Metric):
     columns = (Column(name="trap", description="Always 1"),)
+    backbones = ("dinov2",)
+
+    def needs(self, scene):
+        """Spring only after the networks have loaded, by when both nodes have met."""
+        return {"depth": Need("dinov2", "depth", "output", views.frame)}
 
     def measure(self, case, features):
         if IS_WORKER:
@@ -88,7 +94,7 @@ class Passes:
     def __init__(self, device, batch_size):
         pass
 
-    def run(self, extract, inputs, *, half):
+    def start(self, extract, inputs, *, half):
         return iter(extract(inputs))
 
     def close(self):

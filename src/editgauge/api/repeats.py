@@ -4,11 +4,12 @@ import hashlib
 from dataclasses import replace
 from pathlib import Path
 
-from editgauge.api.saving import save_run
+from editgauge.api.saving import report_files
 from editgauge.core.cache import Cache
 from editgauge.core.digests import digest_data, digest_file
 from editgauge.core.run import Run
 from editgauge.core.runfiles import REPORT_PAGE, RUN_FILES, SUMMARY_FILE, run_files
+from editgauge.core.updates import write_together
 
 _PACKAGE = Path(__file__).parents[1]
 _REPORT_MAKERS = ("analysis", "core", "report", "stats")
@@ -20,17 +21,18 @@ def save_if_changed(run: Run, earlier: Run | None, folder: Path, cache: Cache) -
     Returns:
         The run as the folder holds it. One that was left alone keeps its date and its device.
     """
-    key = digest_data("saved run", _content(run), _report_code())
+    files = run_files(run)
+    key = digest_data("saved run", _content(run, files), _report_code())
     if earlier is not None and cache.get_json(key) == _on_disk(folder):
         return replace(run, info=earlier.info)
-    save_run(run, folder)
+    write_together(folder, {**files, **report_files(run)})
     cache.put_json(key, _on_disk(folder))
     return run
 
 
-def _content(run: Run) -> dict[str, str]:
-    undated = replace(run, info=run.info.model_copy(update={"created": "", "device": ""}))
-    return {name: hashlib.sha256(file).hexdigest() for name, file in run_files(undated).items()}
+def _content(run: Run, files: dict[str, bytes]) -> dict[str, str]:
+    digests = {name: hashlib.sha256(file).hexdigest() for name, file in files.items()}
+    return digests | {"run.json": run.info.model_dump_json(exclude={"created", "device"})}
 
 
 def _on_disk(folder: Path) -> dict[str, str]:

@@ -22,9 +22,13 @@ _LOCK_FILE = ".editgauge.lock"
 
 def save_run(run: Run, folder: Path) -> None:
     """Write a run's files and its reports into a folder that is `claimed`."""
+    write_run(run, folder, report_files(run))
+
+
+def report_files(run: Run) -> dict[str, str]:
+    """Return the reports that a run's folder holds, by name."""
     summary = summarize(run)
-    reports = {SUMMARY_FILE: FORMATS["json"](summary), REPORT_PAGE: to_html(run, summary)}
-    write_run(run, folder, reports)
+    return {SUMMARY_FILE: FORMATS["json"](summary), REPORT_PAGE: to_html(run, summary)}
 
 
 def save_page(run: Run, folder: Path) -> Path:

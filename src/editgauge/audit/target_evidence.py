@@ -13,7 +13,6 @@ from editgauge.core.run import Column
 from editgauge.core.types import Floats, Image, Mask
 from editgauge.metrics import naming, views, words
 from editgauge.metrics.base import (
-    AnyNeed,
     Case,
     Features,
     Metric,
@@ -21,6 +20,7 @@ from editgauge.metrics.base import (
     NotMeasurable,
     Reading,
     Role,
+    TextNeed,
     require_region,
 )
 from editgauge.metrics.garment_match import GarmentMatch
@@ -32,7 +32,7 @@ _LAB_WEIGHTS = (0.5, 1, 1)  # Light differs between a swatch and a room; hue sho
 _COLOUR_SCALE = 60.0
 _SIDE = 96
 _MATERIAL, _GARMENT = Material.model_validate({}), GarmentMatch.model_validate({})
-_Needs = dict[str, AnyNeed]
+_Needs = dict[str, Need | TextNeed]
 
 
 class MaterialName(Metric):
@@ -145,7 +145,7 @@ class GarmentLikeness(Metric):
 
     def needs(self, scene: Scene) -> _Needs:
         wanted = _GARMENT.needs(scene.once(_unlabelled))
-        worn = wanted["source"]
+        worn = wanted["output"]
         assert isinstance(worn, Need)
         return {"reference": wanted["reference"]} | {r: replace(worn, of=r) for r in _frames(scene)}
 

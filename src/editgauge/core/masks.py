@@ -64,8 +64,9 @@ def _bright_part(path: str | os.PathLike[str], image: PIL.Image.Image, *, lossy:
     noise = _NOISE * np.iinfo(levels.dtype).max // 255
     if lossy and high - low <= noise:
         return np.full(levels.shape, low > noise)
-    if 2 * low < high and not ((levels > low) & (levels < high)).any():
-        return levels > low
+    above = levels > low
+    if 2 * low < high and np.count_nonzero(above) == np.count_nonzero(levels == high):
+        return above
 
     counts = np.bincount(levels.ravel())
     if not lossy and _is_label_map(levels, counts):
@@ -105,7 +106,7 @@ def _brightness(image: PIL.Image.Image) -> _Levels:
         values = np.nan_to_num(np.asarray(image, np.float64)).clip(min=0)
         return np.asarray(np.rint(values * (65535 / (values.max() or 1))), np.uint16)
     if image.mode in ("1", "L"):
-        return np.asarray(image.convert("L"))
+        return np.asarray(image if image.mode == "L" else image.convert("L"))
     red, green, blue = (np.asarray(band) for band in image.convert("RGB").split())
     if np.array_equal(red, green) and np.array_equal(red, blue):
         return red

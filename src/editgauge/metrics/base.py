@@ -44,18 +44,6 @@ class TextNeed:
     texts: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class CaseNeed:
-    """A need of the output, whose view shares work with `measure` through `Case.once`."""
-
-    backbone: str
-    feature: str
-    view: Callable[["Case"], Image]
-
-
-AnyNeed = Need | TextNeed | CaseNeed
-
-
 class Case(Remembering):
     """One output, at the frame's size, with its task's inputs and the size that it came in."""
 
@@ -64,6 +52,16 @@ class Case(Remembering):
         self.scene = scene
         self.output = output
         self.native_size = native_size
+
+
+@dataclass(frozen=True)
+class CaseView:
+    """A `View` that is made from a case, so that it shares work with `measure` by `Case.once`."""
+
+    of_case: Callable[[Case], Image]
+
+    def __call__(self, scene: Scene, image: Image) -> Image:
+        return self.of_case(Case(scene, image, scene.size))
 
 
 @dataclass
@@ -125,7 +123,7 @@ class Metric(BaseModel):
         """Return the digests of packaged files that shape its scores."""
         return []
 
-    def needs(self, scene: Scene) -> Mapping[str, AnyNeed]:
+    def needs(self, scene: Scene) -> Mapping[str, Need | TextNeed]:
         """Name the features that `measure` is to be given. A metric never runs a model."""
         return {}
 

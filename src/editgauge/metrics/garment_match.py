@@ -15,14 +15,14 @@ from editgauge.core.run import Column
 from editgauge.core.types import Floats, Image, Mask
 from editgauge.metrics import garment, words
 from editgauge.metrics.base import (
-    AnyNeed,
     Case,
-    CaseNeed,
+    CaseView,
     Features,
     Metric,
     Need,
     NotMeasurable,
     Reading,
+    TextNeed,
     require_region,
 )
 from editgauge.metrics.scene import Scene
@@ -90,14 +90,15 @@ class GarmentMatch(Metric):
         }
         return self.model_copy(update={"families": families | dict(suite.families)})
 
-    def needs(self, scene: Scene) -> Mapping[str, AnyNeed]:
+    def needs(self, scene: Scene) -> Mapping[str, Need | TextNeed]:
         task = scene.task
         if not (task.label or task.reference):
             raise NotMeasurable("the task has neither a label nor a reference")
-        needs: dict[str, AnyNeed] = {"output": CaseNeed("siglip", "patches", _worn)}
+        worn = CaseView(_worn)
+        needs: dict[str, Need | TextNeed] = {"output": Need("siglip", "patches", "output", worn)}
         if task.mask:
             require_region(scene.mask.sum(), "inside the mask")
-            needs["source"] = Need("siglip", "patches", "source", _worn_in)
+            needs["source"] = Need("siglip", "patches", "source", worn)
         if task.reference:
             needs["reference"] = Need("siglip", "patches", "reference", _product)
         if task.label:
@@ -154,10 +155,6 @@ def _worn(case: Case) -> Image:
     if not region.any():
         return np.full((EMBEDDING_SIDE, EMBEDDING_SIDE, 4), 255, np.uint8)
     return _cutout(case.output, region, case.once(garment.case_weights))
-
-
-def _worn_in(scene: Scene, image: Image) -> Image:
-    return _worn(Case(scene, image, scene.size))
 
 
 def _product(scene: Scene, image: Image) -> Image:

@@ -9,7 +9,7 @@ from editgauge.core.colour import to_lab
 from editgauge.core.regions import blur
 from editgauge.core.resize import mask_coverage, preview
 from editgauge.core.types import Floats, Image, Mask
-from editgauge.metrics.base import AnyNeed, Case, Features, Metric, Need, NotMeasurable, Reading
+from editgauge.metrics.base import Case, Features, Metric, Need, NotMeasurable, Reading, TextNeed
 from editgauge.metrics.scene import Scene
 
 _SIDE, _CELLS = 96, 3
@@ -37,7 +37,7 @@ class InputLooks(Metric):
     beside: tuple[Metric, ...]
 
     def needs(self, scene: Scene) -> Mapping[str, Need]:
-        wanted: list[AnyNeed] = []
+        wanted: list[Need | TextNeed] = []
         for metric in self.beside:
             if scene.task.has(*metric.requires):
                 with suppress(NotMeasurable):

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain, groupby, zip_longest
 
 import cv2
@@ -18,9 +18,8 @@ from editgauge.core.resize import resize_image
 from editgauge.core.run import Status
 from editgauge.core.types import Image
 from editgauge.metrics.base import (
-    AnyNeed,
     Case,
-    CaseNeed,
+    CaseView,
     Metric,
     Need,
     NotMeasurable,
@@ -60,24 +59,44 @@ class Outcome:
     digest: str | None = None
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Work:
-    """A job on its way through a chunk."""
+    """A job whose reading is in no cache."""
 
     job: Job
     key: str
     digest: str | None
     scene: Scene
     pictured: bool
-    status: Status = "ok"
-    reading: Reading = field(default_factory=Reading)
-    case: Case | None = None
-    waiting: list[tuple[Metric, Mapping[str, Request]]] = field(default_factory=list)
+
+    def outcome(self, status: Status, reading: Reading) -> Outcome:
+        return Outcome(self.job, status, reading, self.key, self.digest)
+
+
+@dataclass(frozen=True)
+class _Waiting:
+    """A decoded output, what is known of it so far, and the metrics that wait for features."""
+
+    work: _Work
+    case: Case
+    reading: Reading
+    requests: list[tuple[Metric, Mapping[str, Request]]]
+
+    def asks(self) -> Iterator[Request]:
+        return (request for _, named in self.requests for request in named.values())
 
 
 def thread_pool() -> ThreadPoolExecutor:
     """Return threads for work on images, which releases the interpreter's lock."""
     return ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
+
+
+def _keep_freed_memory() -> None:
+    """Spare a tenth of the work on pixels, which would go into faulting in the same pages again.
+
+    Once glibc has taken back a block of this size, it keeps smaller ones for reuse.
+    """
+    bytes(31 * 2**20)
 
 
 def _interleaved(chunk: list[_Work]) -> list[_Work]:
@@ -121,11 +140,12 @@ class Scorer:
         While the networks run on one chunk, threads decode the next and measure the one before.
         A chunk's passes are queued before the last chunk's have ended, so that no core waits.
         """
+        _keep_freed_memory()
         pool = thread_pool()
         opencv_threads = cv2.getNumThreads()
         cv2.setNumThreads(1)  # Its own threads would only spin beside the pool's.
-        decoding: list[Future[_Work]] = []
-        passing: list[_Work] = []
+        decoding: list[Future[Outcome | _Waiting]] = []
+        passing: list[_Waiting] = []
         collect: Callable[[], Answers] = dict
         measuring: list[Future[Outcome]] = []
         try:
@@ -134,12 +154,12 @@ class Scorer:
                     yield step
                     continue
                 ahead = [pool.submit(self._prepare, work) for work in step]
-                chunk = [future.result() for future in decoding]
-                collect_next = self._features.start(
-                    r for work in chunk for _, named in work.waiting for r in named.values()
-                )
+                prepared = [future.result() for future in decoding]
+                chunk = [row for row in prepared if isinstance(row, _Waiting)]
+                yield from (row for row in prepared if isinstance(row, Outcome))
+                collect_next = self._features.start(r for row in chunk for r in row.asks())
                 answers = collect()
-                behind = [pool.submit(self._finish, answers, work) for work in passing]
+                behind = [pool.submit(self._finish, row, answers) for row in passing]
                 yield from (future.result() for future in measuring)
                 decoding, passing, collect, measuring = ahead, chunk, collect_next, behind
         finally:
@@ -190,10 +210,10 @@ class Scorer:
             return key, digest
         return Outcome(job, "ok", Reading(**cached), key, digest)
 
-    def _prepare(self, work: _Work) -> _Work:
+    def _prepare(self, work: _Work) -> Outcome | _Waiting:
         """Decode the output, turn metrics' needs into requests, and apply those with none."""
         job, scene = work.job, work.scene
-        metrics = self._metrics
+        metrics, reading = self._metrics, Reading()
         if job.describes:
             output = getattr(scene, job.task.frame_column)
             metrics = (InputLooks(beside=metrics),)
@@ -203,26 +223,23 @@ class Scorer:
             try:
                 output = read_image(job.file)
             except InputError as error:
-                work.status, work.reading.notes["status"] = "unreadable", str(error)
-                return work
+                return work.outcome("unreadable", Reading(notes={"status": str(error)}))
             output, flags = result_panel(output, scene)
-            work.reading.notes |= flags | pasted_back_flags(output, job.file, scene)
+            reading.notes |= flags | pasted_back_flags(output, job.file, scene)
             metrics = (*metrics, Oddities())
         if work.pictured:
             self._picture(work, output)
         case = Case(scene, resize_image(output, *scene.size), (output.shape[0], output.shape[1]))
+        waiting = _Waiting(work, case, reading, [])
         for metric in metrics:
-            with _noting_reason(metric, work.reading):
+            with _noting_reason(metric, reading):
                 if absent := [column for column in metric.requires if not job.task.has(column)]:
                     raise NotMeasurable(f"the task has no {absent[0]}")
                 if requests := {k: self._ask(case, n) for k, n in metric.needs(scene).items()}:
-                    work.case = case
-                    work.waiting.append((metric, requests))
+                    waiting.requests.append((metric, requests))
                 else:
-                    work.reading.update(metric.measure(case, {}))
-        if not work.waiting:
-            self._cache.put_json(work.key, vars(work.reading))
-        return work
+                    reading.update(metric.measure(case, {}))
+        return waiting if waiting.requests else self._finish(waiting, {})
 
     def _picture(self, work: _Work, output: Image) -> None:
         job = work.job
@@ -231,13 +248,13 @@ class Scorer:
         elif not (job.anchor and ANCHORS[job.system].repeats):
             output_picture(work.key, work.scene, lambda: output, self._cache)
 
-    def _ask(self, case: Case, need: AnyNeed) -> Request:
-        if isinstance(need, CaseNeed):
-            view = need.view(case)
-        elif isinstance(need, Need) and need.of == "output":
-            view = need.view(case.scene, case.output)
-        else:
+    def _ask(self, case: Case, need: Need | TextNeed) -> Request:
+        if isinstance(need, TextNeed) or need.of != "output":
             return case.scene.once(self._ask_of_task, need)
+        if isinstance(need.view, CaseView):
+            view = need.view.of_case(case)
+        else:
+            view = need.view(case.scene, case.output)
         return self._features.request(need.backbone, need.feature, view, shared=False)
 
     def _ask_of_task(self, scene: Scene, need: Need | TextNeed) -> Request:
@@ -246,11 +263,10 @@ class Scorer:
         view = need.view(scene, getattr(scene, need.of))
         return self._features.request(need.backbone, need.feature, view, shared=True)
 
-    def _finish(self, answers: Answers, work: _Work) -> Outcome:
-        if work.case is not None:
-            for metric, requests in work.waiting:
-                features = {name: answers[request.key] for name, request in requests.items()}
-                with _noting_reason(metric, work.reading):
-                    work.reading.update(metric.measure(work.case, features))
-            self._cache.put_json(work.key, vars(work.reading))
-        return Outcome(work.job, work.status, work.reading, work.key, work.digest)
+    def _finish(self, row: _Waiting, answers: Answers) -> Outcome:
+        for metric, requests in row.requests:
+            features = {name: answers[request.key] for name, request in requests.items()}
+            with _noting_reason(metric, row.reading):
+                row.reading.update(metric.measure(row.case, features))
+        self._cache.put_json(row.work.key, vars(row.reading))
+        return row.work.outcome("ok", row.reading)
