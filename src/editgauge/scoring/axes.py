@@ -1,8 +1,6 @@
 """Slice axes that are derived from a task's inputs, without a model."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
 
 import cv2
@@ -15,6 +13,7 @@ from editgauge.core.errors import InputError
 from editgauge.core.images import image_size, read_image
 from editgauge.core.regions import blur, blur_within, grow, shrink
 from editgauge.core.resize import resize_image, resize_mask, size_for_area
+from editgauge.core.threads import image_threads
 from editgauge.core.types import Mask
 from editgauge.suites.hands import hand_zone
 from editgauge.suites.model import DerivedAxis, Suite, Task
@@ -25,7 +24,6 @@ from editgauge.suites.posture import posture
 from editgauge.suites.product_shot import garment_mask
 
 _VERSION = 1  # Raise it when a rule here, or one that these call, changes.
-_MOST_THREADS = 8
 _WORKING_AREA = 192 * 256
 
 _SMALL, _LARGE = 0.05, 0.25
@@ -68,11 +66,8 @@ def with_derived_axes(suite: Suite, axes: Sequence[DerivedAxis], cache: Cache) -
             faults.append(f"{task.place}: {error}")
             return {}
 
-    pool = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
-    try:
+    with image_threads() as pool:
         found = list(pool.map(tags_of, suite.tasks))
-    finally:
-        pool.shutdown(cancel_futures=True)  # So that Ctrl-C does not wait for the whole queue.
     if faults:
         raise InputError(*sorted(faults))
     for axis in wanted:

@@ -55,7 +55,7 @@ class FeatureStore:
         self._latest: Answers = {}
         self._passes: Passes | None = None
 
-    def rest(self) -> None:
+    def close(self) -> None:
         """Let go of threads and features until the next `start`. The networks stay loaded."""
         if self._passes:
             self._passes.close()

@@ -11,12 +11,13 @@ from editgauge.core.cache import Cache
 from editgauge.core.gallery import Gallery, PictureKey
 from editgauge.core.images import read_image
 from editgauge.core.run import Run
+from editgauge.core.threads import image_threads
 from editgauge.core.types import Image
 from editgauge.metrics.scene import Scene
 from editgauge.metrics.strips import result_panel
 from editgauge.scoring.anchors import ANCHORS
 from editgauge.scoring.jobs import Job
-from editgauge.scoring.loop import Outcome, thread_pool
+from editgauge.scoring.loop import Outcome
 from editgauge.scoring.pictures import MOST_CASES, Files, input_pictures, output_picture
 from editgauge.scoring.worst import RowKey, worst_first
 from editgauge.suites.model import Suite
@@ -53,7 +54,7 @@ class Illustrator:
         # A picture that the earlier run did not keep cannot be made now, so it takes no turn.
         rows = [r for r in worst_first(run) if r in self._scored or r in kept or r not in scored]
         usable = {row: files for row, files in kept.items() if row in scored}
-        with thread_pool() as pool:
+        with image_threads() as pool:
             pictures = within_budget(self._cases(rows, usable, pool))
         instructions = {t.id: t.instruction for t in self._suite.tasks if t.instruction}
         return Gallery(instructions, pictures)

@@ -1,14 +1,11 @@
 """The scoring loop: jobs in, readings out, a bounded chunk of decoded images at a time."""
 
 import math
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import Future
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import chain, groupby, zip_longest
-
-import cv2
 
 from editgauge.core.cache import Cache
 from editgauge.core.digests import digest_data, digest_file
@@ -16,6 +13,7 @@ from editgauge.core.errors import InputError
 from editgauge.core.images import read_image
 from editgauge.core.resize import resize_image
 from editgauge.core.run import Status
+from editgauge.core.threads import image_threads
 from editgauge.core.types import Image
 from editgauge.metrics.base import (
     Case,
@@ -39,7 +37,6 @@ from editgauge.scoring.protocol import Protocol
 from editgauge.suites.model import Suite
 
 _CHUNK_PIXELS = 16_000_000
-_MOST_THREADS = 8
 _READING_VERSION = 3  # Raised when a cached reading must hold more than it did.
 
 
@@ -86,19 +83,6 @@ class _Waiting:
         return (request for _, named in self.requests for request in named.values())
 
 
-def thread_pool() -> ThreadPoolExecutor:
-    """Return threads for work on images, which releases the interpreter's lock."""
-    return ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
-
-
-def _keep_freed_memory() -> None:
-    """Spare a tenth of the work on pixels, which would go into faulting in the same pages again.
-
-    Once glibc has taken back a block of this size, it keeps smaller ones for reuse.
-    """
-    bytes(31 * 2**20)
-
-
 def _interleaved(chunk: list[_Work]) -> list[_Work]:
     """Let tasks take turns, since threads on one task wait for each other's source-side work."""
     by_task = [list(works) for _, works in groupby(chunk, lambda work: work.scene)]
@@ -140,15 +124,11 @@ class Scorer:
         While the networks run on one chunk, threads decode the next and measure the one before.
         A chunk's passes are queued before the last chunk's have ended, so that no core waits.
         """
-        _keep_freed_memory()
-        pool = thread_pool()
-        opencv_threads = cv2.getNumThreads()
-        cv2.setNumThreads(1)  # Its own threads would only spin beside the pool's.
         decoding: list[Future[Outcome | _Waiting]] = []
         passing: list[_Waiting] = []
         collect: Callable[[], Answers] = dict
         measuring: list[Future[Outcome]] = []
-        try:
+        with closing(self._features), image_threads() as pool:
             for step in chain(self._chunks(jobs), [[], [], []]):
                 if isinstance(step, Outcome):
                     yield step
@@ -162,10 +142,6 @@ class Scorer:
                 behind = [pool.submit(self._finish, row, answers) for row in passing]
                 yield from (future.result() for future in measuring)
                 decoding, passing, collect, measuring = ahead, chunk, collect_next, behind
-        finally:
-            pool.shutdown(cancel_futures=True)
-            cv2.setNumThreads(opencv_threads)
-            self._features.rest()
 
     def _chunks(self, jobs: Iterable[Job]) -> Iterator[Outcome | list[_Work]]:
         """Yield the outcomes that take no work as they come, and the other jobs in chunks."""

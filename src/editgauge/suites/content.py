@@ -3,7 +3,6 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
@@ -16,6 +15,7 @@ from editgauge.core.images import check_image
 from editgauge.core.masks import MASK_READER_VERSION, read_mask
 from editgauge.core.resize import same_aspect
 from editgauge.core.text import list_some
+from editgauge.core.threads import image_threads
 from editgauge.core.types import Mask
 from editgauge.suites.model import FILE_COLUMNS, Suite, Task
 from editgauge.suites.parsing import DERIVED_MASK_VERSION, derive_mask
@@ -26,7 +26,6 @@ NEARLY_EMPTY = 0.02
 """A mask that marks less of the frame than this draws a warning."""
 
 _MASK_COLUMNS = ("mask", "occluders")
-_MAX_THREADS = 8
 
 
 class Memo(Protocol):
@@ -65,13 +64,10 @@ def check_content(suite: Suite, *, memo: Memo | None = None) -> tuple[Suite, lis
         The suite with its digests, mask shares and warnings filled in, and the faults found.
     """
     jobs = list({(_kind(column), path) for task in suite.tasks for column, path in _files(task)})
-    pool = ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1))
-    try:
+    with image_threads() as pool:
         found = pool.map(lambda job: _inspect(job[0], job[1], suite, memo), jobs)
         known = dict(zip(jobs, found, strict=True))
         by_task = list(pool.map(lambda task: _task_facts(task, known, suite, memo), suite.tasks))
-    finally:
-        pool.shutdown(cancel_futures=True)  # So that Ctrl-C does not wait for the whole queue.
 
     tasks, faults = [], []
     noticed = defaultdict(list)
