@@ -15,6 +15,7 @@ from editgauge.backbones.dinov2 import Dinov2
 from editgauge.backbones.hub import DINOV2_SMALL, SIGLIP2_BASE, fetch
 from editgauge.backbones.registry import folder_weights
 from editgauge.backbones.siglip import Siglip
+from editgauge.backbones.siglip_vision import VisionTower
 from editgauge.core.errors import ResourceError
 from tests.fakes import picture
 
@@ -32,7 +33,7 @@ def saved(model, folder, **options):
 
 
 def tiny_dinov2(architecture=hf.Dinov2Model, **settings):
-    return architecture(hf.Dinov2Config(**TINY, image_size=70, patch_size=14, **settings))
+    return architecture(hf.Dinov2Config(**TINY, image_size=70, **settings))
 
 
 @torch.inference_mode()
@@ -68,7 +69,16 @@ def test_the_published_networks():
     assert_same_siglip(SIGLIP2_BASE)
 
 
-@pytest.mark.parametrize("settings", [{}, {"use_swiglu_ffn": True}, {"qkv_bias": False}])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"use_swiglu_ffn": True},
+        {"qkv_bias": False},
+        {"patch_size": 7},
+        {"hidden_act": "gelu_new"},
+    ],
+)
 def test_each_form_of_dinov2(tmp_path, settings):
     assert_same_dinov2(saved(tiny_dinov2(**settings), tmp_path))
 
@@ -90,13 +100,25 @@ def test_siglip_with_or_without_its_text_tower(tmp_path, both_towers):
     assert_same_siglip(saved(model, tmp_path))
 
 
-def test_a_missing_tensor_is_named(tmp_path):
-    weights, file = saved(tiny_dinov2(), tmp_path), tmp_path / "model.safetensors"
-    tensors = {name: tensor.clone() for name, tensor in load_file(file).items()}
-    del tensors["encoder.layer.2.norm2.bias"]
-    save_file(tensors, file)
-    with pytest.raises(ResourceError, match=r"lacks the tensor encoder\.layer\.2\.norm2\.bias"):
-        Dinov2(weights, "cpu")
+def test_a_terse_config_and_the_index_of_an_earlier_save_do_no_harm(tmp_path):
+    saved(tiny_dinov2(), tmp_path, max_shard_size="20KB")
+    weights = saved(tiny_dinov2(), tmp_path)
+    (tmp_path / "config.json").write_text(json.dumps(TINY | {"image_size": 70}))
+    assert_same_dinov2(weights)
+
+
+@pytest.mark.parametrize("name", ["dinov2", "siglip"])
+@pytest.mark.parametrize("fault", ["lacks the tensor .*fc2.weight", "shapes"])
+def test_a_missing_or_misshapen_tensor_is_an_error_of_loading(tmp_path, name, fault):
+    siglip = hf.SiglipVisionModel(hf.SiglipVisionConfig(**TINY_SIGLIP))
+    weights = saved(siglip if name == "siglip" else tiny_dinov2(), tmp_path)
+    file = tmp_path / "model.safetensors"
+    tensors = {key: tensor.clone() for key, tensor in load_file(file).items()}
+    [key] = (key for key in tensors if key.endswith("2.mlp.fc2.weight"))
+    del tensors[key]
+    save_file(tensors | ({key: torch.zeros(24, 5)} if fault == "shapes" else {}), file)
+    with pytest.raises(ResourceError, match=f"cannot load the model .*{fault}.*Copy the model"):
+        (VisionTower if name == "siglip" else Dinov2)(weights, "cpu")
 
 
 @pytest.mark.parametrize(

@@ -107,6 +107,13 @@ def test_a_faulty_protocol_file_is_explained(tmp_path, old, new, message):
         load_protocol(tmp_path / "p.toml")
 
 
+def test_a_family_without_labels_is_refused(tmp_path):
+    file = tmp_path / "own.toml"
+    file.write_text('extends = "material"\n[metrics.material.families]\nnothing = []\n')
+    with pytest.raises(editgauge.InputError, match="nothing"):
+        load_protocol(file)
+
+
 def test_a_model_that_cannot_be_loaded_is_an_error(tmp_path, cli):
     a, _ = material_suite(tmp_path, tasks=1)
     (tmp_path / "broken").mkdir()

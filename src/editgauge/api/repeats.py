@@ -12,7 +12,7 @@ from editgauge.core.runfiles import REPORT_PAGE, RUN_FILES, SUMMARY_FILE, run_fi
 from editgauge.core.updates import write_together
 
 _PACKAGE = Path(__file__).parents[1]
-_REPORT_MAKERS = ("analysis", "core", "report", "stats")
+_REPORT_MAKERS = ("analysis", "api", "core", "report", "stats")
 
 
 def save_if_changed(run: Run, earlier: Run | None, folder: Path, cache: Cache) -> Run:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from math import isqrt
 from typing import Any
 
+import numpy as np
 import torch
 from torch.nn import functional
 
 from editgauge.backbones.depth_head import predict_depth
-from editgauge.backbones.frames import PATCH
 from editgauge.backbones.hub import Weights, explaining_load, fetch, read_config
 from editgauge.backbones.passes import upload
 from editgauge.backbones.vit import Attention, Block, Layer, Tensors
@@ -18,6 +18,15 @@ TAPPED_LAYERS = (3, 6, 9, 12)
 APPEARANCE_LAYERS = (3,)
 _MEAN = (0.485, 0.456, 0.406)
 _STD = (0.229, 0.224, 0.225)
+_DEFAULTS: dict[str, Any] = {
+    "hidden_act": "gelu",
+    "layer_norm_eps": 1e-6,
+    "num_attention_heads": 12,
+    "num_hidden_layers": 12,
+    "patch_size": 14,
+    "qkv_bias": True,
+    "use_swiglu_ffn": False,
+}
 
 
 class Dinov2:
@@ -27,7 +36,8 @@ class Dinov2:
         self._device = device
         folder = fetch(weights)
         with explaining_load(folder, weights):
-            config = read_config(folder, "dinov2")
+            config = _DEFAULTS | read_config(folder, "dinov2")
+            self._patch: int = config["patch_size"]
             tensors = Tensors.open(folder, device, having="embeddings.cls_token")
             self._embed = tensors.patch_embedding("embeddings.patch_embeddings.projection")
             self._class_token = tensors["embeddings.cls_token"]
@@ -37,6 +47,8 @@ class Dinov2:
                 for number in range(config["num_hidden_layers"])
             ]
             self._last_norm = tensors.norm("layernorm", config["layer_norm_eps"])
+            # One patch, so that a tensor of the wrong shape fails here.
+            self.embedding([np.zeros((self._patch, self._patch, 3), np.uint8)])
 
     @torch.inference_mode()
     def hidden_states(self, frames: Sequence[Image], layers: Sequence[int]) -> list[torch.Tensor]:
@@ -45,7 +57,7 @@ class Dinov2:
         pixels = (pixels - pixels.new_tensor(_MEAN)) / pixels.new_tensor(_STD)
         patches = self._embed(pixels.permute(0, 3, 1, 2))
         hidden = torch.cat([self._class_token.expand(len(frames), -1, -1), patches], dim=1)
-        hidden = hidden + self._positions_for(pixels.shape[1] // PATCH, pixels.shape[2] // PATCH)
+        hidden = hidden + self._positions_for(*self._grid(frames))
         states = []
         for number, block in enumerate(self._blocks[: max(layers)], start=1):
             hidden = block(hidden)
@@ -58,10 +70,9 @@ class Dinov2:
         self, frames: Sequence[Image], layers: Sequence[int] = TAPPED_LAYERS
     ) -> torch.Tensor:
         """Return B×rows×columns×channels: each layer's standardised tokens, side by side."""
-        height, width = frames[0].shape[:2]
         states = self.hidden_states(frames, layers)
         tokens = [functional.layer_norm(state[:, 1:], state.shape[-1:]) for state in states]
-        return torch.cat(tokens, dim=-1).view(len(frames), height // PATCH, width // PATCH, -1)
+        return torch.cat(tokens, dim=-1).view(len(frames), *self._grid(frames), -1)
 
     @torch.inference_mode()
     def depth(self, frames: Sequence[Image]) -> Floats:
@@ -87,6 +98,10 @@ class Dinov2:
         """Return the last class token, as Fréchet distances on DINOv2 use it."""
         [state] = self.hidden_states(images, [len(self._blocks)])
         return self._last_norm(state[:, 0]).cpu().numpy()
+
+    def _grid(self, frames: Sequence[Image]) -> tuple[int, int]:
+        height, width = frames[0].shape[:2]
+        return height // self._patch, width // self._patch
 
     def _positions_for(self, rows: int, columns: int) -> torch.Tensor:
         """Stretch the square of positions that the network was trained with."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from editgauge.backbones.devices import is_out_of_memory
 from editgauge.core.errors import ResourceError
 
 _CONFIG = "config.json"
@@ -103,32 +104,35 @@ def explaining_load(folder: Path, weights: Weights) -> Iterator[None]:
     except Exception as error:
         raise ResourceError(
             f"{weights.model}: cannot load the model ({_first_line(error)}). "
-            + _remedy(folder, weights)
+            + _remedy(folder, weights, error)
         ) from error
 
 
 def read_config(folder: Path, *model_types: str) -> dict[str, Any]:
     """Return a model's settings, if it is of one of those types."""
     config: dict[str, Any] = json.loads((folder / _CONFIG).read_bytes())
-    if config.get("model_type") not in model_types:
-        raise ValueError(f"its type is {config.get('model_type')}, not {model_types[0]}")
+    if config.get("model_type", model_types[0]) not in model_types:
+        raise ValueError(f"its type is {config['model_type']}, not {model_types[0]}")
     return config
 
 
 def tensor_files(folder: Path) -> list[Path]:
     """Return the file of a model's weights, or its shards."""
-    names = {"model.safetensors"}
-    with suppress(OSError, ValueError, KeyError):
-        index = json.loads((folder / "model.safetensors.index.json").read_bytes())
-        names = set(index["weight_map"].values())
-    return [folder / name for name in sorted(names)]
+    whole = folder / "model.safetensors"
+    if not whole.is_file():  # An index can outlive its shards.
+        with suppress(OSError, ValueError, KeyError):
+            index = json.loads((folder / "model.safetensors.index.json").read_bytes())
+            return [folder / name for name in sorted(set(index["weight_map"].values()))]
+    return [whole]
 
 
 def _is_complete(folder: Path, also: tuple[str, ...]) -> bool:
     return all(file.is_file() for file in (*tensor_files(folder), *map(folder.joinpath, also)))
 
 
-def _remedy(folder: Path, weights: Weights) -> str:
+def _remedy(folder: Path, weights: Weights, error: Exception) -> str:
+    if is_out_of_memory(error):
+        return "Free some memory, or choose another --device."
     if Path(weights.model).is_dir():
         return "Copy the model into that folder again, or name another in the protocol file."
     # Not the snapshot's own folder: it holds only links, which would be made to the same files.

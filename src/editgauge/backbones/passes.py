@@ -50,7 +50,10 @@ class Passes:
         torch.set_num_threads(self._threads)
 
     def start(self, extract: Extract, inputs: Sequence[Any], *, half: bool) -> Iterator[Floats]:
-        """Return each input's answer as it comes. A CPU's workers begin without being asked."""
+        """Return each input's answer as it comes.
+
+        Several workers begin at once. A single one, as on a GPU, runs a batch when it is asked for.
+        """
         answer = partial(self._answer, extract, half)
         first_use = extract not in self._fitting
         size = self._fitting.setdefault(extract, self._batch_size)

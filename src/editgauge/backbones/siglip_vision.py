@@ -32,7 +32,9 @@ class VisionTower:
             self.side: int = config["image_size"]
             self.patch: int = config["patch_size"]
             self._embed = tensors.patch_embedding("embeddings.patch_embedding")
-            self._positions = tensors["embeddings.position_embedding.weight"]
+            self._positions = tensors["embeddings.position_embedding.weight"].view(
+                (self.side // self.patch) ** 2, -1
+            )
             self._blocks = [
                 _block(tensors / f"encoder.layers.{number}", config)
                 for number in range(config["num_hidden_layers"])
@@ -42,18 +44,23 @@ class VisionTower:
             self._pooling = _pooling(tensors / "head.attention", config["num_attention_heads"])
             self._head_norm = tensors.norm("head.layernorm", config["layer_norm_eps"])
             self._head_mlp = tensors.mlp("head.mlp", config["hidden_act"])
+            # One patch, so that a tensor of the wrong shape fails here.
+            patch = self._embed(self._probe.new_zeros(1, 3, self.patch, self.patch))
+            self.pool(self._encode(patch + self._positions[0]), None)
 
     def tokens(self, pixels: Tensor) -> Tensor:
         """Map B×3×side×side pixels, from −1 to 1, to B×patches×channels."""
-        hidden = self._embed(pixels) + self._positions
-        for block in self._blocks:
-            hidden = block(hidden)
-        return self._last_norm(hidden)
+        return self._encode(self._embed(pixels) + self._positions)
 
-    def pool(self, tokens: Tensor, chosen: Tensor) -> Tensor:
+    def pool(self, tokens: Tensor, chosen: Tensor | None) -> Tensor:
         """Return an embedding per image, from the tokens that `chosen` (B×patches) marks."""
         pooled = self._pooling(self._probe.expand(len(tokens), -1, -1), tokens, chosen)[:, 0]
         return pooled + self._head_mlp(self._head_norm(pooled))
+
+    def _encode(self, hidden: Tensor) -> Tensor:
+        for block in self._blocks:
+            hidden = block(hidden)
+        return self._last_norm(hidden)
 
 
 def _block(tensors: Tensors, config: dict[str, Any]) -> Block:

@@ -115,4 +115,8 @@ def _tanh_gelu(x: Tensor) -> Tensor:
     return gate.mul_(x).sigmoid_().mul_(x)
 
 
-_ACTIVATIONS: dict[str, Layer] = {"gelu": functional.gelu, "gelu_pytorch_tanh": _tanh_gelu}
+_ACTIVATIONS: dict[str, Layer] = {
+    "gelu": functional.gelu,
+    "gelu_new": _tanh_gelu,
+    "gelu_pytorch_tanh": _tanh_gelu,
+}

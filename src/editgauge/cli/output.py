@@ -27,7 +27,9 @@ def print_run(run: "editgauge.Run", *, as_json: bool) -> None:
         print_warnings(summary.warnings)
     else:
         print_summary(summary, Console(), warnings_to=Console(stderr=True))
-    print(f"\nWrote {run.path}. Open {run.path / REPORT_PAGE} in a browser.", file=sys.stderr)
+    print(
+        f"\nThe run is in {run.path}. Open {run.path / REPORT_PAGE} in a browser.", file=sys.stderr
+    )
 
 
 def print_result(record: "BaseModel", report: "Report", format: str, *, level: int = 1) -> None:

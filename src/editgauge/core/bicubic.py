@@ -1,7 +1,7 @@
 """Antialiased bicubic resampling, equal to Pillow 13's to the bit.
 
-Pillow's releases differ in which axis they take first, and so in their rounding. This copy of
-the arithmetic keeps scores from moving with it, and is several times as fast.
+Pillow's releases differ in which axis they take first, and so in their rounding. Doing the
+arithmetic here keeps scores from moving with it, and is several times as fast.
 """
 
 from functools import lru_cache
@@ -20,6 +20,7 @@ _FRACTION_BITS = 22
 
 def resample(image: Image, height: int, width: int, rows: Span, columns: Span) -> Image:
     """Return the part of an image that lies between `rows` and `columns`, at that size."""
+    assert image.dtype == np.uint8, "the kernel would read any other type as bytes"
     if len(image) - height > max(0, 2 * (image.shape[1] - width)):
         return _across(_down(image, height, rows), width, columns)
     return _down(_across(image, width, columns), height, rows)

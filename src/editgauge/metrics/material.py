@@ -1,7 +1,7 @@
 """Correctness of a material edit, and the gate."""
 
 from collections.abc import Mapping
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field
@@ -57,7 +57,7 @@ class Material(Metric):
     )
     backbones = ("dinov2", "siglip")
 
-    families: dict[str, tuple[str, ...]] = naming.DEFAULT_FAMILIES
+    families: dict[str, Annotated[tuple[str, ...], Field(min_length=1)]] = naming.DEFAULT_FAMILIES
     prompts: tuple[str, ...] = Field(
         ("this is a photo of {}.", "a close-up photo of a surface made of {}.", "a {} texture."),
         min_length=1,

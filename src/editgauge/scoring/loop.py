@@ -37,7 +37,7 @@ from editgauge.scoring.protocol import Protocol
 from editgauge.suites.model import Suite
 
 _CHUNK_PIXELS = 16_000_000
-_READING_VERSION = 3  # Raised when a cached reading must hold more than it did.
+_READING_VERSION = 4  # Raised when a cached reading of the same protocol must not be used.
 
 
 @dataclass(frozen=True)
@@ -122,13 +122,14 @@ class Scorer:
         """Yield an outcome for each job, in no set order. Each is cached as its chunk ends.
 
         While the networks run on one chunk, threads decode the next and measure the one before.
-        A chunk's passes are queued before the last chunk's have ended, so that no core waits.
+        On a CPU, a chunk's passes are queued before the last chunk's end, so that no core waits.
         """
         decoding: list[Future[Outcome | _Waiting]] = []
         passing: list[_Waiting] = []
-        collect: Callable[[], Answers] = dict
+        collect: Callable[[], Answers] = dict  # Nothing has been asked yet.
         measuring: list[Future[Outcome]] = []
         with closing(self._features), image_threads() as pool:
+            # Three empty chunks push the last real one through the three stages.
             for step in chain(self._chunks(jobs), [[], [], []]):
                 if isinstance(step, Outcome):
                     yield step
