@@ -59,7 +59,7 @@ score_one_task() {
   cp -r clone/src/editgauge/demo "$1"
   head -n 2 clone/src/editgauge/demo/tasks.csv >"$1/tasks.csv"
   EDITGAUGE_CACHE=$work/$1/cache env/bin/editgauge score "$1" "$1/outputs/relit" --out "$1/run" >/dev/null
-  head -n 2 "$1/run/scores.csv"
+  cat "$1/run/scores.csv"
 }
 
 # The extras come second, since they raise some of the base install's oldest versions.
@@ -69,7 +69,8 @@ check_versions() {
   uv pip install --quiet --python env --no-deps "$wheel"
   score_one_task "$1"
   run_tests tests/cli/test_commands.py tests/study/test_web.py tests/core/test_tables.py \
-    tests/core/test_images.py -k "not load_no_torch"
+    tests/core/test_images.py tests/core/test_shortcuts.py tests/core/test_threads.py \
+    tests/backbones -k "not load_no_torch"
   uv pip install --quiet --python env --constraint torch.txt "${choice[@]}" \
     --extra gemini --extra heic --extra openai --extra parquet --extra ray --extra tryon
   run_tests tests/editors/test_hosted.py tests/tryon/test_example.py tests/core/test_binary_tables.py
