@@ -2,8 +2,7 @@
 
 from base64 import b64decode
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import islice
 
@@ -54,21 +53,23 @@ class Illustrator:
         # A picture that the earlier run did not keep cannot be made now, so it takes no turn.
         rows = [r for r in worst_first(run) if r in self._scored or r in kept or r not in scored]
         usable = {row: files for row, files in kept.items() if row in scored}
+        # A repeat only reads the cache, and threads would slow that down.
+        repeat = earlier is not None and earlier.info.systems == run.info.systems
         with image_threads() as pool:
-            pictures = within_budget(self._cases(rows, usable, pool))
+            pictures = within_budget(self._cases(rows, usable, map if repeat else pool.map))
         instructions = {t.id: t.instruction for t in self._suite.tasks if t.instruction}
         return Gallery(instructions, pictures)
 
     def _cases(
-        self, rows: list[RowKey], kept: Mapping[RowKey, Files], pool: ThreadPoolExecutor
+        self, rows: list[RowKey], kept: Mapping[RowKey, Files], each: Callable[..., Iterator[Files]]
     ) -> Iterator[dict[PictureKey, bytes]]:
         """Yield each row's pictures with its task's, a batch at a time so that few are wasted."""
         inputs: dict[str, Files] = {}
         for start in range(0, len(rows), _BATCH):
             batch = rows[start : start + _BATCH]
             tasks = list({task for task, _, _ in batch} - inputs.keys())
-            inputs |= zip(tasks, pool.map(self._of_task, tasks), strict=True)
-            outputs = pool.map(partial(self._of_row, kept, inputs), batch)
+            inputs |= zip(tasks, each(self._of_task, tasks), strict=True)
+            outputs = each(partial(self._of_row, kept, inputs), batch)
             for row, files in zip(batch, outputs, strict=True):
                 case = {PictureKey(row[0], "", 0, k): file for k, file in inputs[row[0]].items()}
                 yield case | {PictureKey(*row, kind): file for kind, file in files.items()}

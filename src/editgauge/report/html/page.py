@@ -6,8 +6,6 @@ from base64 import b64encode
 from collections.abc import Sequence
 from importlib.resources import files
 
-import jinja2
-
 from editgauge.analysis.records import Summary
 from editgauge.core.plurals import quantity
 from editgauge.core.run import Run
@@ -24,6 +22,8 @@ _SCRIPTS = ("dom", "data", "charts", "pictures", "cases", "detail", "viewer", *_
 
 def to_html(run: Run, summary: Summary) -> str:
     """Return the page. It reads no file of the run's."""
+    import jinja2
+
     own = "\n".join(['"use strict";', *(_read(f"static/{name}.js") for name in _SCRIPTS)])
     scripts = [_read(_LIBRARY), own]
     outputs = sum(key.kind == "output" for key in run.gallery.pictures)
