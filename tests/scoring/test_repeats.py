@@ -29,10 +29,12 @@ def test_a_repeat_writes_nothing_and_returns_the_run_that_is_there(score):
 @pytest.mark.parametrize("name", ["report.html", "summary.json"])
 @pytest.mark.parametrize("harm", [lambda file: file.unlink(), lambda file: file.write_text("{")])
 def test_a_lost_or_damaged_report_is_written_again(score, name, harm):
-    file = score().path / name
+    file = score(device="cpu").path / name
+    before = file.read_bytes()
     harm(file)
     score()
     assert file.stat().st_size > 1000
+    assert file.read_bytes() == before
 
 
 @pytest.mark.parametrize("options", [{"by": ["room"]}, {"overwrite": True}])

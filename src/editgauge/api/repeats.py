@@ -8,7 +8,7 @@ from editgauge.api.saving import report_files
 from editgauge.core.cache import Cache
 from editgauge.core.digests import digest_data, digest_file
 from editgauge.core.run import Run
-from editgauge.core.runfiles import REPORT_PAGE, RUN_FILES, SUMMARY_FILE, run_files
+from editgauge.core.runfiles import FOLDER_FILES, run_files
 from editgauge.core.updates import write_together
 
 _PACKAGE = Path(__file__).parents[1]
@@ -19,24 +19,26 @@ def save_if_changed(run: Run, earlier: Run | None, folder: Path, cache: Cache) -
     """Do as `save_run`, unless `earlier` says the same and its files are as they were written.
 
     Returns:
-        The run as the folder holds it. One that was left alone keeps its date and its device.
+        The run as the folder holds it. The same scores keep their date and their device.
     """
+    if earlier is not None and _same_scoring(earlier, run):
+        run = replace(run, info=earlier.info)
     files = run_files(run)
-    key = digest_data("saved run", _content(run, files), _report_code())
-    if earlier is not None and cache.get_json(key) == _on_disk(folder):
-        return replace(run, info=earlier.info)
-    write_together(folder, {**files, **report_files(run)})
-    cache.put_json(key, _on_disk(folder))
+    digests = {name: hashlib.sha256(file).hexdigest() for name, file in files.items()}
+    key = digest_data("saved run", digests, _report_code())
+    if earlier is None or cache.get_json(key) != _on_disk(folder):
+        write_together(folder, {**files, **report_files(run)})
+        cache.put_json(key, _on_disk(folder))
     return run
 
 
-def _content(run: Run, files: dict[str, bytes]) -> dict[str, str]:
-    digests = {name: hashlib.sha256(file).hexdigest() for name, file in files.items()}
-    return digests | {"run.json": run.info.model_dump_json(exclude={"created", "device"})}
+def _same_scoring(a: Run, b: Run) -> bool:
+    first, second = (run.info.model_dump_json(exclude={"created", "device"}) for run in (a, b))
+    return first == second and a.scores.equals(b.scores)
 
 
 def _on_disk(folder: Path) -> dict[str, str]:
-    files = (folder / name for name in (*RUN_FILES, SUMMARY_FILE, REPORT_PAGE))
+    files = (folder / name for name in FOLDER_FILES)
     return {file.name: digest_file(file) for file in files if file.is_file()}
 
 

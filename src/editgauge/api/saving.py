@@ -10,7 +10,7 @@ from editgauge.analysis.summary import summarize
 from editgauge.core.atomic import remove_partials, write_atomically
 from editgauge.core.errors import InputError, ResourceError
 from editgauge.core.run import Run
-from editgauge.core.runfiles import REPORT_PAGE, RUN_FILES, SUMMARY_FILE, holds_run, write_run
+from editgauge.core.runfiles import FOLDER_FILES, REPORT_PAGE, SUMMARY_FILE, holds_run, write_run
 from editgauge.core.text import list_some
 from editgauge.core.updates import finish_update
 from editgauge.report import FORMATS, render
@@ -39,7 +39,7 @@ def save_page(run: Run, folder: Path) -> Path:
 
 def require_room_for_run(folder: Path) -> None:
     """Refuse a folder in which files that are no run's have the names of a run's files."""
-    taken = [name for name in (*RUN_FILES, SUMMARY_FILE, REPORT_PAGE) if (folder / name).exists()]
+    taken = [name for name in FOLDER_FILES if (folder / name).exists()]
     if taken and not holds_run(folder):
         raise InputError(
             f"{folder}: holds no run, and writing one would replace {list_some(taken)}. Choose "

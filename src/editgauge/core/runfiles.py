@@ -40,6 +40,8 @@ RUN_FILES = (
     "gallery.zip",
     "study.json",
 )
+FOLDER_FILES = (*RUN_FILES, SUMMARY_FILE, REPORT_PAGE)
+"""Those, and the reports that are made from them."""
 
 # What a spreadsheet would run. Leading apostrophes match too, which makes the escape reversible;
 # a plain signed number is harmless, and stays as it is.
