@@ -72,9 +72,13 @@ def test_a_signal_while_scoring(work, cli, number, status):
     assert work.is_undisturbed()
 
 
-def test_a_kill_while_a_run_is_rewritten_loses_nothing(work, earlier, cli):
-    assert finish(start("-c", SIGNALLED, 9, "scores.csv", 1, *work.command))[0] == -9
-    assert {"gone", "a", "b"} <= set(editgauge.load_run(work.out).scores["system"])
+@pytest.mark.parametrize(
+    ("moment", "systems"), [(".editgauge-update", {"gone"}), ("scores.csv", {"gone", "a", "b"})]
+)
+def test_a_kill_while_a_run_is_rewritten_loses_nothing(work, earlier, cli, moment, systems):
+    assert finish(start("-c", SIGNALLED, 9, moment, 1, *work.command))[0] == -9
+    left = editgauge.load_run(work.out)
+    assert {system.name for system in left.info.systems if not system.anchor} == systems
     assert cli(*work.command).status == 0
     run = editgauge.load_run(work.out)
     assert {"gone", "a", "b"} <= set(run.scores["system"])

@@ -1,6 +1,5 @@
 """Checking a suite and its outputs without scoring them."""
 
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
@@ -9,6 +8,7 @@ from editgauge.api.inputs import PathLike, load_inputs
 from editgauge.core.cache import Cache
 from editgauge.core.errors import InputError
 from editgauge.core.images import image_size, read_image
+from editgauge.core.threads import image_threads
 from editgauge.metrics.oddities import shape_flags
 from editgauge.metrics.scene import Scene
 from editgauge.metrics.strips import result_panel
@@ -91,7 +91,7 @@ def check(
 def _pair(suite: Suite, system: System, warnings: list[str]) -> Pairing:
     wanted = [(task, system.files.get((task.id, s))) for task in suite.tasks for s in system.seeds]
     found = [(task, file) for task, file in wanted if file]
-    with ThreadPoolExecutor() as pool:
+    with image_threads() as pool:
         seen = list(pool.map(lambda output: _flags_or_fault(suite, *output), found))
     flags = [text for flagged in seen if isinstance(flagged, dict) for text in flagged.values()]
     warnings += [

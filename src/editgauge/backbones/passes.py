@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 Extract = Callable[[Sequence[Any]], Floats]
 
 _MOST_WORKERS = 8
-_CPU_BATCH = 2  # Larger ones gain nothing there, and lose a tenth to page faults.
+_CPU_BATCH = 2  # Larger ones gain nothing there.
 
 
 def upload(images: Sequence[Image], device: str | torch.device) -> torch.Tensor:

@@ -1,5 +1,6 @@
 """Compiled loops for SSIM, PSNR and luminance. Sums over windows are exact integers."""
 
+import math
 from collections.abc import Callable
 
 import cv2
@@ -27,9 +28,10 @@ def channel_mean(
     shape: tuple[int, ...],
 ) -> float:
     """Return the mean of what a kernel sums: over a mask, or else over all of a map's `shape`."""
-    chosen: NDArray[np.uint8] = np.ones((1, *shape[1:]), np.uint8)
-    count = len(chosen.flat) * shape[0]
-    if mask is not None:
+    chosen: Rows
+    if mask is None:
+        chosen, count = np.ones((1, *shape[1:]), np.uint8), math.prod(shape)
+    else:
         chosen = np.asarray(cv2.cvtColor(mask.astype(np.uint8), cv2.COLOR_GRAY2RGB), np.uint8)
         count = 3 * int(np.count_nonzero(mask))
     return total(as_rows(a), as_rows(b), as_rows(chosen)) / count

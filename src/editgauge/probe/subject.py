@@ -7,13 +7,11 @@ from typing import Literal
 
 import cv2
 import numpy as np
-import PIL.Image
-import PIL.ImageOps
 
 from editgauge.core.colour import to_lab
 from editgauge.core.images import read_image
 from editgauge.core.regions import bounds, grow
-from editgauge.core.resize import resize_image, resize_mask
+from editgauge.core.resize import fill_with, resize_image, resize_mask
 from editgauge.core.types import Image, Mask
 from editgauge.metrics.base import LEAST_PIXELS, Case
 from editgauge.metrics.garment import edit_region, small_lab, worn_garment
@@ -122,8 +120,8 @@ class Subject:
     def spread(self, reference: Image, region: Mask) -> Image:
         """Return a frame with a reference's texture laid flat over the region's box."""
         box = bounds(region)
-        texture = PIL.Image.fromarray(painting.cloth_of(reference) if self.worn else reference)
-        fitted = np.asarray(PIL.ImageOps.fit(texture, region[box].shape[::-1]))
+        texture = painting.cloth_of(reference) if self.worn else reference
+        fitted = fill_with(texture, *region[box].shape)
         margins = [(span.start, n - span.stop) for span, n in zip(box, region.shape, strict=True)]
         return np.pad(fitted, [*margins, (0, 0)], "edge")
 
