@@ -5,12 +5,14 @@ The pictures are drawn and the votes simulated.
 """
 
 import json
+import os
 import shutil
 import sys
 import zipfile
 from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -20,12 +22,15 @@ from editgauge.core.digests import digest_file
 from editgauge.core.runfiles import write_run
 from editgauge.study.folder import open_study
 from editgauge.tryon.adapter_files import read_adapter, write_adapter
-from tests.fakes import picture, save, write_manifest
+from tests.compatibility.make_runs import make_runs
+from tests.fakes import picture, read_manifest, save, write_manifest
 from tests.study.studies import cast_votes
+from tests.tiny_pipelines import save_tiny
 from tests.tryon.random_adapters import QUERY, random_adapter
 
 STORED = Path(__file__).parent / "stored"
 TASKS, HEIGHT, WIDTH = 8, 48, 64
+PROBE = {"protocol": "pixels", "faults": ["leak"], "tasks": 2}
 
 EDITOR = """\
 def edit(source, mask, reference, leak):
@@ -86,6 +91,64 @@ def make_adapter():
     return read_adapter(Path("adapter.safetensors"))
 
 
+def make_judge_log():
+    """Keep a stand-in judge's answers apart from the study, which then opens without them too."""
+    shutil.copytree("study", "judged")
+    with mock.patch("editgauge.study.chat.ChatClient.ask", return_value='{"answer": "a"}'):
+        done = editgauge.judge_study("judged", base_url="http://127.0.0.1:9/v1", model="stand-in")
+    shutil.move("judged/judges", "judges")
+    shutil.rmtree("judged")
+    return done.answered
+
+
+def make_audit():
+    """Audit the suite, overrule one verdict, and audit it again."""
+    editgauge.audit_suite("suite", out="audit", protocol="pixels")
+    rows = read_manifest(Path("audit/audit.csv"))
+    rows[2] |= {"override": "rejected", "note": "too dark"}
+    write_manifest(Path("audit/audit.csv"), rows)
+    found = editgauge.audit_suite("suite", out="audit", protocol="pixels")
+    return {task.task: task.verdict for task in found.tasks}
+
+
+def make_probe():
+    found = editgauge.probe_metrics("suite", out="probe", **PROBE)
+    return [row.model_dump(mode="json") for row in found.rows]
+
+
+def make_training():
+    """Train a tiny random model for two steps. It is stored, since a training is tied to it."""
+    rows = read_manifest(Path("suite/tasks.csv"))[:2]
+    for row in rows:
+        row |= {column: f"suite/{row[column]}" for column in ("source", "mask", "reference")}
+    write_manifest(Path("examples.csv"), [row | {"truth": row["source"]} for row in rows])
+    save_tiny("flux-fill", Path("model"))
+    return list(train(steps=2).losses)
+
+
+def train(steps):
+    recipe = {"model": "model", "steps": steps, "rank": 2, "samples": 0, "schedule": "constant"}
+    return editgauge.train_adapter(
+        "examples.csv", out="training", evaluation=False, recipe=recipe, device="cpu"
+    )
+
+
+def make_cap():
+    with mock.patch.dict(os.environ, EDITGAUGE_CACHE="cache"):
+        return editgauge.manage_cache(cap="3MB").cap
+
+
+def make_other_folders():
+    make_runs(Path("scored"))
+    return {
+        "judged": make_judge_log(),
+        "verdicts": make_audit(),
+        "probed": make_probe(),
+        "losses": make_training(),
+        "cap": make_cap(),
+    }
+
+
 def make_all():
     """Fill the current folder, and return the values that later releases must find in it."""
     draw_suite()
@@ -102,16 +165,16 @@ def make_all():
         "bundle": digest,
         "update": adapter.layers[QUERY].update()[0].tolist(),
         "control": adapter.control.weight[0].tolist(),
-    }
+    } | make_other_folders()
 
 
 def make_portable(folder):
     """Drop what editgauge never reads, and name the run's inputs as a bundle does."""
-    for pattern in ("run/report.html", "run/summary.json", "*/.*lock", "__pycache__/*"):
-        for file in folder.glob(pattern):
+    for pattern in ("run/report.html", "run/summary.json", ".*lock", "__pycache__/*"):
+        for file in folder.rglob(pattern):
             file.unlink()
-    info = folder / "run/run.json"
-    info.write_bytes(info.read_bytes().replace(str(folder).encode(), b".."))
+    for info in [*folder.rglob("run/run.json"), folder / "probe/probe.json"]:
+        info.write_bytes(info.read_bytes().replace(str(info.parents[1]).encode(), b".."))
     files = [file for file in sorted(folder.rglob("*")) if file.is_file()]
     with zipfile.ZipFile(folder / "bundle.zip") as bundle:
         contents = [*map(bundle.read, bundle.namelist()), *map(Path.read_bytes, files)]

@@ -16,7 +16,8 @@ from editgauge.core.digests import digest_file
 from editgauge.release.archive import SUMS_FILE, pack
 from editgauge.study.folder import open_study
 from editgauge.tryon.adapter_files import read_adapter
-from tests.fakes import picture, save
+from tests.compatibility import make_runs, make_stored
+from tests.fakes import picture, read_manifest, save
 
 STORED = Path(__file__).parent / "stored"
 GENERATIONS = sorted(folder.name for folder in STORED.iterdir() if folder.is_dir())
@@ -114,6 +115,58 @@ def test_an_adapter_has_its_update_and_its_control(expected):
         assert adapter.control.weight[0].tolist() == pytest.approx(expected["control"])
 
 
+@pytest.mark.weights
+@pytest.mark.parametrize("protocol", make_runs.PROTOCOLS)
+def test_a_released_protocol_gives_its_scores_and_its_run_takes_another_system(expected, protocol):
+    suite = Path("scored", protocol)
+    released = editgauge.load_run(suite / "run")
+    outputs = {f"{name} again": suite / "outputs" / name for name in make_runs.SYSTEMS}
+    run = editgauge.score(suite, outputs, out=suite / "run", protocol=protocol, device="cpu")
+    assert run.info.protocol_digest == released.info.protocol_digest
+    assert set(make_runs.SYSTEMS) < set(run.scores["system"])
+    again = run.scores[~run.scores["system"].isin(make_runs.SYSTEMS)]
+    again = again.assign(system=again["system"].str.removesuffix(" again"))
+    pd.testing.assert_frame_equal(again.reset_index(drop=True), released.scores, atol=1e-5, rtol=0)
+
+
+def test_a_judges_answers_count_and_are_not_asked_again(expected):
+    shutil.move("judges", "study")
+    done = editgauge.judge_study(
+        "study", base_url="http://127.0.0.1:9/v1", model="stand-in", dry_run=True
+    )
+    assert (done.answered, done.sent) == (expected["judged"], 0)
+    assert editgauge.analyze_study("study").models["stand-in"].answers > 0
+
+
+def test_an_audit_keeps_its_override_and_its_note(expected):
+    found = editgauge.audit_suite("suite", out="audit", protocol="pixels")
+    assert {task.task: task.verdict for task in found.tasks} == expected["verdicts"]
+    row = read_manifest(Path("audit/audit.csv"))[2]
+    assert (row["override"], row["note"]) == ("rejected", "too dark")
+
+
+def test_a_probe_opens_and_its_faults_cost_what_they_did(expected):
+    found = editgauge.probe_metrics("suite", **make_stored.PROBE)
+    stored = type(found).model_validate_json(Path("probe/probe.json").read_bytes())
+    assert [row.model_dump(mode="json") for row in stored.rows] == expected["probed"]
+    rows = {(row.change, row.strength): row for row in found.rows}
+    for row in stored.rows:
+        for name, rate in row.rates.items():
+            loss = rows[row.change, row.strength].rates[name].median_loss
+            assert loss == pytest.approx(rate.median_loss, abs=1e-5)
+
+
+def test_a_training_goes_on_from_its_checkpoint(expected):
+    done = make_stored.train(steps=3)
+    assert (done.resumed_at, done.steps) == (2, 3)
+    assert list(done.losses[:2]) == expected["losses"]
+
+
+def test_the_cache_keeps_its_cap(expected, monkeypatch):
+    monkeypatch.setenv("EDITGAUGE_CACHE", "cache")
+    assert editgauge.manage_cache().cap == expected["cap"] == 3_000_000
+
+
 def raise_version(file):
     if file.suffix == ".sqlite":
         with closing(sqlite3.connect(file)) as database:
@@ -145,6 +198,7 @@ def raise_version(file):
         ("bundle.zip", "verify bundle.zip"),
         ("outputs/leaky/records/000.json", "generate suite systems.toml --out outputs"),
         ("adapter.safetensors", "adapter merge adapter.safetensors --out merged.safetensors"),
+        ("audit/audit.json", "audit suite --protocol pixels --out audit"),
     ],
 )
 def test_a_newer_format_asks_for_an_upgrade_and_stays_as_it_is(expected, cli, file, command):
