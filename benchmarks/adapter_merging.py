@@ -15,8 +15,8 @@ from pathlib import Path
 import torch
 
 import editgauge
-from editgauge.tryon.adapter import Adapter, LowRank
-from editgauge.tryon.adapter_files import read_adapter, write_adapter
+from editgauge.editors.tryon.adapter import Adapter, LowRank
+from editgauge.editors.tryon.adapter_files import read_adapter, write_adapter
 
 WIDTH, RANK = 3072, 32
 WEIGHTS = (0.7, 0.4)

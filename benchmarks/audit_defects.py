@@ -19,11 +19,11 @@ import PIL.Image
 from scipy import ndimage
 
 import editgauge
-from editgauge.api.scoring import DEMO_SUITE
-from editgauge.core.regions import grow
-from editgauge.core.resize import resize_mask
 from editgauge.core.types import Mask
-from editgauge.metrics.naming import FAMILY_INDEX
+from editgauge.images.regions import dilate
+from editgauge.images.resize import resize_mask
+from editgauge.metrics.material.classifier import FAMILY_INDEX
+from editgauge.scoring.demo import DEMO_SUITE
 
 Row = dict[str, str]
 
@@ -47,7 +47,7 @@ def grown(mask: Mask, rng: np.random.Generator) -> Mask:
     """Grow a mask by 1.5 to 7% of the frame's width, with a disc or a square."""
     radius = round(rng.uniform(0.015, 0.07) * mask.shape[1])
     square = rng.random() < 0.5
-    return ndimage.maximum_filter(mask, 2 * radius + 1) if square else grow(mask, radius)
+    return ndimage.maximum_filter(mask, 2 * radius + 1) if square else dilate(mask, radius)
 
 
 MASK_DEFECTS: dict[str, tuple[Callable[[Mask, np.random.Generator], Mask], str]] = {

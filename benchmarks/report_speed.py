@@ -16,11 +16,11 @@ import numpy as np
 
 import editgauge
 from benchmarks.timing import run_command
-from editgauge.api.saving import save_run
-from editgauge.api.scoring import DEMO_SUITE
-from editgauge.core.gallery import Gallery, PictureKey
-from editgauge.core.thumbnails import encode_image, encode_map, fitted
-from editgauge.scoring.illustrate import within_budget
+from editgauge.images.thumbnails import encode_image, encode_map, fitted
+from editgauge.report.saving import save_run
+from editgauge.runs.gallery import Gallery, PictureKey
+from editgauge.scoring.demo import DEMO_SUITE
+from editgauge.scoring.gallery import within_budget
 from editgauge.scoring.worst import worst_first
 from tests.browser import chromium
 from tests.synthetic_runs import material_run

@@ -10,8 +10,8 @@ from pathlib import Path
 import pandas as pd
 
 import editgauge
-from editgauge.core.images import encode_png, image_size
-from editgauge.core.resize import resize_mask
+from editgauge.images.files import encode_png, image_size
+from editgauge.images.resize import resize_mask
 
 SYSTEMS = '[[system]]\nname = "retexture"\ntrack = "C"\neditor = "retexture"\n'
 LABELS = ("wood", "brick", "marble", "tile", "stone", "concrete")

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 import editgauge
-from editgauge.api.scoring import DEMO_SUITE
+from editgauge.scoring.demo import DEMO_SUITE
 from editgauge.study.folder import Study, open_study
 from tests.study.serving import SimulatedRater, served, stored_answers
 

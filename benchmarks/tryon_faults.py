@@ -27,7 +27,7 @@ from benchmarks.tryon_photos import PARTS, Photo, load_photos
 from editgauge.metrics.registry import METRICS
 
 SYSTEMS = ("clean", "faulty", "jpeg")
-LEAST_DROP = 1e-3
+MIN_DROP = 1e-3
 """A smaller drop is not counted as seeing the fault."""
 
 
@@ -143,7 +143,7 @@ def summarise(cases: pd.DataFrame) -> dict[str, float]:
         "cases": len(cases),
         "people": cases["person"].nunique(),
         "empty": int(drop.isna().sum()),
-        "lowered": (drop > LEAST_DROP).mean(),
+        "lowered": (drop > MIN_DROP).mean(),
         "median clean": cases["clean"].median(),
         "median drop": drop.median(),
         "largest JPEG move": (cases["clean"] - cases["jpeg"]).abs().max(),

@@ -12,15 +12,15 @@ import numpy as np
 from numpy.random import Generator
 
 from benchmarks.tryon_photos import ARMS, Photo
-from editgauge.core.colour import to_lab
-from editgauge.core.regions import blur, blur_within, bounds, distance_to, grow, shrink
-from editgauge.core.resize import resize_image, resize_mask
 from editgauge.core.types import Floats, Image, Mask
+from editgauge.images.colour import to_lab
+from editgauge.images.regions import blur, blur_within, bounding_box, dilate, distance_to, erode
+from editgauge.images.resize import resize_image, resize_mask
 from editgauge.probe import painting
 from editgauge.probe.painting import blend, paint, soft
 from editgauge.suites.product_shot import garment_mask
 
-_LEAST_GARMENT = 0.04  # Of the frame.
+_MIN_GARMENT = 0.04  # Of the frame.
 _SKIN_TONES = ((232, 190, 168), (205, 155, 125), (160, 110, 82), (105, 70, 55))
 
 
@@ -36,7 +36,7 @@ class Pair:
 def flatten(photo: Photo, way: str, rng: Generator) -> Pair | None:
     """Take the folds and shading out of the garment."""
     garment, output = photo.garment, photo.output
-    if garment.mean() < _LEAST_GARMENT:
+    if garment.mean() < _MIN_GARMENT:
         return None
     if way == "one colour":
         flat = _main_colour(photo)
@@ -69,7 +69,7 @@ def down_and_up(photo: Photo, way: str, rng: Generator) -> Pair:
 def shift_hue(photo: Photo, way: str, rng: Generator) -> Pair | None:
     """Turn the garment's hue by 30 to 180 degrees."""
     garment, output = photo.garment, photo.output
-    if garment.mean() < _LEAST_GARMENT or not painting.has_hue(output, garment):
+    if garment.mean() < _MIN_GARMENT or not painting.has_hue(output, garment):
         return None
     degrees = rng.choice([-1, 1]) * rng.uniform(30, 180)
     if way == "hsv":
@@ -94,7 +94,7 @@ def add_halo(photo: Photo, way: str, rng: Generator) -> Pair:
     elif way == "outline":
         band = soft(distance_to(mask) + distance_to(~mask) <= max(1, width / 3))
     elif way == "one stretch":
-        rows, columns = bounds(mask)
+        rows, columns = bounding_box(mask)
         band[: (rows.start + rows.stop) // 2, : (columns.start + columns.stop) // 2] = 0
         band[:, (columns.start + columns.stop) // 2 :] = 0
     colour = np.float32([(255, 255, 255), (0, 0, 0), (255, 240, 200)][rng.integers(3)])
@@ -113,7 +113,7 @@ def paint_over_hand(photo: Photo, way: str, rng: Generator) -> Pair | None:
         return None
     chosen = rng.choice(meeting)
     wrist, tip = arms[chosen, 1:] * photo.scale
-    cover, cloth, opacity = grow(hands[chosen], radius / 3), _main_colour(photo), 1.0
+    cover, cloth, opacity = dilate(hands[chosen], radius / 3), _main_colour(photo), 1.0
     if way == "cloth":
         rows, columns = np.nonzero(photo.garment if photo.garment.any() else photo.mask)
         offset = (wrist + tip) / 2 - (np.median(columns), np.median(rows))
@@ -147,7 +147,7 @@ def make_solid(photo: Photo, way: str, rng: Generator) -> Pair | None:
             cloth = painting.lined(output, panel, cloth)
         solid = paint(output, cloth, panel, rng.uniform(0.7, 1))
         return Pair(output, solid, {"sheer": "true"})
-    if garment.mean() < _LEAST_GARMENT:
+    if garment.mean() < _MIN_GARMENT:
         return None
     if way == "veil over source" and photo.source_file == photo.output_file:
         return None
@@ -155,13 +155,13 @@ def make_solid(photo: Photo, way: str, rng: Generator) -> Pair | None:
     openness, reach = rng.uniform(0.25, 0.6), rng.choice([0.35, 0.6, 1])
 
     def see_through(region: Mask) -> Floats:
-        rows, _ = bounds(region)
+        rows, _ = bounding_box(region)
         alpha = np.full(region.shape, openness, np.float32)
         if way == "lace":
             noise = blur(rng.standard_normal(region.shape, np.float32), region.shape[1] / 250)
             alpha = 0.9 * soft(noise > np.quantile(noise, 1 - openness))
         alpha[rows.start + round(reach * (rows.stop - rows.start)) :] = 0
-        return alpha * soft(shrink(region, 2))
+        return alpha * soft(erode(region, 2))
 
     reference = resize_image(photo.reference, *garment.shape)
     cloth = resize_mask(garment_mask(photo.reference), *garment.shape)

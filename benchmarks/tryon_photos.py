@@ -9,12 +9,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from editgauge.core.colour import to_lab
-from editgauge.core.images import read_image
-from editgauge.core.masks import read_mask
-from editgauge.core.regions import blur, fill_holes, large_parts
-from editgauge.core.resize import resize_image, resize_mask
 from editgauge.core.types import Floats, Image, Mask
+from editgauge.images.colour import to_lab
+from editgauge.images.files import read_image
+from editgauge.images.masks import read_mask
+from editgauge.images.regions import blur, fill_holes, large_parts
+from editgauge.images.resize import resize_image, resize_mask
 from editgauge.suites.product_shot import garment_mask
 
 PARTS = ("tune", "held-out")

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from editgauge.core.resize import resize_image
+from editgauge.images.resize import resize_image
 from editgauge.metrics.base import Case
 from editgauge.metrics.scene import Scene
 from editgauge.suites.model import Suite, Task

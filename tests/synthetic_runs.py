@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from editgauge.core.run import (
+from editgauge.core.column import Column
+from editgauge.runs.model import (
     NOTE_COLUMNS,
     SET_SCORE_COLUMNS,
-    Column,
     Run,
     RunInfo,
     SetColumn,

@@ -5,9 +5,9 @@ import pytest
 
 import editgauge
 from benchmarks.material_faults import detection_rates
-from editgauge.api.scoring import DEMO_SUITE
 from editgauge.backbones.hub import SIGLIP2_BASE
 from editgauge.backbones.siglip import Siglip
+from editgauge.scoring.demo import DEMO_SUITE
 from tests.fakes import read_manifest, save, write_manifest
 from tools.embed_sentences import SENTENCES
 

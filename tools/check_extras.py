@@ -9,9 +9,9 @@ import io
 import sys
 from pathlib import Path
 
-from editgauge.api.scoring import DEMO_SUITE
 from editgauge.cli import main
 from editgauge.core.extras import EXTRAS
+from editgauge.scoring.demo import DEMO_SUITE
 
 IMPORTS = {
     "diffusers": "import editgauge.editors.diffusers.running; from diffusers import FluxPipeline",

@@ -7,8 +7,8 @@ import safetensors.numpy
 
 from editgauge.backbones.hub import SIGLIP2_BASE
 from editgauge.backbones.siglip import SENTENCES_FILE, Siglip
-from editgauge.metrics.material import Material
-from editgauge.metrics.words import label_need
+from editgauge.metrics.material.correctness import Material
+from editgauge.metrics.zero_shot import label_need
 
 SENTENCES = label_need(Material().families, Material().prompts).texts
 

@@ -23,7 +23,7 @@ from editgauge.backbones.depth_head import CHANNELS, WEIGHTS_FILE
 from editgauge.backbones.dinov2 import Dinov2
 from editgauge.backbones.frames import frame_pixels
 from editgauge.backbones.hub import DINOV2_SMALL, Weights, fetch
-from editgauge.core.resize import resize_image
+from editgauge.images.resize import resize_image
 from tools.render.depth_samples import depth_samples
 
 DPT_LARGE = Weights("Intel/dpt-large", "bc15f29aa3a80d532f2ed650b5e16ac48d8958f9")

@@ -8,10 +8,10 @@ from typing import Any
 import typer
 
 from editgauge.cli import app
-from editgauge.core.run import Column
-from editgauge.metrics.distribution import SetMetric
+from editgauge.core.column import Column
 from editgauge.metrics.registry import METRICS
-from editgauge.scoring.protocol_files import BUILT_IN, load_protocol
+from editgauge.metrics.standard.distribution import SetMetric
+from editgauge.protocols.files import BUILT_IN, load_protocol
 
 DOCS = Path(__file__).parents[1] / "docs"
 MARK = "<!-- Written by `make docs` from here on. -->\n"

@@ -16,11 +16,11 @@ import editgauge
 from benchmarks.material_faults import FAULTS, detection_rates
 from benchmarks.speed.verdicts import at_least, say, under
 from benchmarks.timing import compile_bytecode, run_command
-from editgauge.api.scoring import DEMO_SUITE
+from editgauge.scoring.demo import DEMO_SUITE
 
 COUNTING = "benchmarks.models.counting"
 VALID = ("re-rendered", "valid")
-MOST_SYSTEMS = 5
+MAX_SYSTEMS = 5
 REPEATS = 5
 
 
@@ -28,7 +28,7 @@ def systems_of(suite: Path) -> list[Path]:
     """Take five, and of a suite of known faults the valid edit and one fault per dimension."""
     folders = sorted((suite / "outputs").iterdir())
     known = [f for name in (*VALID, *FAULTS) for f in folders if f.name == name]
-    return (known or folders)[:MOST_SYSTEMS]
+    return (known or folders)[:MAX_SYSTEMS]
 
 
 def time_round(protocol: str, suite: Path, scratch: Path) -> dict[str, float]:

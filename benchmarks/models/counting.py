@@ -14,11 +14,11 @@ from functools import partial
 import numpy as np
 
 from editgauge.backbones.registry import BACKBONES
+from editgauge.cache.store import cache_folder
 from editgauge.cli import main
-from editgauge.core.cache import cache_folder
 
 BATCH = 8
-MOST_TIMED = 48
+MAX_TIMED = 48
 
 
 class Counted:
@@ -47,13 +47,13 @@ def count() -> None:
 
 def time_bare() -> None:
     """Time loaded networks on ready inputs: in plain batches, and as editgauge schedules them."""
-    from editgauge.backbones.passes import Passes
+    from editgauge.backbones.batching import BatchRunner
 
     def in_batches(extract, inputs):
         return [extract(inputs[start : start + BATCH]) for start in range(0, len(inputs), BATCH)]
 
     def scheduled(extract, inputs):
-        with closing(Passes("cpu", BATCH)) as passes:
+        with closing(BatchRunner("cpu", BATCH)) as passes:
             list(passes.start(extract, inputs[:1], half=False))  # A first use runs alone.
             return seconds(lambda: list(passes.start(extract, inputs, half=False)))
 
@@ -63,7 +63,7 @@ def time_bare() -> None:
             networks[name] = BACKBONES[name].load(BACKBONES[name].weights, "cpu")
         elif shape:  # Texts are left out, since the default ones come embedded.
             extract = getattr(networks[name], feature)
-            inputs = list(rng.integers(0, 256, (min(number, MOST_TIMED), *shape), np.uint8))
+            inputs = list(rng.integers(0, 256, (min(number, MAX_TIMED), *shape), np.uint8))
             ours = scheduled(extract, inputs)
             times = seconds(partial(in_batches, extract, inputs)), ours
             totals += np.multiply(times, number / len(inputs))

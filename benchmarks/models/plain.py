@@ -19,7 +19,7 @@ import transformers
 from PIL import Image
 from torch.nn import functional
 
-from editgauge.metrics.naming import FAMILY_INDEX
+from editgauge.metrics.material.classifier import FAMILY_INDEX
 from tests.parity.trunks import LAYERS, read_trunk
 
 DPT, SIGLIP, DINO = "Intel/dpt-large", "google/siglip2-base-patch16-224", "facebook/dinov2-small"

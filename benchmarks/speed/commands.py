@@ -18,7 +18,7 @@ from benchmarks.timing import compile_bytecode, run_command
 
 TASKS, SYSTEMS = 1_421, 23
 SMALL = (96, 128)
-MOST_GB = 3
+MAX_GB = 3
 ROUNDS = 3
 LINEAR = 11  # The time of ten times the work, with a tenth for noise.
 
@@ -89,7 +89,7 @@ def growth(options: Namespace) -> None:
             say(f"{tasks:,} tasks of {size[1]}×{size[0]}: {seconds:.1f} s, {memory:.2f} GB")
             costs.append((seconds, memory))
         under(f"time for 10× the {name}", costs[1][0] / costs[0][0], LINEAR, "×")
-        under("peak memory", costs[1][1], MOST_GB, " GB")
+        under("peak memory", costs[1][1], MAX_GB, " GB")
 
 
 def full(options: Namespace) -> None:
@@ -98,14 +98,14 @@ def full(options: Namespace) -> None:
     with suite(TASKS, SMALL, SYSTEMS) as folder:
         seconds, memory = score(folder)
         say(f"{TASKS * SYSTEMS:,} outputs of {SMALL[1]}×{SMALL[0]}: {seconds:.0f} s")
-        under("peak memory", memory, MOST_GB, " GB")
+        under("peak memory", memory, MAX_GB, " GB")
         _compare_and_report(folder / "masked", "system-0", "system-1")
 
 
 def tables(options: Namespace) -> None:
     """`compare` and `report` at 1,421 tasks × 23 systems, with made-up `material` scores."""
     from benchmarks.report_speed import large_run
-    from editgauge.core.runfiles import write_run
+    from editgauge.runs.files import write_run
 
     run = large_run()
     with tempfile.TemporaryDirectory() as scratch:

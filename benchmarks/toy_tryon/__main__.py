@@ -13,7 +13,7 @@ import torch
 import editgauge
 from benchmarks.toy_tryon.experiment import Toy, contrast, errors, kept_gain, make_toy
 from benchmarks.toy_tryon.people import SPECIAL
-from editgauge.core.images import encode_png
+from editgauge.images.files import encode_png
 
 BASE_STEPS, EXPERT_STEPS = 800, 250
 TRAINING, HELD_OUT = 48, 16

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from editgauge.core.images import encode_png
+from editgauge.images.files import encode_png
 
 CELL = 8
 """Pixels on a cell's side: one position of Flux's latent."""

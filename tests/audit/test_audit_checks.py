@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 import editgauge
-from editgauge.api.scoring import DEMO_SUITE
-from editgauge.core.regions import grow, shrink
+from editgauge.images.regions import dilate, erode
+from editgauge.scoring.demo import DEMO_SUITE
 from editgauge.suites.duplicates import Fingerprint, PictureIndex, fingerprint
 from tests.audit.drawn_tasks import SIZE, drawn_suite, object_mask, reasons, scene
 from tests.fakes import picture, read_manifest, save, write_manifest
@@ -23,8 +23,8 @@ def test_each_bad_mask_gets_its_own_reason(tmp_path, backbone):
         "sound": (MASK, []),
         "a-pixel-off": (np.roll(MASK, 1, axis=1), []),
         "shifted": (np.roll(MASK, (6, -9), axis=(0, 1)), ["mask-misses-object"]),
-        "shrunk": (shrink(MASK, 4), ["mask-misses-object"]),
-        "grown": (grow(MASK, 6), ["mask-spills-over-object"]),
+        "shrunk": (erode(MASK, 4), ["mask-misses-object"]),
+        "grown": (dilate(MASK, 6), ["mask-spills-over-object"]),
         "inverted": (~MASK, ["mask-inverted"]),
         "empty": (np.zeros(SIZE, bool), ["mask-empty"]),
         "full": (np.ones(SIZE, bool), ["mask-full"]),
@@ -41,7 +41,7 @@ def test_each_bad_mask_gets_its_own_reason(tmp_path, backbone):
 
 
 def test_a_loose_try_on_mask_is_not_checked_as_a_spill(tmp_path, backbone):
-    suite = drawn_suite(tmp_path, {"loose": {"mask": grow(MASK, 8)}, "inverted": {"mask": ~MASK}})
+    suite = drawn_suite(tmp_path, {"loose": {"mask": dilate(MASK, 8)}, "inverted": {"mask": ~MASK}})
     audit = editgauge.audit_suite(suite, protocol="tryon")
     assert [list(task.reasons) for task in audit.tasks] == [["mask-inverted"], []]
     spills = audit.checks["mask-spills-over-object"]

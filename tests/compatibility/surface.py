@@ -147,7 +147,7 @@ def command_facts(name, command):
 
 
 def route_facts():
-    for route in make_app(desk=None).routes:
+    for route in make_app(collector=None).routes:
         for method in getattr(route, "methods", {"GET"}):
             yield f"study server: {method} {route.path}"
 

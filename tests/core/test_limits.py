@@ -12,11 +12,11 @@ import numpy as np
 import pytest
 
 from editgauge.core.errors import InputError
-from editgauge.core.images import read_image
-from editgauge.core.masks import read_mask
-from editgauge.core.tables import read_table
-from editgauge.tryon.adapter_files import read_adapter
-from tests.core.test_images import png
+from editgauge.editors.tryon.adapter_files import read_adapter
+from editgauge.images.files import read_image
+from editgauge.images.masks import read_mask
+from editgauge.tables.reading import read_table
+from tests.images.test_images import png
 
 # The memory is on top of what the imports took. The time is the processor's, so a busy machine
 # does not use it up.

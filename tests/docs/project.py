@@ -59,7 +59,7 @@ def viton_hd(split="test", people=(6, 7), garments=(8, 1260)):
 
 def tiny_flux():
     """A folder that has the Hub id's name stands for the model."""
-    from editgauge.tryon.adapter_files import write_adapter
+    from editgauge.editors.tryon.adapter_files import write_adapter
     from tests.tiny_pipelines import save_tiny
     from tests.tryon.random_adapters import random_adapter
 

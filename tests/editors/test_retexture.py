@@ -4,13 +4,13 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import editgauge
-from editgauge.api.scoring import DEMO_SUITE
-from editgauge.core.colour import to_linear
 from editgauge.editors.base import Request
 from editgauge.editors.retexture import Retexture
 from editgauge.editors.retexture.camera import Camera, estimate_camera
 from editgauge.editors.retexture.surfaces import guess_kind, unwrap
 from editgauge.editors.retexture.tiles import seamless
+from editgauge.images.colour import to_linear
+from editgauge.scoring.demo import DEMO_SUITE
 from tests.fakes import box_mask, picture, read_manifest, write_manifest
 
 SIZE = (240, 320)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from editgauge import read_image
-from editgauge.generation.loop import MOST_FAILURES_IN_A_ROW
+from editgauge.generation.loop import MAX_FAILURES_IN_A_ROW
 from tests.editors.own import INSTRUCTION, Project, has_ended, words
 from tests.fakes import picture
 
@@ -83,7 +83,7 @@ def test_trouble_costs_one_output(project, action, status, reason, processes):
 def test_restarts_are_bounded(project):
     settings = {"on": list(range(20)), "do": "os._exit(1)"}
     assert run(project, settings=settings, seeds=[0, 1, 2, 3]).status == 4
-    assert len(project.log()) == MOST_FAILURES_IN_A_ROW
+    assert len(project.log()) == MAX_FAILURES_IN_A_ROW
 
 
 @pytest.mark.parametrize(

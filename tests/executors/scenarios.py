@@ -18,7 +18,7 @@ from editgauge.editors.base import Edit, Editor
 from editgauge.executors.connection import connected, kept_on_this_machine
 from editgauge.generation.registry import EDITORS
 from editgauge.metrics.registry import METRICS
-from editgauge.scoring.protocol_files import load_protocol
+from editgauge.protocols.files import load_protocol
 from tests.fakes import material_suite, picture, read_manifest, save, write_manifest
 
 EDITOR = """

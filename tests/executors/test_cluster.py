@@ -15,7 +15,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from editgauge import load_run, read_image
-from editgauge.core.records import read_record, record_path
+from editgauge.suites.generation_records import read_record, record_path
 
 
 def loopback_only():

@@ -8,7 +8,7 @@ from editgauge.core.digests import digest_file
 from editgauge.core.errors import InputError, ResourceError
 from editgauge.executors import cluster
 from editgauge.executors.cluster import Node, plan_seats
-from editgauge.executors.inspection import Findings, node_faults, require_files
+from editgauge.executors.inspection import Findings, node_problems, require_files
 from editgauge.executors.streams import Lost, Stream
 from editgauge.scoring.jobs import Job
 from editgauge.scoring.on_cluster import Miss, shards_by_task
@@ -29,7 +29,7 @@ def node(name, alive=True, gib=256, **resources):
 
 
 @pytest.mark.parametrize(
-    ("nodes", "device", "seats"),
+    ("nodes", "device", "slots"),
     [
         ([node("a", CPU=4), node("b", CPU=12, GPU=2)], "auto", [("b", 6, True)] * 2),
         ([node("a", CPU=96, GPU=1)], "cuda", [("a", 8, True)]),
@@ -39,8 +39,8 @@ def node(name, alive=True, gib=256, **resources):
         ([node("a", CPU=8)], "cuda", []),
     ],
 )
-def test_seats(nodes, device, seats):
-    assert [(seat.node.id, seat.cores, seat.gpu) for seat in plan_seats(nodes, device)] == seats
+def test_seats(nodes, device, slots):
+    assert [(slot.node.id, slot.cores, slot.gpu) for slot in plan_seats(nodes, device)] == slots
 
 
 def test_a_task_is_never_split_between_shards():
@@ -65,9 +65,9 @@ def test_only_the_deadly_item_of_a_shard_is_given_up():
 
 def test_another_editgauge_bars_a_node_and_another_library_draws_a_warning(caplog):
     place, ours = Node("1", "gpu-1"), Findings({"editgauge": "1.0", "torch": "2.6"}, [])
-    assert "has editgauge 0.9" in node_faults(place, Findings({"editgauge": "0.9"}, []), ours)[0]
-    assert "has no editgauge" in node_faults(place, Findings({}, []), ours)[0]
-    assert node_faults(place, Findings({"editgauge": "1.0", "torch": "2.7"}, []), ours) == []
+    assert "has editgauge 0.9" in node_problems(place, Findings({"editgauge": "0.9"}, []), ours)[0]
+    assert "has no editgauge" in node_problems(place, Findings({}, []), ours)[0]
+    assert node_problems(place, Findings({"editgauge": "1.0", "torch": "2.7"}, []), ours) == []
     assert "torch 2.7 (here 2.6)" in caplog.text
 
 

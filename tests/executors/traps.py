@@ -10,11 +10,12 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from editgauge.backbones.registry import BACKBONES
+from editgauge.core.column import Column
 from editgauge.core.errors import ResourceError
-from editgauge.core.run import Column
+from editgauge.engine import features
 from editgauge.metrics import views
 from editgauge.metrics.base import Metric, Need, Reading
-from editgauge.scoring import features, on_cluster
+from editgauge.scoring import on_cluster
 from tests.fakes import CountingBackbone
 
 POISON = (255, 0, 255)
@@ -88,7 +89,7 @@ def load(weights, device):
     return CountingBackbone()
 
 
-class Passes:
+class BatchRunner:
     """Saves each of the many workers the seconds that importing PyTorch takes."""
 
     def __init__(self, device, batch_size):
@@ -107,5 +108,5 @@ def resolve_device(name):
 
 for name, backbone in BACKBONES.items():
     BACKBONES[name] = replace(backbone, load=load)
-sys.modules["editgauge.backbones.passes"] = SimpleNamespace(Passes=Passes)
+sys.modules["editgauge.backbones.batching"] = SimpleNamespace(BatchRunner=BatchRunner)
 features.resolve_device = on_cluster.resolve_device = resolve_device

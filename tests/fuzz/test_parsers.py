@@ -19,16 +19,16 @@ from hypothesis import given, note
 
 from editgauge.audit.decisions import read_decisions
 from editgauge.core.errors import InputError
-from editgauge.core.records import GenerationRecord, read_record
-from editgauge.core.runfiles import load_run, write_run
 from editgauge.editors.own.channel import _message_in
 from editgauge.editors.workers.serve import MARK
 from editgauge.generation.systems import read_systems
+from editgauge.protocols.files import format_protocol, load_protocol
 from editgauge.release import archive
-from editgauge.scoring.protocol_files import format_protocol, load_protocol
+from editgauge.runs.files import load_run, write_run
+from editgauge.study.analysis.score_tables import read_scores
+from editgauge.study.analysis.vote_tables import read_votes
 from editgauge.study.folder import open_study
-from editgauge.study.score_tables import read_scores
-from editgauge.study.vote_tables import read_votes
+from editgauge.suites.generation_records import GenerationRecord, read_record
 from editgauge.suites.layouts.mapping_file import read_mapping_file
 from editgauge.suites.loading import load_suite
 from editgauge.suites.locks import lock_text, make_lock, read_lock
@@ -108,7 +108,7 @@ def study_protocol(folder):
 
 
 def adapter_header(folder):
-    from editgauge.tryon.adapter_files import read_adapter, write_adapter
+    from editgauge.editors.tryon.adapter_files import read_adapter, write_adapter
     from tests.tryon.random_adapters import SHAPES, random_adapter
 
     write_adapter(random_adapter(0, list(SHAPES)[:2]), path := folder / "a.safetensors")

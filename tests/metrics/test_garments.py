@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import editgauge
-from editgauge.core.resize import resize_image, resize_mask
-from editgauge.metrics.garment import garment_weights, small_lab
+from editgauge.images.resize import resize_image, resize_mask
+from editgauge.metrics.tryon.garment import garment_weights, small_lab
 from editgauge.suites.product_shot import garment_mask
 from tests.fakes import save, write_manifest
 

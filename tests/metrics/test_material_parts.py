@@ -2,16 +2,16 @@ import numpy as np
 import pytest
 
 import editgauge
-from editgauge.core.colour import from_linear, to_linear
-from editgauge.core.regions import distance_to
-from editgauge.metrics.mosaic import build_mosaic, place_tiles
-from editgauge.metrics.naming import (
+from editgauge.images.colour import from_linear, to_linear
+from editgauge.images.regions import distance_to
+from editgauge.metrics.material.classifier import (
     DEFAULT_FAMILIES,
     FAMILY_INDEX,
     complete_families,
     family_probabilities,
 )
-from editgauge.metrics.structure import depth_error
+from editgauge.metrics.material.structure import depth_error
+from editgauge.metrics.mosaic import build_mosaic, place_tiles
 from tests.fakes import box_mask, picture, save, write_manifest
 
 

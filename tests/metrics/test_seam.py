@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from editgauge.core.images import read_image
-from editgauge.core.regions import grow, shrink
+from editgauge.images.files import read_image
+from editgauge.images.regions import dilate, erode
 from editgauge.metrics.base import NotMeasurable
-from editgauge.metrics.seam import Seam
+from editgauge.metrics.seam.metric import Seam
 from editgauge.scoring.anchors import paste_reference
 from tests import drawn_people as drawn
 from tests.drawn_people import LOOSE, NEW, OLD, TOP, box, paint, person, scene_of
@@ -32,7 +32,7 @@ def test_a_clean_edit_scores_high(scene, harmless):
 
 
 @pytest.mark.parametrize("colour", [(255, 255, 255), (0, 0, 0)])
-@pytest.mark.parametrize("side", [grow, shrink])
+@pytest.mark.parametrize("side", [dilate, erode])
 @pytest.mark.parametrize("mask", [LOOSE, TOP], ids=["loose", "tight"])
 def test_a_stronger_halo_on_either_side_scores_lower(tmp_path, mask, side, colour):
     scene, band = scene_of(tmp_path, mask=mask), side(mask, 5) ^ mask

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from editgauge.core.images import read_image
+from editgauge.images.files import read_image
 from editgauge.metrics.base import NotMeasurable
-from editgauge.metrics.sheer import Sheer
+from editgauge.metrics.tryon.sheer import Sheer
 from tests import drawn_people as drawn
 from tests.drawn_people import NEW, OLD, SKIN, TOP, box, paint, person, scene_of
 

@@ -11,9 +11,9 @@ from lpips import LPIPS, im2tensor
 from torch_fidelity import feature_extractor_inceptionv3 as inception
 
 import editgauge
-from editgauge.api.scoring import DEMO_SUITE
-from editgauge.core.regions import grow
-from editgauge.core.resize import resize_image
+from editgauge.images.regions import dilate
+from editgauge.images.resize import resize_image
+from editgauge.scoring.demo import DEMO_SUITE
 from tests.fakes import box_mask, read_manifest, save, write_manifest
 
 SIZE = (1024, 768)
@@ -95,7 +95,7 @@ def test_lpips_equals_the_library(tmp_path, stand_in, trunk_files, monkeypatch, 
     trunk.load_state_dict(torch.load(trunk_files[net]), strict=False)
     monkeypatch.setattr(torchvision.models, name, lambda pretrained: trunk)
     real, output = (editgauge.read_image(tmp_path / side / "0.png") for side in ("real", "model"))
-    outside = ~grow(box_mask(*SIZE), 7)
+    outside = ~dilate(box_mask(*SIZE), 7)
     restored = np.where(outside[..., None], output, real)
     with torch.no_grad():
         whole = LPIPS(net=net, verbose=False)(im2tensor(real), im2tensor(output))

@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 
-from editgauge.core.run import Column
+from editgauge.core.column import Column
 from editgauge.probe.detection import frechet_rates, score_rates
 from editgauge.probe.edits import GOOD, Change
 

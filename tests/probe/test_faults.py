@@ -4,8 +4,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from editgauge.core.colour import to_lab
-from editgauge.core.regions import grow
+from editgauge.images.colour import to_lab
+from editgauge.images.regions import dilate
 from editgauge.probe.edits import Change, Recipe
 from editgauge.probe.faults import FAULTS, STRENGTHS
 from editgauge.probe.sampling import draw_sample, find_rival
@@ -42,7 +42,7 @@ def test_each_fault_grows_with_its_strength_and_stays_where_it_belongs(planted, 
     changes = [np.linalg.norm(to_lab(image) - good, axis=2) for image in images]
     assert 0 < changes[0].sum() < changes[1].sum() < changes[2].sum()
     if name in WITHIN_MASK | {"hand painted over", "made opaque"}:
-        assert not changes[2][~grow(LOOSE, 5)].any()
+        assert not changes[2][~dilate(LOOSE, 5)].any()
     else:
         assert changes[2][~LOOSE].any()
 

@@ -11,13 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from editgauge.core.images import decode_image, encode_png
-from editgauge.core.names import respell
-from editgauge.study.numbers import read_number
-from editgauge.study.vote_tables import read_votes
+from editgauge.images.files import decode_image, encode_png
+from editgauge.study.analysis.vote_tables import read_votes
 from editgauge.suites.layouts.mapping_file import decode_runs
 from editgauge.suites.manifest import read_manifest
-from tests.core.test_images import encode
+from editgauge.tables.names import respell
+from editgauge.tables.numbers import read_number
+from tests.images.test_images import encode
 from tests.properties.seeded import seeded
 
 WORDS = st.sampled_from(["NA", "null", "José", "Küche", 'say "oak"', "a, b; c", "1,5", "007"])

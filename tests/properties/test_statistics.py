@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose
 
-from editgauge.core.run import Column
+from editgauge.core.column import Column
 from editgauge.stats import frechet_distance
 from editgauge.stats.agreement import krippendorff_alpha
 from editgauge.stats.bradley_terry import strengths
-from editgauge.stats.differences import paired_differences, significant
+from editgauge.stats.differences import holm, paired_differences
 from editgauge.stats.intervals import mean_intervals
 from editgauge.stats.ranks import kendall, spearman
 from editgauge.stats.sets import RealSet
@@ -47,7 +47,7 @@ def test_swapping_two_systems_mirrors_their_difference(both):
 @seeded
 @given(tables((1, 12), elements=st.floats(0, 0.1)))
 def test_the_correction_lies_between_bonferronis_and_none(p):
-    rejected = significant(p)
+    rejected = holm(p)
     assert rejected[p * len(p) < 0.049].all()
     assert not rejected[p > 0.05].any()
     assert p[rejected].max(initial=0) <= p[~rejected].min(initial=1)

@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 import editgauge
-from editgauge.core.runfiles import write_run
+from editgauge.runs.files import write_run
 from tests.fakes import material_suite, picture, save
 from tests.study.studies import cast_votes, make_study
 

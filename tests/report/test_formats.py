@@ -11,11 +11,12 @@ import pytest
 from markdown_it import MarkdownIt
 from rich.console import Console
 
-from editgauge.analysis.summary import summarize
+from editgauge.core.column import Column
 from editgauge.core.errors import InputError
-from editgauge.core.run import Column
+from editgauge.documents.terminal import print_report
 from editgauge.report import FORMATS, render
-from editgauge.report.text import print_summary
+from editgauge.report.tables import build_report
+from editgauge.runs.summary.means import summarize
 from tests.synthetic_runs import make_run, material_run, paired_run
 
 NAMES = ["[red]x[/blue]", "=1+1", "a|b", r"\input{x} 5% $&#^~", "<b>_i_</b> &amp;", "*`c`*"]
@@ -32,7 +33,7 @@ def awkward_run():
 
 def terminal(run, width=80):
     console = Console(file=io.StringIO(), width=width)
-    print_summary(summarize(run), console)
+    print_report(build_report(summarize(run)), console)
     return console.file.getvalue()
 
 
@@ -68,7 +69,7 @@ def test_the_leaderboard_leads_with_the_primary_score():
 
 def test_warnings_can_go_to_another_console():
     out, errors = Console(file=io.StringIO()), Console(file=io.StringIO())
-    print_summary(summarize(material_run()), out, warnings_to=errors)
+    print_report(build_report(summarize(material_run())), out, warnings_to=errors)
     assert "are missing" in errors.file.getvalue()
     assert "are missing" not in out.file.getvalue()
 

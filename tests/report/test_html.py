@@ -8,9 +8,10 @@ import pytest
 from playwright.sync_api import expect
 
 import editgauge
-from editgauge.core.gallery import Gallery
-from editgauge.core.run import Column, SystemInfo
-from editgauge.scoring import illustrate
+from editgauge.core.column import Column
+from editgauge.runs.gallery import Gallery
+from editgauge.runs.model import SystemInfo
+from editgauge.scoring import gallery
 from tests.browser import CHROMIUM, chromium, opened
 from tests.fakes import material_suite
 from tests.synthetic_runs import make_run, material_run, paired_run
@@ -97,7 +98,7 @@ def test_a_cell_opens_its_worst_cases_by_keyboard(browser, tmp_path, backbone):
 def test_a_case_without_a_picture_is_listed_with_the_reason(show, tmp_path, monkeypatch):
     a, _ = material_suite(tmp_path)
     (a / "003.png").unlink()
-    monkeypatch.setattr(illustrate, "MOST_CASES", 1)
+    monkeypatch.setattr(gallery, "MAX_CASES", 1)
     with show(editgauge.score(tmp_path, a, protocol="pixels")) as page:
         cell(page, "a", "all tasks").click()
         assert len(listed(page)) == 4

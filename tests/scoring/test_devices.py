@@ -8,8 +8,8 @@ import pytest
 import torch
 
 import editgauge
-from editgauge.backbones import passes
-from editgauge.scoring import loop
+from editgauge.backbones import batching
+from editgauge.engine import loop
 from tests.fakes import material_suite
 
 
@@ -74,7 +74,7 @@ def test_the_next_chunk_is_decoded_while_a_network_runs(tmp_path, backbone, monk
         assert overlapped.wait(30)
         return depth(frames)
 
-    monkeypatch.setattr(passes, "_MOST_WORKERS", 1)  # As on a GPU.
+    monkeypatch.setattr(batching, "_MAX_WORKERS", 1)  # As on a GPU.
     monkeypatch.setattr(loop, "read_image", reading)
     monkeypatch.setattr(backbone, "depth", waiting)
     assert set(editgauge.score(tmp_path, outputs).scores["status"]) == {"ok"}
@@ -104,7 +104,7 @@ def test_a_slow_batch_does_not_hold_up_the_next_chunk(tmp_path, backbone, monkey
 
 
 def test_cpu_batches_share_the_cores_and_give_them_back(two_cores):
-    runner = passes.Passes("cpu", 4)
+    runner = batching.BatchRunner("cpu", 4)
     found = runner.start(
         lambda xs: np.array([(x, torch.get_num_threads()) for x in xs]), range(9), half=False
     )
@@ -118,5 +118,5 @@ def test_images_reach_a_gpu_from_pinned_memory(monkeypatch):
     steps = []
     monkeypatch.setattr(torch.Tensor, "pin_memory", lambda t: steps.append("pinned") or t)
     monkeypatch.setattr(torch.Tensor, "to", lambda t, *to, **how: steps.append((t.dtype, *to, how)))
-    passes.upload([np.zeros((2, 2, 3), np.uint8)], "cuda:1")
+    batching.upload([np.zeros((2, 2, 3), np.uint8)], "cuda:1")
     assert steps == ["pinned", (torch.uint8, "cuda:1", {"non_blocking": True})]

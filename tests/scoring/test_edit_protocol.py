@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 import editgauge
-from editgauge.api.scoring import DEMO_SUITE
 from editgauge.metrics.base import Case
-from editgauge.metrics.phrases import Target, find_target
-from editgauge.metrics.pie_bench import PieBenchBackground
+from editgauge.metrics.edit.instruction_parser import Target, find_target
+from editgauge.metrics.flags.panels import result_panel
 from editgauge.metrics.scene import Scene
-from editgauge.metrics.seam import Seam
-from editgauge.metrics.strips import result_panel
+from editgauge.metrics.seam.metric import Seam
+from editgauge.metrics.standard.pie_bench import PieBenchBackground
+from editgauge.scoring.demo import DEMO_SUITE
 from editgauge.suites.loading import load_suite
 from tests.fakes import box_mask, material_suite, picture, read_manifest, save, write_manifest
 

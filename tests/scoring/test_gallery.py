@@ -8,10 +8,10 @@ import pytest
 from PIL import Image, ImageFile
 
 import editgauge
-from editgauge.api.saving import save_run
-from editgauge.core.gallery import PictureKey
-from editgauge.core.thumbnails import THUMBNAIL_BYTES, THUMBNAIL_SIDE, encode_image, fitted
-from editgauge.scoring import illustrate
+from editgauge.images.thumbnails import THUMBNAIL_BYTES, THUMBNAIL_SIDE, encode_image, fitted
+from editgauge.report.saving import save_run
+from editgauge.runs.gallery import PictureKey
+from editgauge.scoring import gallery
 from editgauge.scoring.worst import worst_first
 from tests.fakes import box_mask, material_suite, picture, save
 from tests.synthetic_runs import material_run
@@ -35,9 +35,9 @@ def test_every_cell_has_its_worst_output_before_any_has_its_second():
 
 def test_the_budget_bounds_the_number_and_the_bytes(tmp_path, monkeypatch):
     outputs = material_suite(tmp_path)
-    monkeypatch.setattr(illustrate, "MOST_CASES", 5)
+    monkeypatch.setattr(gallery, "MAX_CASES", 5)
     assert len(outputs_in(editgauge.score(tmp_path, outputs, protocol="pixels"))) == 5
-    monkeypatch.setattr(illustrate, "MOST_BYTES", 4000)
+    monkeypatch.setattr(gallery, "MAX_BYTES", 4000)
     pictures = editgauge.score(tmp_path, outputs, protocol="pixels").gallery.pictures
     assert 0 < sum(map(len, set(pictures.values()))) <= 4000
 

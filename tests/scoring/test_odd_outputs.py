@@ -6,12 +6,12 @@ import PIL.Image
 import pytest
 
 import editgauge
-from editgauge.api.scoring import DEMO_SUITE
-from editgauge.core.resize import resize_image
+from editgauge.images.resize import resize_image
 from editgauge.metrics.base import Case
-from editgauge.metrics.oddities import Oddities
-from editgauge.metrics.pasted_back import pasted_back_flags
+from editgauge.metrics.flags.checks import OutputChecks
+from editgauge.metrics.flags.pasted_back import pasted_back_flags
 from editgauge.metrics.scene import Scene
+from editgauge.scoring.demo import DEMO_SUITE
 from editgauge.suites.loading import load_suite
 from editgauge.suites.outputs import load_systems
 from tests.fakes import save
@@ -82,7 +82,7 @@ def test_real_runs_and_strips(shared_data):
 
 def echoes(scene, output):
     case = Case(scene, resize_image(output, *scene.size), output.shape[:2])
-    return set(Oddities().measure(case, {}).notes) & {"flag:unchanged", "flag:reference"}
+    return set(OutputChecks().measure(case, {}).notes) & {"flag:unchanged", "flag:reference"}
 
 
 def resaved(image, scale):

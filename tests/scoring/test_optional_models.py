@@ -16,7 +16,7 @@ from editgauge.backbones.checkpoints import fetch_checkpoint
 from editgauge.backbones.hub import Weights
 from editgauge.core import extras
 from editgauge.core.errors import ResourceError
-from editgauge.scoring.protocol_files import load_protocol
+from editgauge.protocols.files import load_protocol
 from tests.fakes import box_mask, material_suite, picture, save
 
 CHECKSUM = hashlib.sha256(b"published").hexdigest()

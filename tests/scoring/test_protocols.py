@@ -4,7 +4,7 @@ import pytest
 from skimage.metrics import structural_similarity
 
 import editgauge
-from editgauge.scoring.protocol_files import BUILT_IN, load_protocol
+from editgauge.protocols.files import BUILT_IN, load_protocol
 from tests.fakes import material_suite, picture, read_manifest, save, write_manifest
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 import editgauge
-from editgauge.api import repeats
+from editgauge.scoring import skip_unchanged
 from tests.fakes import material_suite, picture, save
 
 
@@ -53,7 +53,7 @@ def test_a_changed_output_is_written(score, tmp_path):
 
 
 def test_newer_code_writes_its_own_report(score, tmp_path, monkeypatch):
-    monkeypatch.setattr(repeats, "_PACKAGE", tmp_path / "package")
+    monkeypatch.setattr(skip_unchanged, "_PACKAGE", tmp_path / "package")
     style = tmp_path / "package/report/html/page.css"
     style.parent.mkdir(parents=True)
     style.write_text("old")

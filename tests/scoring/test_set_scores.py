@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import editgauge
-from editgauge.core.resize import resize_image
+from editgauge.images.resize import resize_image
 from editgauge.stats import frechet_distance
 from editgauge.stats.sets import RealSet
 from tests.fakes import picture, read_manifest, save, write_manifest

@@ -1,7 +1,7 @@
 """Measures `compare`'s error rates. `python -m tests.stats.compare_simulation` prints the tables.
 
 Trials are columns of one array and go through the functions that `compare` calls, so that
-thousands take a second. `tests/analysis/test_compare.py` checks the way from a run to them.
+thousands take a second. `tests/comparison/test_compare.py` checks the way from a run to them.
 """
 
 from collections.abc import Callable
@@ -9,9 +9,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy import stats
 
-from editgauge.analysis.pairing import pair_up
-from editgauge.core.run import Column
-from editgauge.stats.differences import paired_differences, paired_shift, significant
+from editgauge.core.column import Column
+from editgauge.runs.summary.pairing import pair_up
+from editgauge.stats.differences import holm, paired_differences, paired_shift
 from editgauge.stats.intervals import mean_intervals
 from editgauge.stats.moments import seed_shift
 from tests.stats.simulation import Measured, Scores, coverage
@@ -62,7 +62,7 @@ def called_worse(baseline, candidate):
     shift = paired_shift(baseline, candidate)
     parts = zip(*([x, *np.split(x, SLICES)] for x in (baseline, candidate)), strict=True)
     found = [paired_differences(*part, shift=shift) for part in parts]
-    apart = np.apply_along_axis(significant, 0, np.array([each.p for each in found]))
+    apart = np.apply_along_axis(holm, 0, np.array([each.p for each in found]))
     return apart & (np.array([each.mean for each in found]) < 0)
 
 

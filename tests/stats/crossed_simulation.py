@@ -6,7 +6,7 @@ from scipy import special, stats
 
 from editgauge.stats import bradley_terry
 from editgauge.stats.crossed import Clusters, mean_interval, strength_margins
-from editgauge.study import estimates
+from editgauge.study.analysis import estimates
 
 STRENGTHS = np.array([0.6, 0.2, -0.2, -0.6])
 PAIRS = np.triu_indices(len(STRENGTHS), 1)

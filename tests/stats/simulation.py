@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from editgauge.core.run import Column
+from editgauge.core.column import Column
 from editgauge.stats.intervals import Means, mean_intervals
 
 

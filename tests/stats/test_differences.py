@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from editgauge.stats.differences import paired_differences, significant
+from editgauge.stats.differences import holm, paired_differences
 from tests.stats import compare_simulation as simulation
 from tests.stats.compare_simulation import BELL, KINDS, PAIRS
 
@@ -17,7 +17,7 @@ def test_symmetric_differences_match_the_paired_t_test():
 
 
 def test_holm_stops_at_the_first_test_that_fails():
-    assert significant(np.array([0.03, 0.001, 0.04, 0.016])).tolist() == [False, True, False, True]
+    assert holm(np.array([0.03, 0.001, 0.04, 0.016])).tolist() == [False, True, False, True]
 
 
 @pytest.mark.parametrize("name", PAIRS)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from editgauge.core.run import Column
+from editgauge.core.column import Column
 from editgauge.stats.intervals import mean_intervals
 from tests.stats.simulation import Scores, coverage, measure
 

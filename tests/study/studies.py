@@ -5,10 +5,10 @@ import tomllib
 
 import tomli_w
 
-from editgauge.api.studies import new_study
-from editgauge.study.desk import Desk
+from editgauge.study.design.command import new_study
 from editgauge.study.folder import open_study
 from editgauge.study.store import Store
+from editgauge.study.web.collector import VoteCollector
 from tests.fakes import material_suite
 
 SYSTEMS = ("alpha", "bravo", "charlie")
@@ -62,10 +62,10 @@ def cast_votes(study, answer=None, *, seconds=3.0, seed=0):
         return answers[min(max(int(seen[0] * len(answers)), 0), len(answers) - 1)]
 
     with Store(study.path) as store:
-        desk = Desk(study, store)
-        for rater in desk.slots:
-            at = desk.progress(rater)
+        collector = VoteCollector(study, store)
+        for rater in collector.slots:
+            at = collector.progress(rater)
             for revision, slot in enumerate(at.slots[at.done :], start=at.revision):
                 given = (answer or simulated)(rater, slot.item)
-                assert desk.record(rater, revision, slot.key, given, seconds)
+                assert collector.record(rater, revision, slot.key, given, seconds)
     return study.votes()

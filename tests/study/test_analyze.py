@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 import editgauge
-from editgauge.report.markdown import write_markdown
-from editgauge.report.study import study_report
-from editgauge.study.analyze import analyze
-from editgauge.study.screening import counted
+from editgauge.documents.markdown import write_markdown
+from editgauge.study.analysis.analyze import analyze
+from editgauge.study.analysis.screening import counted
+from editgauge.study.analysis.tables import study_report
 from editgauge.study.votes import PAIR_COLUMNS, RATING_COLUMNS
 from tests.study.studies import GRADED, SYSTEMS, cast_votes, make_study
 

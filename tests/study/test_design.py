@@ -12,10 +12,10 @@ from PIL import Image
 from scipy.stats import binomtest
 
 from editgauge import InputError
-from editgauge.study.assignment import assign
-from editgauge.study.drafting import READY
+from editgauge.study.design.assignment import assign
+from editgauge.study.design.drafting import READY
+from editgauge.study.design.power import planned_power
 from editgauge.study.folder import open_study
-from editgauge.study.power import planned_power
 from tests.fakes import material_suite, picture, save, write_manifest
 from tests.study.studies import GRADED, cast_votes, edit_protocol, make_study
 

@@ -9,8 +9,8 @@ from types import SimpleNamespace
 import pytest
 
 import editgauge
-from editgauge.study.judge_log import log_file, model_votes
-from editgauge.study.messages import stated_answer
+from editgauge.clients.messages import stated_answer
+from editgauge.study.judge.log import log_file, model_votes
 from tests.study.studies import GRADED, SYSTEMS, cast_votes, edit_protocol, make_study
 
 KEY = "secret-key-123"
@@ -28,7 +28,7 @@ def pictures(body):
 @pytest.fixture
 def endpoint(monkeypatch):
     monkeypatch.setenv("EDITGAUGE_JUDGE_KEY", KEY)
-    monkeypatch.setattr("editgauge.study.chat._FIRST_WAIT", 0)
+    monkeypatch.setattr("editgauge.clients.chat._FIRST_WAIT", 0)
     mock = SimpleNamespace(requests=[], reply=lambda body: says('{"answer": "a"}'))
 
     class Handler(BaseHTTPRequestHandler):

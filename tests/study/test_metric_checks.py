@@ -13,7 +13,7 @@ TASKS = 12
 
 @pytest.fixture
 def study(tmp_path, monkeypatch):
-    monkeypatch.setattr("editgauge.study.validation._RESAMPLES", 100)
+    monkeypatch.setattr("editgauge.study.analysis.validation._RESAMPLES", 100)
     study = make_study(tmp_path, raters=3, items=30, tasks=TASKS)
     cast_votes(study)
     return study.path

@@ -3,9 +3,9 @@ import math
 import pytest
 
 from editgauge.core.errors import InputError
-from editgauge.study.numbers import doubts, read_number
-from editgauge.study.score_tables import read_scores
-from editgauge.study.vote_tables import read_votes
+from editgauge.study.analysis.score_tables import read_scores
+from editgauge.study.analysis.vote_tables import read_votes
+from editgauge.tables.numbers import doubts, read_number
 
 
 @pytest.mark.parametrize("text", ["1,234.5", "1.234,5", "1\u00a0234,5", "1'234.5", "1234,5"])

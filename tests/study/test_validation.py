@@ -9,7 +9,7 @@ import pytest
 from scipy import special, stats
 
 from editgauge.stats.ranks import kendall, spearman
-from editgauge.study.validation import check_metrics
+from editgauge.study.analysis.validation import check_metrics
 
 
 def simulate(seed, *, tasks=40, raters=6, votes=500, quality=(0, 0.5, 1, 1.5, 2, 2.5)):
@@ -70,7 +70,7 @@ def test_the_better_metric_is_told_apart_and_the_fooled_one_is_caught():
 
 
 def test_the_interval_on_a_difference_holds_zero_for_equal_metrics(monkeypatch):
-    monkeypatch.setattr("editgauge.study.validation._RESAMPLES", 120)
+    monkeypatch.setattr("editgauge.study.analysis.validation._RESAMPLES", 120)
     held = 0
     for seed in range(40):
         answers, scores = simulate(seed, raters=3, votes=300)

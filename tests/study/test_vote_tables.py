@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from editgauge import InputError
-from editgauge.study.analyze import analyze
-from editgauge.study.vote_tables import read_votes
+from editgauge.study.analysis.analyze import analyze
+from editgauge.study.analysis.vote_tables import read_votes
 
 PAIRS = "rater,task,a,b,winner\n"
 RATINGS = "rater,task,system,value\n"

@@ -8,18 +8,21 @@ from PIL import Image
 from starlette.testclient import TestClient
 
 from editgauge import InputError
-from editgauge.study.desk import Desk
 from editgauge.study.folder import open_study
 from editgauge.study.store import Store
 from editgauge.study.web.app import make_app
+from editgauge.study.web.collector import VoteCollector
 from tests.study.studies import SYSTEMS, edit_protocol, make_study
 
 
 @contextmanager
 def connected(study):
-    with Store(study.path) as store, TestClient(make_app(desk := Desk(study, store))) as client:
-        client.link = {rater: f"/r/{token}" for rater, token in desk.tokens.items()}
-        client.link["organiser"] = f"/o/{desk.organiser_token}"
+    with (
+        Store(study.path) as store,
+        TestClient(make_app(collector := VoteCollector(study, store))) as client,
+    ):
+        client.link = {rater: f"/r/{token}" for rater, token in collector.tokens.items()}
+        client.link["organiser"] = f"/o/{collector.organiser_token}"
         yield client
 
 

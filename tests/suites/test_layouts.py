@@ -12,7 +12,7 @@ import pytest
 
 from editgauge.core import extras
 from editgauge.core.errors import InputError, ResourceError
-from editgauge.core.masks import read_mask
+from editgauge.images.masks import read_mask
 from editgauge.suites.loading import inspect_suite, load_suite
 from editgauge.suites.outputs import load_systems
 from editgauge.suites.saving import save_suite

@@ -2,7 +2,7 @@
 
 import torch
 
-from editgauge.tryon.adapter import Adapter, Control, LowRank
+from editgauge.editors.tryon.adapter import Adapter, Control, LowRank
 
 WIDTH = 32
 QUERY = "transformer_blocks.0.attn.to_q"

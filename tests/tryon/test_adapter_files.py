@@ -9,9 +9,9 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
 from editgauge.core.errors import InputError
-from editgauge.tryon.adapter import Adapter, LowRank
-from editgauge.tryon.adapter_files import read_adapter, write_adapter
-from editgauge.tryon.applying import apply_adapter
+from editgauge.editors.tryon.adapter import Adapter, LowRank
+from editgauge.editors.tryon.adapter_files import read_adapter, write_adapter
+from editgauge.editors.tryon.applying import apply_adapter
 from tests import tiny_pipelines
 from tests.tryon.random_adapters import (
     MLP,

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from editgauge.core.errors import InputError
-from editgauge.core.regions import distance_to, grow
+from editgauge.editors.tryon.canvas import Framing, make_canvas
+from editgauge.editors.tryon.window import fit_window
+from editgauge.images.regions import dilate, distance_to
 from editgauge.suites.pose import Pose
-from editgauge.tryon.canvas import Framing, make_canvas
-from editgauge.tryon.window import fit_window
 from tests.drawn_people import HAND, LOOSE, NEW, TOP, box, paint, person
 from tests.fakes import picture
 
@@ -105,7 +105,7 @@ def test_the_margin_loosens_the_mask_but_spares_the_face():
         return (canvas.finish(255 - canvas.image, person()) == 255 - person()).all(axis=-1)
 
     chin = box(80, 90, 135, 155)
-    assert np.array_equal(repainted(None), grow(LOOSE, 20))
+    assert np.array_equal(repainted(None), dilate(LOOSE, 20))
     assert repainted(None)[chin].all()
     assert not repainted(POSE)[chin].any()
     assert repainted(POSE)[LOOSE].all()

@@ -10,8 +10,8 @@ import tomli_w
 import torch
 
 import editgauge
-from editgauge.tryon.adapter import Adapter, LowRank
-from editgauge.tryon.adapter_files import write_adapter
+from editgauge.editors.tryon.adapter import Adapter, LowRank
+from editgauge.editors.tryon.adapter_files import write_adapter
 from tests.fakes import box_mask, picture, save, write_manifest
 from tests.tiny_pipelines import save_controlnet, save_tiny
 

@@ -10,13 +10,13 @@ from diffusers import FluxFillPipeline, FluxTransformer2DModel
 
 import editgauge
 from editgauge.cli.tryon import tryon as command
-from editgauge.core.records import read_record
-from editgauge.core.regions import grow
 from editgauge.editors.base import Context, Request
-from editgauge.tryon.adapter import Adapter, Control, LowRank
-from editgauge.tryon.adapter_files import write_adapter
-from editgauge.tryon.canvas import PROMPT
-from editgauge.tryon.editor import TryOn
+from editgauge.editors.tryon.adapter import Adapter, Control, LowRank
+from editgauge.editors.tryon.adapter_files import write_adapter
+from editgauge.editors.tryon.canvas import PROMPT
+from editgauge.editors.tryon.editor import TryOn
+from editgauge.images.regions import dilate
+from editgauge.suites.generation_records import read_record
 from tests.drawn_people import pose_file
 from tests.fakes import box_mask, picture, save, write_manifest
 from tests.tiny_pipelines import save_tiny
@@ -119,7 +119,7 @@ def test_the_photo_and_its_occluders_stay_and_the_record_says_so(run, files):
     record = read_record(files / "out.png.json")
 
     assert changed[MASK & ~hand].all()
-    assert not changed[hand | ~grow(MASK, 4)].any()
+    assert not changed[hand | ~dilate(MASK, 4)].any()
     assert record.pasted_back is True
     assert record.settings["window"]["scale"] == 1
     assert set(record.asked["inputs"]) == {"source", "reference", "mask", "occluders"}

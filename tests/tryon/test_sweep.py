@@ -8,9 +8,9 @@ import pytest
 import torch
 
 from editgauge.editors.base import Edit, Failure
-from editgauge.tryon.adapter import Adapter, LowRank
-from editgauge.tryon.adapter_files import read_adapter, write_adapter
-from editgauge.tryon.editor import TryOn
+from editgauge.editors.tryon.adapter import Adapter, LowRank
+from editgauge.editors.tryon.adapter_files import read_adapter, write_adapter
+from editgauge.editors.tryon.editor import TryOn
 from tests import tiny_pipelines
 from tests.fakes import box_mask, picture, save, write_manifest
 from tests.tryon.random_adapters import MLP, QUERY, random_adapter

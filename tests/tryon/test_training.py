@@ -16,16 +16,16 @@ from diffusers import FluxFillPipeline, FluxTransformer2DModel
 from safetensors.torch import load_file, save_file
 
 from editgauge import merge_adapters, train_adapter
+from editgauge.adapters.training import encoding, running
+from editgauge.adapters.training.draws import Draw, training_draws
+from editgauge.adapters.training.recipe import Recipe
+from editgauge.adapters.training.trainer import Trainer, learning_rate
 from editgauge.cli.adapter import app
 from editgauge.core.errors import InputError, ResourceError
-from editgauge.tryon.adapter_files import read_adapter
-from editgauge.tryon.applying import apply_adapter
-from editgauge.tryon.canvas import PROMPT
-from editgauge.tryon.conditioning import Conditioning, encode_map
-from editgauge.tryon.training import encoding, running
-from editgauge.tryon.training.draws import Draw, training_draws
-from editgauge.tryon.training.recipe import Recipe
-from editgauge.tryon.training.trainer import Trainer, learning_rate
+from editgauge.editors.tryon.adapter_files import read_adapter
+from editgauge.editors.tryon.applying import apply_adapter
+from editgauge.editors.tryon.canvas import PROMPT
+from editgauge.editors.tryon.conditioning import Conditioning, encode_map
 from tests.tiny_pipelines import flux_fill, save_tiny
 
 SIDE = 48
@@ -230,7 +230,9 @@ def test_a_depth_expert_warns_where_it_is_not_used_as_trained(
     cli, train, model, data, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(encoding, "depth_estimator", lambda _: lambda image: image[..., 0])
-    monkeypatch.setattr("editgauge.tryon.pipeline.depth_estimator", encoding.depth_estimator)
+    monkeypatch.setattr(
+        "editgauge.editors.tryon.pipeline.depth_estimator", encoding.depth_estimator
+    )
     expert = train(control="depth", context=0.5, samples=1, sample_steps=1).adapter
     assert read_adapter(expert).control.weight.any()
     left_out = train("other", steps=1, mask_margin=0.2).adapter

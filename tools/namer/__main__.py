@@ -9,8 +9,8 @@ from rich.progress import track
 
 from editgauge.backbones.dinov2 import Dinov2
 from editgauge.backbones.hub import DINOV2_SMALL
+from editgauge.metrics.material.classifier import FAMILY_INDEX, HEAD_FILE
 from editgauge.metrics.mosaic import build_mosaic, place_tiles
-from editgauge.metrics.naming import FAMILY_INDEX, HEAD_FILE
 from tools.namer.fit import fit_head, held_out_accuracy
 from tools.namer.samples import draw_sample, find_swatches
 from tools.render.retexture import GBuffer

@@ -9,7 +9,7 @@ import zlib
 import numpy as np
 from scipy import linalg
 
-from editgauge.metrics.naming import DEFAULT_FAMILIES, head_kernel, head_points
+from editgauge.metrics.material.classifier import DEFAULT_FAMILIES, head_kernel, head_points
 
 _DIMENSIONS = 128
 _RIDGE = 0.1

@@ -7,8 +7,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from editgauge.core.colour import from_linear, to_linear
-from editgauge.core.images import read_image
+from editgauge.images.colour import from_linear, to_linear
+from editgauge.images.files import read_image
 from tools.render.materials import make_texture
 from tools.render.retexture import GBuffer, retexture
 

@@ -10,21 +10,21 @@ from editgauge.audit.evidence import Evidence
 from editgauge.metrics.base import NotMeasurable
 from editgauge.suites.content import NEARLY_EMPTY
 
-_EMPTY, _FULL, _LEAST_PART = 0.001, 0.98, 0.01  # Shares of the frame.
-_MOST_SPECKS = 100
+_EMPTY, _FULL, _MIN_PART = 0.001, 0.98, 0.01  # Shares of the frame.
+_MAX_SPECKS = 100
 
-_LEAST_SUPPORT = 0.12  # An outline with less follows no edge at all.
+_MIN_SUPPORT = 0.12  # An outline with less follows no edge at all.
 _CLEAR_FIT = 0.16
 _BETTER_BY = 1.15
 _RESIZE_PREFERRED = 0.8  # Shifts are tried by the thousand, so some fit by luck.
 
-_INVERTED_ODDS, _LEAST_INVERTED, _BORDER = 1.65, 0.3, 0.7
+_INVERTED_ODDS, _MIN_INVERTED, _BORDER = 1.65, 0.3, 0.7
 
 _UNCHANGED = 0.02  # A share of the mask.
 _LEAK, _REDRAW = 0.05, 0.75  # Shares of the outside.
 _RESHAPED = 0.5
 
-_LEAST_NAMED, _SURELY_NAMED, _MOST_LAG = 0.1, 0.9, 2.0
+_MIN_NAMED, _SURELY_NAMED, _MAX_LAG = 0.1, 0.9, 2.0
 _LIKE = {"material": 0.35, "tryon": 0.7}
 _UNLIKE = {"material": 0.08, "tryon": 0.5}
 
@@ -50,8 +50,8 @@ def apply_checks(evidence: Evidence, findings: Findings) -> None:
         try:
             if spoiler and check is not _reference_disagrees:
                 raise NotMeasurable(f"the task failed {spoiler}")
-            if fault := check(evidence):
-                findings.failed[code] = fault
+            if problem := check(evidence):
+                findings.failed[code] = problem
         except NotMeasurable as cause:
             findings.skip([code], str(cause))
 
@@ -65,7 +65,7 @@ def _share(evidence: Evidence) -> float:
 def _empty(evidence: Evidence) -> str | None:
     share = _share(evidence)
     # Any other edit may be of something small, such as an earring, but not of many small things.
-    least_part = share / 2 if evidence.kind == "edit" else _LEAST_PART
+    least_part = share / 2 if evidence.kind == "edit" else _MIN_PART
     scraps = (
         share < NEARLY_EMPTY
         and evidence.has("pieces")
@@ -81,7 +81,7 @@ def _full(evidence: Evidence) -> str | None:
 
 def _speckled(evidence: Evidence) -> str | None:
     specks = evidence.of("pieces")["specks"]
-    return f"the mask has {specks:.0f} specks and pinholes" if specks > _MOST_SPECKS else None
+    return f"the mask has {specks:.0f} specks and pinholes" if specks > _MAX_SPECKS else None
 
 
 def _snaps(fit: dict[str, float], copy: str) -> bool:
@@ -110,7 +110,7 @@ def _misses(evidence: Evidence) -> str | None:
     if _snaps(fit, "shifted"):
         x, y = (fit[way] * fit["pixel"] for way in ("across", "down"))
         return f"the mask is shifted: it fits the edges when moved by x {x:+.0f}, y {y:+.0f} px"
-    return "the mask's outline follows no edge" if fit["own"] < _LEAST_SUPPORT else None
+    return "the mask's outline follows no edge" if fit["own"] < _MIN_SUPPORT else None
 
 
 def _inverted(evidence: Evidence) -> str | None:
@@ -128,7 +128,7 @@ def _inverted(evidence: Evidence) -> str | None:
         return f"the mask covers {border:.0%} of the frame's border" if border > _BORDER else None
     # The larger a mask, the less variety it takes to make it suspect.
     odds = evidence.of("variety")["variety"] ** 6 * share / (1 - share)
-    if share > _LEAST_INVERTED and odds > _INVERTED_ODDS:
+    if share > _MIN_INVERTED and odds > _INVERTED_ODDS:
         return f"the mask marks {share:.0%} of the frame, and what it leaves out is more uniform"
     return None
 
@@ -137,7 +137,7 @@ def _reference_disagrees(evidence: Evidence) -> str | None:
     if not evidence.task.reference:
         raise NotMeasurable("the task has no reference")
     name = evidence.of("name")
-    if name["named"] >= _LEAST_NAMED and name["lag"] <= _MOST_LAG:
+    if name["named"] >= _MIN_NAMED and name["lag"] <= _MAX_LAG:
         return None
     return f"the reference looks like {evidence.reading.notes['seen']}, not {evidence.task.label}"
 

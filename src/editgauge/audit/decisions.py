@@ -15,11 +15,12 @@ from pydantic import BaseModel, Field
 from editgauge.audit.records import TaskAudit, Verdict
 from editgauge.core.atomic import write_atomically
 from editgauge.core.errors import InputError
-from editgauge.core.names import Names
-from editgauge.core.runfiles import to_csv
-from editgauge.core.stored import parse_stored
-from editgauge.core.tables import Row, Table, read_table
-from editgauge.core.text import fold, list_some, read_text
+from editgauge.core.record import parse_stored
+from editgauge.core.text import fold, read_text
+from editgauge.core.wording import list_some, option
+from editgauge.tables.names import Names
+from editgauge.tables.reading import Row, Table, read_table
+from editgauge.tables.writing import to_csv
 
 TABLE_FILE, RECORD_FILE = "audit.csv", "audit.json"
 FORMAT_VERSION = 1
@@ -54,7 +55,7 @@ def read_decisions(folder: Path, ids: Collection[str]) -> Decisions:
         return decisions
     table = _read_table(folder / TABLE_FILE)
     names = Names({*ids, *decisions.overrides, *decisions.notes})
-    faults, earlier = list(table.faults), dict(decisions.overrides)
+    problems, earlier = list(table.problems), dict(decisions.overrides)
     edits: dict[str, Verdict | None] = {}
     for row in table.rows:
         tasks = names.meant_by(row.cells["task"])
@@ -65,20 +66,20 @@ def read_decisions(folder: Path, ids: Collection[str]) -> Decisions:
         try:
             override = _override(row, earlier.get(task or ""), waiting=task in decisions.waiting)
         except InputError as error:
-            faults += error.faults
+            problems += error.faults
             continue
         if task is None:
             if override or notes:
-                faults.append(
+                problems.append(
                     f"{row.place}: '{row.cells['task']}' is not the id of one task in the suite. "
                     "Write the id as the suite does, or delete the row."
                 )
             continue
         if override != earlier.get(task) and edits.setdefault(task, override) != override:
-            faults.append(f"{row.place}: an earlier row decides '{task}' otherwise. Keep one.")
+            problems.append(f"{row.place}: an earlier row decides '{task}' otherwise. Keep one.")
         decisions.notes[task] = notes
-    if faults:
-        raise InputError(*faults)
+    if problems:
+        raise InputError(*problems)
     return Decisions(
         overrides={task: verdict for task, verdict in (earlier | edits).items() if verdict},
         notes={task: cells for task, cells in decisions.notes.items() if cells},
@@ -103,11 +104,11 @@ def standing_verdicts(path: Path, ids: Collection[str]) -> dict[str, Verdict]:
             verdict = override or _verdict(row, "automatic") or verdict
         if verdict:
             verdicts[task] = verdict
-    faults = list(table.faults)
+    problems = list(table.problems)
     if unknown := [task for task in ids if task not in verdicts]:
-        faults.append(f"{path}: has no verdict on {list_some(unknown)}. Audit the run's suite.")
-    if faults:
-        raise InputError(*faults)
+        problems.append(f"{path}: has no verdict on {list_some(unknown)}. Audit the run's suite.")
+    if problems:
+        raise InputError(*problems)
     return verdicts
 
 
@@ -169,7 +170,7 @@ def _read_table(path: Path) -> Table:
 def _read_record(path: Path) -> Decisions:
     if not path.exists():
         return Decisions()
-    fix = "Restore it, or choose another --out."
+    fix = f"Restore it, or choose another {option('out')}."
     record = parse_stored(Decisions, read_text(path)[0], path, newest=FORMAT_VERSION, fix=fix)
     if "format_version" not in record.model_fields_set:
         raise InputError(f"{path}: is no audit's record. {fix}")

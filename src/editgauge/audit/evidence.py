@@ -13,14 +13,14 @@ from editgauge.audit.target_evidence import (
 )
 from editgauge.audit.truth_evidence import Change, Shape
 from editgauge.backbones.registry import BACKBONES
-from editgauge.core.cache import Cache
+from editgauge.cache.store import Cache
+from editgauge.engine.loop import Scorer
 from editgauge.metrics.base import Metric, NotMeasurable, Reading
-from editgauge.metrics.garment_match import GarmentMatch
-from editgauge.metrics.material import Material
-from editgauge.metrics.naming import DEFAULT_FAMILIES
+from editgauge.metrics.material.classifier import DEFAULT_FAMILIES
+from editgauge.metrics.material.correctness import Material
+from editgauge.metrics.tryon.correctness import GarmentMatch
+from editgauge.protocols.model import Protocol, Rules
 from editgauge.scoring.jobs import Job
-from editgauge.scoring.loop import Scorer
-from editgauge.scoring.protocol import Protocol, Rules
 from editgauge.suites.model import Suite, Task
 
 Kind = Literal["material", "tryon", "edit"]

@@ -1,43 +1,31 @@
-"""Sorting a suite's faults into those of one task's files and those of the manifest."""
+"""Sorting a suite's problems into those of one task's files and those of the manifest."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
-from editgauge.core.errors import InputError
-from editgauge.core.images import image_size
-from editgauge.suites.content import Memo, check_content
-from editgauge.suites.model import Suite, Task
-
-UNREADABLE, MISMATCHED = "file-unreadable", "file-size-mismatched"
+from editgauge.core.errors import InputError, Problem
+from editgauge.images.files import image_size
+from editgauge.suites.content import MISMATCHED, UNREADABLE
+from editgauge.suites.model import Task
 
 _ASPECT_SLACK = 0.03  # Editors round their sizes to multiples of 8 or 16.
 
 
-def file_faults(suite: Suite, faults: Sequence[str], memo: Memo) -> dict[str, dict[str, str]]:
+def file_problems(problems: Sequence[Problem]) -> dict[str, dict[str, str]]:
     """Return the reasons of each task that `score` would refuse, by its id.
 
     Raises:
         InputError: The manifest itself is at fault, as when an id is used twice.
     """
-    by_place = defaultdict(list)
-    for fault in faults:
-        by_place[fault.partition(": ")[0]].append(fault)
-    reasons, explained = {}, set()
-    for task in suite.tasks:
-        if not (own := by_place.get(task.place.partition(": ")[0])):
-            continue
-        # Checking the task alone tells its files' faults from its row's, whatever their words.
-        found = check_content(replace(suite, tasks=(task,)), memo=memo)[1]
-        imageless = not (task.source or task.truth)
-        if imageless and len(rest := [fault for fault in own if fault not in found]) == 1:
-            found += rest
-        if found:
-            code = UNREADABLE if imageless or not all(task.digests.values()) else MISMATCHED
-            reasons[task.id] = {code: " ".join(f.removeprefix(f"{task.place}: ") for f in found)}
-            explained.update(found)
-    if others := [fault for fault in faults if fault not in explained]:
+    if others := [problem for problem in problems if problem.task is None]:
         raise InputError(*others)
+    by_task = defaultdict(list)
+    for problem in problems:
+        by_task[str(problem.task)].append(problem)
+    reasons = {}
+    for task, found in by_task.items():
+        code = UNREADABLE if any(problem.code == UNREADABLE for problem in found) else MISMATCHED
+        reasons[task] = {code: " ".join(problem.text for problem in found)}
     return reasons
 
 

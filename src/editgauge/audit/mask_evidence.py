@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from editgauge.audit.outline import WORKING_AREA, edges, fit_outline
-from editgauge.core.resize import mask_coverage, resize_image, resize_mask, size_for_area
-from editgauge.core.run import Column
+from editgauge.core.column import Column
 from editgauge.core.types import Floats, Mask
+from editgauge.images.resize import mask_coverage, resize_image, resize_mask, size_for_area
 from editgauge.metrics import views
 from editgauge.metrics.base import Case, Features, Metric, Need, Reading, require_region
 from editgauge.metrics.scene import Scene

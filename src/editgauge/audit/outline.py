@@ -12,16 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from editgauge.core.colour import to_lab
-from editgauge.core.regions import blur, distance_to
 from editgauge.core.types import Floats, Image, Mask
+from editgauge.images.colour import to_lab
+from editgauge.images.regions import blur, distance_to
 
 WORKING_AREA = 384 * 288
 """Lengths here are in pixels of a frame of this area."""
 
 _SCALES = (1.0, 2.0)
 _LAB_WEIGHTS = np.array([1, 2, 2], np.float32)  # Shadows and grain lie mostly in lightness.
-_LEAST_CONTRAST = 0.5
+_MIN_CONTRAST = 0.5
 _CLUTTER_REACH = 8
 _SLACK = 2  # People and segmenters draw no closer than this.
 _LONGEST_SHIFT = 100
@@ -59,7 +59,7 @@ def edges(image: Image) -> Lines:
     for scale in _SCALES:
         squared = (_gradient(blur(planes, scale)) ** 2).sum(axis=-1)
         strength = np.sqrt(np.abs(squared))
-        clutter = blur(strength, _CLUTTER_REACH) + _LEAST_CONTRAST / scale
+        clutter = blur(strength, _CLUTTER_REACH) + _MIN_CONTRAST / scale
         found += squared / (strength**2 + clutter**2)
     return found / len(_SCALES)
 

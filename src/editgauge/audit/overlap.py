@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from editgauge.core.cache import Cache
+from editgauge.cache.store import Cache
 from editgauge.core.text import fold
 from editgauge.core.types import Mask
 from editgauge.suites.duplicates import Fingerprint, PictureIndex, fingerprint_file
@@ -53,7 +53,7 @@ class _Request:
 def duplicates(
     suite: Suite, tasks: Sequence[Task], faulty: Collection[str], cache: Cache
 ) -> Iterator[tuple[str, str]]:
-    """Yield each repeat's id and what it repeats. The first row with no other fault is kept."""
+    """Yield each repeat's id and what it repeats. The first row with no other problem is kept."""
     index = PictureIndex[_Request]()
     for task in sorted(tasks, key=lambda task: (task.id in faulty, _row(task))):
         picture, request = fingerprint_file(task.frame, cache), _Request(suite, task, cache)

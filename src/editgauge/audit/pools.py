@@ -13,13 +13,14 @@ from editgauge.audit.decisions import RECORD_FILE, TABLE_FILE
 from editgauge.audit.records import TaskAudit
 from editgauge.core.atomic import write_atomically
 from editgauge.core.errors import InputError
-from editgauge.core.images import read_image
-from editgauge.core.regions import shrink
-from editgauge.core.resize import resize_image
-from editgauge.core.text import fold, list_some
-from editgauge.core.thumbnails import fitted
+from editgauge.core.text import fold
 from editgauge.core.types import Image
-from editgauge.report.contact_sheet import Strip, contact_sheet
+from editgauge.core.wording import list_some, option
+from editgauge.documents.contact_sheet import Strip, contact_sheet
+from editgauge.images.files import read_image
+from editgauge.images.regions import erode
+from editgauge.images.resize import resize_image
+from editgauge.images.thumbnails import fitted
 from editgauge.suites.manifest import MANIFEST_STEM
 from editgauge.suites.model import Suite, Task
 from editgauge.suites.pixels import task_mask
@@ -40,7 +41,8 @@ def check_folder(folder: Path, suite: Suite) -> None:
     if home.resolve() in (folder.resolve(), (folder / REJECTED).resolve()):
         raise InputError(
             f"{folder}: holds the suite that is being audited, which the accepted tasks would "
-            "replace. Choose another --out. To apply overrides, audit the original suite again."
+            f"replace. Choose another {option('out')}. To apply overrides, audit the original "
+            "suite again."
         )
     ours = (folder / RECORD_FILE).exists()
     written = (_MANIFEST, SETTINGS_FILE, TABLE_FILE, REJECTED)
@@ -51,7 +53,8 @@ def check_folder(folder: Path, suite: Suite) -> None:
         or (not ours and (fold(entry.name) in written or _SHEET.fullmatch(entry.name)))
     ):
         raise InputError(
-            f"{folder}: holds {list_some(in_the_way)}, which no audit wrote. Choose another --out."
+            f"{folder}: holds {list_some(in_the_way)}, which no audit wrote. Choose another "
+            f"{option('out')}."
         )
 
 
@@ -116,6 +119,6 @@ def _overlay(suite: Suite, task: Task, frame: Image | None) -> Image | None:
     with suppress(InputError):
         if (mask := task_mask(suite, task, frame.shape[0], frame.shape[1])) is not None:
             tinted = cv2.addWeighted(frame, 0.65, np.full_like(frame, _TINT), 0.35, 0)
-            tinted[~shrink(mask, 2)] = _TINT
+            tinted[~erode(mask, 2)] = _TINT
             return np.where(mask[..., None], tinted, frame).astype(np.uint8)
     return None

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import computed_field
 
-from editgauge.core.strict import Record
+from editgauge.core.record import Record
 
 Verdict = Literal["accepted", "rejected"]
 

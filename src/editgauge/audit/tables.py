@@ -4,16 +4,8 @@ from collections import Counter
 
 from editgauge.audit.records import Audit
 from editgauge.audit.watermarks import WATERMARK
-from editgauge.core.plurals import quantity
-from editgauge.report.layout import (
-    EMPTY,
-    Cell,
-    Field,
-    Report,
-    Table,
-    number_field,
-    plain,
-)
+from editgauge.core.wording import quantity
+from editgauge.documents.layout import EMPTY, Cell, Field, Report, Table, number_field, plain
 
 
 def audit_report(audit: Audit) -> Report:
@@ -28,7 +20,7 @@ def audit_report(audit: Audit) -> Report:
             unmade.setdefault(cause, []).append(code)
     table = Table(
         "Checks",
-        (Field(Cell("fault"), tuple(names), numeric=False),),
+        (Field(Cell("problem"), tuple(names), numeric=False),),
         (
             number_field("pass rate", (_percent(c.pass_rate) for c in counts)),
             number_field("passed", (c.passed for c in counts)),

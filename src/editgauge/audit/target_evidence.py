@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 from scipy.special import softmax
 
-from editgauge.core.colour import to_lab
-from editgauge.core.resize import mask_coverage, resize_image
-from editgauge.core.run import Column
+from editgauge.core.column import Column
 from editgauge.core.types import Floats, Image, Mask
-from editgauge.metrics import naming, views, words
+from editgauge.images.colour import to_lab
+from editgauge.images.resize import mask_coverage, resize_image
+from editgauge.metrics import views, zero_shot
 from editgauge.metrics.base import (
     Case,
     Features,
@@ -23,9 +23,10 @@ from editgauge.metrics.base import (
     TextNeed,
     require_region,
 )
-from editgauge.metrics.garment_match import GarmentMatch
-from editgauge.metrics.material import Material
+from editgauge.metrics.material import classifier
+from editgauge.metrics.material.correctness import Material
 from editgauge.metrics.scene import Scene
+from editgauge.metrics.tryon.correctness import GarmentMatch
 from editgauge.suites.model import Suite
 
 _LAB_WEIGHTS = (0.5, 1, 1)  # Light differs between a swatch and a room; hue should not.
@@ -55,9 +56,9 @@ class MaterialName(Metric):
         return self.material.shipped_digests()
 
     def needs(self, scene: Scene) -> _Needs:
-        families = naming.complete_families(self.material.families)
+        families = classifier.complete_families(self.material.families)
         _family_of(scene, families)
-        needs: _Needs = {"words": words.label_need(families, self.material.prompts)}
+        needs: _Needs = {"words": zero_shot.label_need(families, self.material.prompts)}
         if scene.task.reference:
             needs["tiles"] = Need("dinov2", "texture", "reference", views.whole_tiles)
             needs["region"] = Need("siglip", "region", "reference", _whole)
@@ -71,13 +72,13 @@ class MaterialName(Metric):
 
     def measure(self, case: Case, features: Features) -> Reading:
         material, task = self.material, case.scene.task
-        families = naming.complete_families(material.families)
+        families = classifier.complete_families(material.families)
         # In a room SigLIP hears "sofa" as fabric, so it is heard less there, as by the gate.
         weight = material.word_weight * (1 if task.reference else 1 - material.source_discount)
-        embeddings = words.label_embeddings(features["words"], material.prompts)
+        embeddings = zero_shot.label_embeddings(features["words"], material.prompts)
         logits = weight * embeddings @ features["region"]
-        votes = material.texture_weight * naming.texture_votes(features["tiles"])
-        chances = naming.family_probabilities(families, logits, votes)
+        votes = material.texture_weight * classifier.texture_votes(features["tiles"])
+        chances = classifier.family_probabilities(families, logits, votes)
         return _naming(case.scene, families, logits, chances)
 
 
@@ -96,15 +97,15 @@ class GarmentName(Metric):
     def needs(self, scene: Scene) -> _Needs:
         _family_of(scene, self.garment.families)
         return {
-            "words": words.label_need(self.garment.families, self.garment.prompts),
+            "words": zero_shot.label_need(self.garment.families, self.garment.prompts),
             "region": Need("siglip", "region", "reference", _whole),
         }
 
     def measure(self, case: Case, features: Features) -> Reading:
         families = self.garment.families
-        embeddings = words.label_embeddings(features["words"], self.garment.prompts)
+        embeddings = zero_shot.label_embeddings(features["words"], self.garment.prompts)
         logits = 100 * embeddings @ features["region"]
-        chances = dict(zip(families, softmax(words.by_family(families, logits)), strict=True))
+        chances = dict(zip(families, softmax(zero_shot.by_family(families, logits)), strict=True))
         reading = _naming(case.scene, families, logits, chances)
         reading.scores["lag"] = 0.0
         return reading
@@ -171,7 +172,7 @@ def _whole(scene: Scene, image: Image) -> Image:
     return views.cutout(image, np.ones(image.shape[:2], bool))
 
 
-def _family_of(scene: Scene, families: words.Families) -> str:
+def _family_of(scene: Scene, families: zero_shot.Families) -> str:
     for name, labels in families.items():
         if scene.task.label in labels:
             return name
@@ -179,7 +180,7 @@ def _family_of(scene: Scene, families: words.Families) -> str:
 
 
 def _naming(
-    scene: Scene, families: words.Families, logits: Floats, chances: Mapping[str, float]
+    scene: Scene, families: zero_shot.Families, logits: Floats, chances: Mapping[str, float]
 ) -> Reading:
     labels = [label for members in families.values() for label in members]
     logit = dict(zip(labels, logits.tolist(), strict=True))

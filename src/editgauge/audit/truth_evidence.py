@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 
 from editgauge.audit.outline import WORKING_AREA
-from editgauge.core.colour import to_lab
-from editgauge.core.regions import blur_within, grow
-from editgauge.core.resize import mask_coverage, resize_image, resize_mask, size_for_area
-from editgauge.core.run import Column
+from editgauge.core.column import Column
 from editgauge.core.types import Floats, Mask
+from editgauge.images.colour import to_lab
+from editgauge.images.regions import blur_within, dilate
+from editgauge.images.resize import mask_coverage, resize_image, resize_mask, size_for_area
 from editgauge.metrics import views
 from editgauge.metrics.base import (
     Case,
@@ -20,10 +20,10 @@ from editgauge.metrics.base import (
     Reading,
     require_region,
 )
-from editgauge.metrics.harmony import Harmony
+from editgauge.metrics.material.harmony import Harmony
+from editgauge.metrics.material.structure import depth_error
 from editgauge.metrics.preservation import OutsideOnly
 from editgauge.metrics.scene import Scene
-from editgauge.metrics.structure import depth_error
 
 _BAND = 5  # Pixels of the working frame around the mask, where a blend is no leak.
 _NEW_TEXTURE = 0.1  # A cosine distance of patch tokens.
@@ -46,7 +46,7 @@ class Change(Metric):
         size = size_for_area(*scene.size, WORKING_AREA)
         mask = resize_mask(scene.mask, *size)
         require_region(mask.sum(), "inside the mask")
-        require_region((~grow(mask, _BAND)).sum(), "outside the mask")
+        require_region((~dilate(mask, _BAND)).sum(), "outside the mask")
         view = OutsideOnly(round(_BAND * scene.size[0] / size[0]))
         return {role: Need("dinov2", "appearance", role, view) for role in ("source", "truth")}
 
@@ -54,7 +54,7 @@ class Change(Metric):
         scene = case.scene
         size = size_for_area(*scene.size, WORKING_AREA)
         inside = resize_mask(scene.mask, *size)
-        outside = ~grow(inside, _BAND)
+        outside = ~dilate(inside, _BAND)
         before, after = (to_lab(resize_image(x, *size)) for x in (scene.source, scene.truth))
         within, beyond = (_distance(after - before, side) for side in (inside, outside))
         tokens = features["truth"].astype(np.float32) - features["source"]

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from editgauge.audit.checks import CHECKS, Findings
-from editgauge.audit.file_checks import MISMATCHED, UNREADABLE
 from editgauge.audit.overlap import DUPLICATE, IN_TRAINING
 from editgauge.audit.records import CheckCount, TaskAudit, Verdict
 from editgauge.audit.watermarks import WATERMARK
+from editgauge.suites.content import MISMATCHED, UNREADABLE
 
 CODES = (UNREADABLE, MISMATCHED, *CHECKS, DUPLICATE, IN_TRAINING, WATERMARK)
 

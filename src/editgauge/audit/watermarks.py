@@ -8,11 +8,11 @@ from pathlib import Path
 import PIL.Image
 
 from editgauge.audit.checks import Findings
-from editgauge.core.cache import Cache
+from editgauge.cache.store import Cache
+from editgauge.clients.chat import ChatClient, Unanswered
+from editgauge.clients.messages import REPLY_FORM, Part, picture_part, stated_answer, text_part
 from editgauge.core.digests import digest_data
-from editgauge.core.images import read_image
-from editgauge.study.chat import ChatClient, Unanswered
-from editgauge.study.messages import REPLY_FORM, Part, picture_part, stated_answer, text_part
+from editgauge.images.files import read_image
 from editgauge.suites.model import Task
 
 WATERMARK = "watermark"

@@ -9,8 +9,8 @@ from transformers import AutoModelForDepthEstimation
 from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
 from editgauge.backbones.hub import Weights, fetch, load_strictly, loading_from
-from editgauge.core.resize import size_for_area
 from editgauge.core.types import Floats, Image
+from editgauge.images.resize import size_for_area
 
 # Every model's map is pooled to this many cells, so a source's takes 77 kB of the cache.
 _CELLS = 160 * 120

@@ -3,12 +3,15 @@
 import re
 
 from editgauge.core.errors import InputError, ResourceError
+from editgauge.core.wording import option
 
 
 def check_device_name(name: str) -> None:
     """Refuse a name that is no device, without loading torch."""
     if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", name):
-        raise InputError(f"--device: '{name}' is no device. Use auto, cpu, mps, cuda or cuda:N.")
+        raise InputError(
+            f"{option('device')}: '{name}' is no device. Use auto, cpu, mps, cuda or cuda:N."
+        )
 
 
 def resolve_device(name: str) -> str:
@@ -24,8 +27,8 @@ def resolve_device(name: str) -> str:
         return present[0]
     if name not in present:
         raise ResourceError(
-            f"--device: PyTorch finds no {name} here, only {', '.join(present)}. "
-            "Use one of those, or --device auto."
+            f"{option('device')}: PyTorch finds no {name} here, only {', '.join(present)}. Use "
+            f"one of those, or {option('device', 'auto')}."
         )
     return name
 

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from editgauge.backbones.batching import upload
 from editgauge.backbones.depth_head import predict_depth
 from editgauge.backbones.hub import Weights, explaining_load, fetch, read_config
-from editgauge.backbones.passes import upload
 from editgauge.backbones.vit import Attention, Block, Layer, Tensors
 from editgauge.core.types import Floats, Image
 

@@ -1,7 +1,7 @@
 """The sizes at which DINOv2 sees images. Kept apart from the network, so it loads no torch."""
 
-from editgauge.core.resize import resize_image, size_for_area
 from editgauge.core.types import Image
+from editgauge.images.resize import resize_image, size_for_area
 
 PATCH = 14
 FRAME_PATCHES = 432

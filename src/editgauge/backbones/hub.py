@@ -9,6 +9,7 @@ from typing import Any
 
 from editgauge.backbones.devices import is_out_of_memory
 from editgauge.core.errors import ResourceError
+from editgauge.core.wording import option
 
 _CONFIG = "config.json"
 
@@ -132,7 +133,7 @@ def _is_complete(folder: Path, also: tuple[str, ...]) -> bool:
 
 def _remedy(folder: Path, weights: Weights, error: Exception) -> str:
     if is_out_of_memory(error):
-        return "Free some memory, or choose another --device."
+        return f"Free some memory, or choose another {option('device')}."
     if Path(weights.model).is_dir():
         return "Copy the model into that folder again, or name another in the protocol file."
     # Not the snapshot's own folder: it holds only links, which would be made to the same files.

@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch_fidelity.feature_extractor_inceptionv3 import FeatureExtractorInceptionV3
 
+from editgauge.backbones.batching import upload
 from editgauge.backbones.checkpoints import fetch_checkpoint
 from editgauge.backbones.hub import Weights
-from editgauge.backbones.passes import upload
 from editgauge.core.types import Floats, Image
 
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import torch
 
+from editgauge.backbones.batching import upload
 from editgauge.backbones.hub import Weights, load_strictly
-from editgauge.backbones.passes import upload
 from editgauge.backbones.pose_frames import HEIGHT, JOINTS, WIDTH
 from editgauge.core.errors import ResourceError
 from editgauge.core.types import Floats, Image

@@ -3,8 +3,8 @@
 import numpy as np
 
 from editgauge.backbones.hub import Weights
-from editgauge.core.resize import resize_image
 from editgauge.core.types import Floats, Image
+from editgauge.images.resize import resize_image
 
 VITPOSE_BASE = Weights(
     "usyd-community/vitpose-base-simple", "a93ac0c67e0b7e2c55287d21d4c460c8f3c54d45"
@@ -12,7 +12,7 @@ VITPOSE_BASE = Weights(
 HEIGHT, WIDTH = 256, 192
 _PAIRS = ("eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
 JOINTS = ("nose", *(f"{side}_{part}" for part in _PAIRS for side in ("left", "right")))
-_LEAST_CONFIDENCE = 0.3
+_MIN_CONFIDENCE = 0.3
 
 
 def pose_pixels(image: Image) -> Image:
@@ -32,7 +32,7 @@ def frame_joints(rows: Floats, height: int, width: int) -> dict[str, tuple[float
     return {
         name: (float(x / scale), float(y / scale))
         for name, (x, y, confidence) in zip(JOINTS, rows, strict=True)
-        if confidence >= _LEAST_CONFIDENCE
+        if confidence >= _MIN_CONFIDENCE
     }
 
 

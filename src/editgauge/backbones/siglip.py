@@ -11,8 +11,8 @@ import torch
 from safetensors import safe_open
 from torch.nn import functional
 
+from editgauge.backbones.batching import upload
 from editgauge.backbones.hub import Weights, fetch, load_strictly, loading_from
-from editgauge.backbones.passes import upload
 from editgauge.backbones.siglip_vision import VisionTower
 from editgauge.core.types import Floats, Image
 
@@ -21,7 +21,7 @@ SENTENCES_FILE = Path(__file__).with_name("siglip_sentences.safetensors")
 
 # Pooling reads the last position, so every text is padded to the length used in training.
 _TEXT_LENGTH = 64
-_LEAST_COVERAGE = 0.6
+_MIN_COVERAGE = 0.6
 
 
 class Siglip:
@@ -68,7 +68,7 @@ class Siglip:
         pixels = functional.interpolate(pixels, self._vision.side, mode="bilinear")
         tokens = self._vision.tokens(2 * pixels[:, :3] - 1)
         coverage = functional.avg_pool2d(pixels[:, 3:], self._vision.patch).flatten(1)
-        chosen = coverage >= _LEAST_COVERAGE * coverage.amax(dim=1, keepdim=True)
+        chosen = coverage >= _MIN_COVERAGE * coverage.amax(dim=1, keepdim=True)
         return functional.normalize(self._vision.pool(tokens, chosen)), tokens, coverage
 
     @cached_property

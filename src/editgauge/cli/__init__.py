@@ -31,6 +31,7 @@ from editgauge.cli import (
 from editgauge.cli.streams import forgiving_streams
 from editgauge.core.errors import EditgaugeError, InputError, ResourceError
 from editgauge.core.version import __version__
+from editgauge.core.wording import naming_flags
 
 _INTERRUPTED = 130
 
@@ -81,17 +82,18 @@ def _options(
 
 
 def _tidy_cache() -> None:
-    if "editgauge.core.cache" not in sys.modules:  # Nothing used it, and `--help` stays quick.
+    if "editgauge.cache.store" not in sys.modules:  # Nothing used it, and `--help` stays quick.
         return
-    from editgauge.core.cache import cache_folder
-    from editgauge.core.cache_upkeep import keep_within_cap
-    from editgauge.core.leases import end_leases
+    from editgauge.cache.leases import end_leases
+    from editgauge.cache.store import cache_folder
+    from editgauge.cache.upkeep import keep_within_cap
 
     end_leases()
     keep_within_cap(cache_folder())
 
 
 @forgiving_streams()
+@naming_flags()
 def main(arguments: list[str] | None = None) -> None:
     """Run a command, and turn the errors that are meant for users into messages and statuses."""
     if arguments is None:
@@ -114,9 +116,9 @@ def main(arguments: list[str] | None = None) -> None:
         finally:
             sys.stdout.flush()  # Here, so that a failure to write is still ours to report.
     except EditgaugeError as error:
-        faults = error.faults if isinstance(error, InputError) else (str(error),)
-        for fault in faults:
-            print(f"Error: {fault}", file=sys.stderr)
+        problems = error.faults if isinstance(error, InputError) else (str(error),)
+        for problem in problems:
+            print(f"Error: {problem}", file=sys.stderr)
         sys.exit(error.exit_status)
     except OSError as error:
         print(f"Error: {error}", file=sys.stderr)

@@ -8,7 +8,7 @@ import editgauge
 from editgauge.cli import options
 from editgauge.cli.output import print_warnings
 
-_MOST_NAMED = 10
+_MAX_NAMED = 10
 
 
 def check(
@@ -47,5 +47,5 @@ def check(
 
 
 def _some(items: list[str], separator: str) -> str:
-    rest = len(items) - _MOST_NAMED
-    return separator.join(items[:_MOST_NAMED]) + (f" and {rest} more" if rest > 0 else "")
+    rest = len(items) - _MAX_NAMED
+    return separator.join(items[:_MAX_NAMED]) + (f" and {rest} more" if rest > 0 else "")

@@ -45,7 +45,7 @@ def compare(
       editgauge compare runs/today v1 v2 --format md > comment.md
     """
 
-    from editgauge.report.comparison_tables import comparison_report
+    from editgauge.comparison.tables import comparison_report
 
     comparison = editgauge.compare(
         run,

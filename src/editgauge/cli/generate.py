@@ -38,7 +38,7 @@ def generate(
     Example:
       editgauge generate tasks.csv systems.toml --out outputs
     """
-    from editgauge.report.generation import generation_report
+    from editgauge.generation.tables import generation_report
 
     found = editgauge.generate(
         suite,

@@ -8,16 +8,17 @@ import editgauge
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
-    from editgauge.report.layout import Report
+    from editgauge.documents.layout import Report
 
 
 def print_run(run: "editgauge.Run", *, as_json: bool) -> None:
     """Print the leaderboard, slices and warnings of a saved run, and its place."""
     from rich.console import Console
 
-    from editgauge.analysis.records import Summary
-    from editgauge.core.runfiles import REPORT_PAGE, SUMMARY_FILE
-    from editgauge.report.text import print_summary
+    from editgauge.documents.terminal import print_report
+    from editgauge.report.tables import build_report
+    from editgauge.runs.files import REPORT_PAGE, SUMMARY_FILE
+    from editgauge.runs.summary.records import Summary
 
     assert run.path is not None
     written = (run.path / SUMMARY_FILE).read_text(encoding="utf-8")
@@ -26,7 +27,7 @@ def print_run(run: "editgauge.Run", *, as_json: bool) -> None:
         sys.stdout.write(written)
         print_warnings(summary.warnings)
     else:
-        print_summary(summary, Console(), warnings_to=Console(stderr=True))
+        print_report(build_report(summary), Console(), warnings_to=Console(stderr=True))
     print(
         f"\nThe run is in {run.path}. Open {run.path / REPORT_PAGE} in a browser.", file=sys.stderr
     )
@@ -36,8 +37,8 @@ def print_result(record: "BaseModel", report: "Report", format: str, *, level: i
     """Print a result as `json`, as `text`, or as `md` with its title at that level."""
     from rich.console import Console
 
-    from editgauge.report.markdown import write_markdown
-    from editgauge.report.text import print_report
+    from editgauge.documents.markdown import write_markdown
+    from editgauge.documents.terminal import print_report
 
     if format == "json":
         print(record.model_dump_json(indent=2))

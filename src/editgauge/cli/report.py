@@ -15,7 +15,7 @@ def report(
     json: options.Json = False,
 ) -> None:
     """Write a run's report.html and print its path, or print its tables in another format."""
-    from editgauge.api.saving import save_page
+    from editgauge.report.saving import save_page
 
     loaded = editgauge.load_run(run)
     if format == "html" and not json:

@@ -73,7 +73,7 @@ def tryon(
     Example:
       editgauge tryon person.jpg saree.jpg --mask mask.png --adapter merged.safetensors --out a.png
     """
-    from editgauge.tryon.canvas import PROMPT
+    from editgauge.editors.tryon.canvas import PROMPT
 
     record = editgauge.try_on(
         person,

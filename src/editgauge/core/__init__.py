@@ -1,1 +1,1 @@
-"""Types, image reading, digests, the cache, run files and errors."""
+"""What every package needs: errors, digests, safe writes, text, plugins."""

@@ -53,14 +53,14 @@ def partial_in(folder: Path) -> Path:
     return folder / f".{uuid.uuid4().hex}.partial"
 
 
-def remove_partials(folder: Path, *, claimed: bool = False) -> None:
+def remove_partials(folder: Path, *, locked: bool = False) -> None:
     """Remove what killed processes left unfinished in a folder.
 
-    Unless the caller has `claimed` the folder, recent ones stay: their writers may be alive.
+    Unless the caller has locked the folder, recent ones stay: their writers may be alive.
     """
     for path in folder.glob(".*.partial"):
         with suppress(OSError):
-            abandoned = claimed or time.time() - path.lstat().st_mtime > _ABANDONED_AFTER
+            abandoned = locked or time.time() - path.lstat().st_mtime > _ABANDONED_AFTER
             if abandoned and _PARTIAL.fullmatch(path.name):
                 if path.is_dir():
                     shutil.rmtree(path)

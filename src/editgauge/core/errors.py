@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Self
 
 
 class EditgaugeError(Exception):
@@ -10,14 +11,54 @@ class EditgaugeError(Exception):
     exit_status = 4
 
 
+class Problem(str):
+    """One thing that is wrong with the input. As a string, it is the whole message.
+
+    Attributes:
+        place: The row, file or argument, such as `tasks.csv:41`; "" if only the text says it.
+        text: The cause and the fix.
+        task: The id of the task whose files are at fault, if they are.
+        code: For such a task, `file-unreadable` or `file-size-mismatched`.
+    """
+
+    place: str
+    text: str
+    task: str | None
+    code: str | None
+
+    def __new__(
+        cls, place: object, text: str, task: str | None = None, code: str | None = None
+    ) -> Self:
+        problem = super().__new__(cls, f"{place}: {text}" if place else text)
+        problem.place, problem.text, problem.task, problem.code = str(place), text, task, code
+        return problem
+
+    def __getnewargs__(self) -> tuple[str, str]:  # type: ignore[override]
+        return self.place, self.text
+
+
+def as_problem(message: str) -> Problem:
+    """Return a message as a record, which it may be already."""
+    return message if isinstance(message, Problem) else Problem("", message)
+
+
 class InputError(EditgaugeError, ValueError):
-    """Bad input or usage. Holds every fault that was found, one message each."""
+    """Bad input or usage. Holds every problem that was found.
+
+    Attributes:
+        faults: Their messages.
+    """
 
     exit_status = 2
 
     def __init__(self, *faults: str) -> None:
         super().__init__(*faults)
         self.faults = faults
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        """The same as records."""
+        return tuple(map(as_problem, self.faults))
 
     def __str__(self) -> str:
         return "\n".join(self.faults)

@@ -41,7 +41,7 @@ class Registry(Mapping[str, T]):
             found: T = entries[0].load()
         except Exception as error:
             raise InputError(
-                f"The plugin {entries[0].value} failed to load: {error!r}. Mend or uninstall it."
+                f"The plugin {entries[0].value} failed to load: {error!r}. Fix or uninstall it."
             ) from error
         if self._base and not (isinstance(found, type) and issubclass(found, self._base)):
             raise InputError(
@@ -75,7 +75,7 @@ def load_object(spec: str, *, beside: Path) -> Any:
     try:
         module = _import_file(file) if file else importlib.import_module(where)
     except Exception as error:
-        raise InputError(f"{spec}: importing it failed with {error!r}. Mend that first.") from error
+        raise InputError(f"{spec}: importing it failed with {error!r}. Fix that first.") from error
     if not hasattr(module, name):
         raise InputError(f"{spec}: {where} has no '{name}'. Check the name.")
     return getattr(module, name)

@@ -3,10 +3,9 @@
 import codecs
 import re
 import unicodedata
-from collections.abc import Iterable
 from pathlib import Path
 
-from editgauge.core.errors import InputError
+from editgauge.core.errors import InputError, Problem
 
 MAX_TEXT_BYTES = 256 * 2**20
 
@@ -32,10 +31,12 @@ def read_text(path: Path, *, limit: int = MAX_TEXT_BYTES) -> tuple[str, tuple[st
             too_large = path.stat().st_size > limit
             data = b"" if too_large else file.read()
     except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}. Check the path.") from error
+        raise InputError(
+            Problem(path, f"cannot be read: {error.strerror}. Check the path.")
+        ) from error
     if too_large:
-        raise InputError(f"{path}: is over the limit of {limit >> 20} MB. Split it.")
-    not_text = f"{path}: is not text in a known encoding. Save it as text (CSV) in UTF-8."
+        raise InputError(Problem(path, f"is over the limit of {limit >> 20} MB. Split it."))
+    not_text = Problem(path, "is not text in a known encoding. Save it as text (CSV) in UTF-8.")
     if data.startswith(_BINARY_STARTS):
         raise InputError(not_text)
 
@@ -57,7 +58,7 @@ def read_text(path: Path, *, limit: int = MAX_TEXT_BYTES) -> tuple[str, tuple[st
         text = re.sub(r"\r{1,2}\n|\r", "\n", text)  # Python on Windows may double the \r.
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(f"{not_text} Line {line} holds a NUL character.")
+        raise InputError(Problem(path, f"{not_text.text} Line {line} holds a NUL character."))
     return text, warnings
 
 
@@ -70,13 +71,6 @@ def fold(text: str) -> str:
     """Return what two spellings of a name share: no case, composed accents, single spaces."""
     plain = text if text.isascii() else text.translate(_FULL_WIDTH)
     return " ".join(clean(plain).casefold().split())
-
-
-def list_some(names: Iterable[str], limit: int = 3) -> str:
-    """Join the first few names for a message, and count the rest."""
-    every = list(names)
-    rest = f" and {len(every) - limit} more" if len(every) > limit else ""
-    return ", ".join(every[:limit]) + rest
 
 
 def _declared_encoding(data: bytes) -> str | None:

@@ -14,7 +14,7 @@ from editgauge.core.text import read_text
 MAX_TOML_BYTES = 2**20
 MAX_NESTING = 32
 
-_MOST_DOTS = 500  # Before an equals sign. The parser's memory grows with their square.
+_MAX_DOTS = 500  # Before an equals sign. The parser's memory grows with their square.
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -25,7 +25,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 def parse_toml(text: str, place: Path | str) -> dict[str, Any]:
     """Return the content of TOML text, which `place` names in errors. Dates come as text."""
     too_deep = InputError(f"{place}: is nested past the limit of {MAX_NESTING} levels. Flatten it.")
-    if any(line.partition("=")[0].count(".") > _MOST_DOTS for line in text.split("\n")):
+    if any(line.partition("=")[0].count(".") > _MAX_DOTS for line in text.split("\n")):
         raise too_deep
     try:
         return {key: _plain(value, MAX_NESTING - 1) for key, value in tomllib.loads(text).items()}
@@ -52,14 +52,14 @@ def _plain(value: object, levels: int) -> object:
     return [_plain(item, levels - 1) for item in value]
 
 
-def key_faults(error: ValidationError, place: str, model: type[BaseModel]) -> Iterator[str]:
+def key_problems(error: ValidationError, place: str, model: type[BaseModel]) -> Iterator[str]:
     """Describe each key that `model` refused. `place` is put before it."""
-    for fault in error.errors():
-        key = ".".join(map(str, fault["loc"]))
-        if fault["type"] == "extra_forbidden":
+    for problem in error.errors():
+        key = ".".join(map(str, problem["loc"]))
+        if problem["type"] == "extra_forbidden":
             yield f"{place}{key}: unknown key. {suggest(key, model.model_fields)}"
-        elif fault["type"] == "missing":
+        elif problem["type"] == "missing":
             yield f"{place}{key}: is missing. Add it."
         else:
-            cause = fault["msg"].removeprefix("Value error, ").replace("valid tuple", "list")
+            cause = problem["msg"].removeprefix("Value error, ").replace("valid tuple", "list")
             yield f"{place}{key}{': ' if key else ''}{cause.rstrip('.')}."

@@ -1,4 +1,4 @@
-"""The worker's side: one process that holds one role's models."""
+"""The worker's side: one process that holds one workload's models."""
 
 import logging
 import os
@@ -14,25 +14,25 @@ Result_co = TypeVar("Result_co", covariant=True)
 
 
 @dataclass(frozen=True)
-class Post:
-    """What a role is started with.
+class WorkerContext:
+    """What a workload is started with.
 
     Attributes:
         node: Its name, for messages.
-        in_doubt: A worker has died in this role. A role that loads its models on first use must
-            try them now, so that no item is blamed for a model.
+        needs_health_check: A worker has died in this workload. One that loads its models on
+            first use must try them now, so that no item is blamed for a model.
     """
 
     node: str
     device: str
-    in_doubt: bool
+    needs_health_check: bool
 
 
-class Role(Protocol[Item_contra, Result_co]):
+class Workload(Protocol[Item_contra, Result_co]):
     """One kind of work. It is pickled and sent to each worker that takes it up."""
 
     def start(
-        self, post: Post
+        self, context: WorkerContext
     ) -> AbstractContextManager[Callable[[Sequence[Item_contra]], Sequence[Result_co]]]:
         """Give a function from items to a result for each. It must be safe to repeat."""
 
@@ -64,9 +64,9 @@ class Actor:
         """Answer once Ray has found room for this worker."""
         return self._reply()
 
-    def start(self, role: Role[Any, Any], post: Post) -> Reply:
-        """Take up a role, for the rest of this process's life."""
-        self._work = self._held.enter_context(role.start(post))
+    def start(self, workload: Workload[Any, Any], context: WorkerContext) -> Reply:
+        """Take up a workload, for the rest of this process's life."""
+        self._work = self._held.enter_context(workload.start(context))
         return self._reply()
 
     def run(self, items: Sequence[Any]) -> Reply:
@@ -74,7 +74,7 @@ class Actor:
         return self._reply(self._work(items))
 
     def stop(self) -> None:
-        """Let the role release what it holds."""
+        """Let the workload release what it holds."""
         self._held.close()
 
     def _reply(self, results: Sequence[Any] = ()) -> Reply:

@@ -7,6 +7,7 @@ from typing import Literal, get_args
 
 from editgauge.core.errors import InputError, suggest
 from editgauge.core.extras import require_extra
+from editgauge.core.wording import option
 from editgauge.executors.cluster import Cluster
 from editgauge.executors.connection import endpoint
 
@@ -18,22 +19,29 @@ def choose_cluster(
 ) -> AbstractContextManager[Cluster | None]:
     """Check the options, and return what gives the cluster, or None for this process alone."""
     if executor not in (known := get_args(Executor)):
-        raise InputError(f"--executor: there is no '{executor}'. {suggest(str(executor), known)}")
+        raise InputError(
+            f"{option('executor')}: there is no '{executor}'. {suggest(str(executor), known)}"
+        )
     if executor == "local":
         if address is not None:
-            raise InputError("--address: names a Ray cluster. Add --executor ray, or leave it out.")
+            raise InputError(
+                f"{option('address')}: names a Ray cluster. Add {option('executor', 'ray')}, or "
+                "leave it out."
+            )
         return nullcontext()
-    faults = []
+    problems = []
     if device not in ("auto", "cpu", "cuda"):
-        faults.append(
-            f"--device: on a cluster, Ray gives each worker its device, so '{device}' cannot be "
-            "chosen. Use auto, cpu or cuda."
+        problems.append(
+            f"{option('device')}: on a cluster, Ray gives each worker its device, so '{device}' "
+            "cannot be chosen. Use auto, cpu or cuda."
         )
     if address not in (None, "auto") and endpoint(str(address)) is None:
-        faults.append(f"--address: got '{address}'. Write the head node's HOST:PORT, or auto.")
-    if faults:
-        raise InputError(*faults)
-    require_extra("ray", asker="--executor ray")
+        problems.append(
+            f"{option('address')}: got '{address}'. Write the head node's HOST:PORT, or auto."
+        )
+    if problems:
+        raise InputError(*problems)
+    require_extra("ray", asker=option("executor", "ray"))
     return _on_ray(address, device)
 
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from editgauge.core.errors import ResourceError
+from editgauge.core.wording import option
 from editgauge.executors.connection import connected
 
 _CORES_PER_WORKER = 4
-_MOST_CORES_PER_GPU = 8
+_MAX_CORES_PER_GPU = 8
 _BYTES_PER_WORKER = 3 * 2**30
 
 
@@ -22,7 +23,7 @@ class Node:
 
 
 @dataclass(frozen=True)
-class Seat:
+class WorkerSlot:
     """A share of a node that one worker at a time holds."""
 
     node: Node
@@ -31,8 +32,8 @@ class Seat:
     gpu: bool
 
 
-def plan_seats(nodes: Iterable[Mapping[str, Any]], device: str) -> list[Seat]:
-    """Return a seat for each GPU or, where none is to be used, for about every four cores.
+def plan_seats(nodes: Iterable[Mapping[str, Any]], device: str) -> list[WorkerSlot]:
+    """Return a slot for each GPU or, where none is to be used, for about every four cores.
 
     Args:
         nodes: As `ray.nodes` lists them.
@@ -41,19 +42,19 @@ def plan_seats(nodes: Iterable[Mapping[str, Any]], device: str) -> list[Seat]:
     alive = [node for node in nodes if node["Alive"]]
     any_gpu = any(node["Resources"].get("GPU", 0) >= 1 for node in alive)
     on_gpu = device == "cuda" or (device == "auto" and any_gpu)
-    seats = []
+    slots = []
     for node in alive:
         resources = node["Resources"]
         cores = int(resources.get("CPU", 0))
         if on_gpu:
             count = int(resources.get("GPU", 0))
-            cores = min(cores, count * _MOST_CORES_PER_GPU)
+            cores = min(cores, count * _MAX_CORES_PER_GPU)
         else:
             fitting = int(resources.get("memory", 0) // _BYTES_PER_WORKER)
             count = max(1, min(cores // _CORES_PER_WORKER, fitting)) if cores else 0
         place = Node(node["NodeID"], f"{node['NodeManagerHostname']} ({node['NodeID'][:8]})")
-        seats += [Seat(place, number, cores // count, on_gpu) for number in range(count)]
-    return seats
+        slots += [WorkerSlot(place, number, cores // count, on_gpu) for number in range(count)]
+    return slots
 
 
 class Cluster:
@@ -64,8 +65,8 @@ class Cluster:
         self._address = address
         self._connection: ExitStack | None = None
 
-    def seats(self, *, gpus: bool = True) -> list[Seat]:
-        """Return the seats on the nodes that are up now.
+    def slots(self, *, gpus: bool = True) -> list[WorkerSlot]:
+        """Return the slots on the nodes that are up now.
 
         Args:
             gpus: False for work that could not use one.
@@ -80,12 +81,14 @@ class Cluster:
         import ray
 
         device = self.device if gpus else "cpu"
-        if seats := plan_seats(ray.nodes(), device):
-            return seats
-        lacking, other = ("GPU", ", or use --device auto") if device == "cuda" else ("CPU", "")
+        if slots := plan_seats(ray.nodes(), device):
+            return slots
+        lacking, other = (
+            ("GPU", f", or use {option('device', 'auto')}") if device == "cuda" else ("CPU", "")
+        )
         raise ResourceError(
-            f"--executor ray: no node of the cluster offers a {lacking}. Add one{other}, and run "
-            "the command again: finished work is kept."
+            f"{option('executor', 'ray')}: no node of the cluster offers a {lacking}. Add "
+            f"one{other}, and run the command again: finished work is kept."
         )
 
     def close(self) -> None:

@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 from urllib.parse import urlsplit
 
 from editgauge.core.errors import InputError, ResourceError
+from editgauge.core.wording import option
 
 _CONNECT_SECONDS = 10
 _OBJECT_STORE_BYTES = 256 * 2**20  # Paths and scores pass through it, never images.
@@ -40,8 +41,8 @@ def connected(address: str | None) -> Iterator[None]:
         current = ray.get_runtime_context().gcs_address
         if address not in (None, "auto", current):
             raise InputError(
-                f"--address: this program is already connected to {current}, not {address}. "
-                "Leave the address out, or call ray.shutdown() first."
+                f"{option('address')}: this program is already connected to {current}, not "
+                f"{address}. Leave the address out, or call ray.shutdown() first."
             )
         yield
         return
@@ -73,10 +74,12 @@ def _connect(address: str | None) -> None:
         )
     except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
         if address is None:
-            raise ResourceError(f"--executor ray: Ray did not start here: {error}") from error
+            raise ResourceError(
+                f"{option('executor', 'ray')}: Ray did not start here: {error}"
+            ) from error
         raise ResourceError(
-            f"--address {address}: cannot join that cluster ({error}). Check it with "
-            "`ray status`, or leave --address out to use this machine alone."
+            f"{option('address')} {address}: cannot join that cluster ({error}). Check it with "
+            f"`ray status`, or leave {option('address')} out to use this machine alone."
         ) from error
 
 

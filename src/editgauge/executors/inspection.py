@@ -12,7 +12,7 @@ from typing import Any
 from editgauge.core.atomic import write_atomically
 from editgauge.core.digests import digest_file
 from editgauge.core.errors import ResourceError
-from editgauge.core.text import list_some
+from editgauge.core.wording import list_some
 from editgauge.executors.cluster import Node
 
 log = logging.getLogger(__name__)
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 Files = Mapping[Path, str]
 """Each file's SHA-256."""
 
-_MOST_SAMPLED = 200
+_MAX_SAMPLED = 200
 _LIBRARIES = ("numba", "numpy", "opencv-python-headless", "pillow", "torch", "transformers")
 _SHARE = "Put the files on storage that every node mounts at the same path."
 
@@ -43,7 +43,7 @@ def inspect_nodes(nodes: Collection[Node], files: Files) -> None:
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
     one_per_folder = {file.parent: file for file in files}.values()
-    sample = {str(file): files[file] for file in islice(one_per_folder, _MOST_SAMPLED)}
+    sample = {str(file): files[file] for file in islice(one_per_folder, _MAX_SAMPLED)}
     look = _portable_look()
     task: Any = ray.remote(num_cpus=0)(look)
     asked = {
@@ -53,41 +53,41 @@ def inspect_nodes(nodes: Collection[Node], files: Files) -> None:
         for node in nodes
     }
     ours = Findings(*look({}))
-    faults = []
+    problems = []
     for node, answer in asked.items():
         try:
-            faults += node_faults(node, Findings(*ray.get(answer)), ours)
+            problems += node_problems(node, Findings(*ray.get(answer)), ours)
         except ray.exceptions.TaskUnschedulableError:
             continue  # The node has left, and so gets no work.
         except ray.exceptions.RayError as error:
-            faults.append(f"Node {node.name}: cannot run a Python task: {error}")
-    if faults:
-        raise ResourceError("\n".join(faults))
+            problems.append(f"Node {node.name}: cannot run a Python task: {error}")
+    if problems:
+        raise ResourceError("\n".join(problems))
 
 
-def node_faults(node: Node, theirs: Findings, ours: Findings) -> list[str]:
+def node_problems(node: Node, theirs: Findings, ours: Findings) -> list[str]:
     """Say what bars a node from the work. A library of another version only draws a warning."""
-    faults = []
+    problems = []
     found, wanted = theirs.versions.get("editgauge"), ours.versions["editgauge"]
     if found != wanted:
         has = f"editgauge {found}" if found else "no editgauge"
-        faults.append(f"Node {node.name}: has {has}. Install {wanted} there, as on this machine.")
+        problems.append(f"Node {node.name}: has {has}. Install {wanted} there, as on this machine.")
     if theirs.unseen:
-        faults.append(_unseen_fault(node.name, theirs.unseen))
+        problems.append(_unseen_problem(node.name, theirs.unseen))
     others = [
         f"{name} {version} (here {ours.versions[name]})"
         for name, version in theirs.versions.items()
         if ours.versions.get(name, version) != version
     ]
-    if others and not faults:
+    if others and not problems:
         log.warning("Node %s has %s, so its results may differ.", node.name, ", ".join(others))
-    return faults
+    return problems
 
 
 def require_files(files: Files, node: str) -> None:
-    """On a worker, refuse a missing or stale copy, which would pass for a fault of the image."""
+    """On a worker, refuse a missing or stale copy, which would pass for a problem of the image."""
     if unseen := [str(file) for file, digest in files.items() if _digest(file) != digest]:
-        raise ResourceError(_unseen_fault(node, unseen))
+        raise ResourceError(_unseen_problem(node, unseen))
 
 
 @contextmanager
@@ -108,7 +108,7 @@ def _digest(file: Path) -> str | None:
         return None
 
 
-def _unseen_fault(node: str, unseen: Collection[str]) -> str:
+def _unseen_problem(node: str, unseen: Collection[str]) -> str:
     return f"Node {node}: cannot see {list_some(unseen)} as this machine does. {_SHARE}"
 
 

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from editgauge.executors.actor import Role
+from editgauge.executors.actor import Workload
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-MOST_TRIES = 3
+MAX_TRIES = 3
 """An item is given up once this many workers have died with it in hand."""
 
 
@@ -30,26 +30,26 @@ class Shard(Generic[Item]):
 
 
 class Stream(Generic[Item, Result]):
-    """The shards of one role, each drawn only when a worker is about to be free.
+    """The shards of one workload, each drawn only when a worker is about to be free.
 
     Attributes:
         name: What is being run, for messages.
         exclusive: One worker at a time may serve it.
-        in_doubt: A worker has died on it, and none has since shown that its models load.
+        needs_health_check: A worker has died on it, and none has since shown that its models load.
     """
 
     def __init__(
         self,
         name: str,
-        role: Role[Item, Result],
+        workload: Workload[Item, Result],
         shards: Iterable[Sequence[Item]],
         *,
         exclusive: bool = False,
     ) -> None:
         self.name = name
-        self.role = role
+        self.workload = workload
         self.exclusive = exclusive
-        self.in_doubt = False
+        self.needs_health_check = False
         self._fresh = iter(shards)
         self._waiting: deque[Shard[Item]] = deque()
 
@@ -69,8 +69,8 @@ class Stream(Generic[Item, Result]):
         Returns:
             What to record, if the shard is a single item that has had all its tries.
         """
-        self.in_doubt = True
-        if (deaths := shard.deaths + 1) == MOST_TRIES:
-            return Lost(f"its worker died on each of {MOST_TRIES} tries ({cause})")
+        self.needs_health_check = True
+        if (deaths := shard.deaths + 1) == MAX_TRIES:
+            return Lost(f"its worker died on each of {MAX_TRIES} tries ({cause})")
         self._waiting += (Shard([item], deaths) for item in shard.items)
         return None

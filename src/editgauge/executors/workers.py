@@ -9,8 +9,8 @@ from ray import exceptions
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from editgauge.core.errors import EditgaugeError, InputError, ResourceError
-from editgauge.executors.actor import Actor, Post, Reply
-from editgauge.executors.cluster import Seat
+from editgauge.executors.actor import Actor, Reply, WorkerContext
+from editgauge.executors.cluster import WorkerSlot
 from editgauge.executors.streams import Shard, Stream
 
 _STOP_SECONDS = 30
@@ -27,29 +27,31 @@ class Worker:
         call: What it is doing; None while it is idle.
         stream: What it has been started for.
         shard: What it has in hand.
-        in_doubt: It was asked to try its models as it started.
+        needs_health_check: It was asked to try its models as it started.
     """
 
-    def __init__(self, seat: Seat) -> None:
-        self.seat = seat
+    def __init__(self, slot: WorkerSlot) -> None:
+        self.slot = slot
         self.stream: Stream[Any, Any] | None = None
         self.shard: Shard[Any] | None = None
-        self.in_doubt = False
+        self.needs_health_check = False
         actor: Any = ray.remote(Actor)
         self._actor = actor.options(
-            num_cpus=seat.cores,
-            num_gpus=int(seat.gpu),
+            num_cpus=slot.cores,
+            num_gpus=int(slot.gpu),
             max_restarts=0,
             max_task_retries=0,
-            scheduling_strategy=NodeAffinitySchedulingStrategy(seat.node.id, soft=False),
-        ).remote(seat.cores)
+            scheduling_strategy=NodeAffinitySchedulingStrategy(slot.node.id, soft=False),
+        ).remote(slot.cores)
         self.call: Any = self._actor.ready.remote()
 
     def start(self, stream: Stream[Any, Any], device: str) -> None:
-        """Have it take up a stream's role."""
-        self.stream, self.in_doubt = stream, stream.in_doubt
-        post = Post(self.seat.node.name, device if self.seat.gpu else "cpu", self.in_doubt)
-        self.call = self._actor.start.remote(stream.role, post)
+        """Have it take up a stream's workload."""
+        self.stream, self.needs_health_check = stream, stream.needs_health_check
+        context = WorkerContext(
+            self.slot.node.name, device if self.slot.gpu else "cpu", self.needs_health_check
+        )
+        self.call = self._actor.start.remote(stream.workload, context)
 
     def run(self, shard: Shard[Any]) -> None:
         """Hand it a shard."""
@@ -61,7 +63,7 @@ class Worker:
 
         Raises:
             Died: There are none.
-            EditgaugeError: The role raised it, so another try would end alike.
+            EditgaugeError: The workload raised it, so another try would end alike.
         """
         call, self.call = self.call, None
         try:
@@ -78,7 +80,7 @@ class Worker:
         return reply.results
 
     def dismiss(self) -> None:
-        """End its process, which frees its seat. If it is idle, its role first cleans up."""
+        """End its process, which frees its slot. If it is idle, its workload first cleans up."""
         try:
             if self.stream and self.call is None:
                 ray.wait([self._actor.stop.remote()], timeout=_STOP_SECONDS)
@@ -92,7 +94,7 @@ class Worker:
 
     def _own_error(self, error: Exception, cause: object) -> Exception:
         """Return what a local run would have raised, with the node where that helps."""
-        node = f"Node {self.seat.node.name}"
+        node = f"Node {self.slot.node.name}"
         if isinstance(cause, InputError | MemoryError):
             return cause
         if isinstance(cause, EditgaugeError | OSError):

@@ -3,6 +3,7 @@
 from threading import Event, Lock
 
 from editgauge.core.errors import ResourceError
+from editgauge.core.wording import option
 
 
 class Stopped(ResourceError):
@@ -24,8 +25,8 @@ class Calls:
         with self._lock:
             if self.made == self._cap:
                 raise ResourceError(
-                    f"--max-calls: all {self._cap} calls are spent. Finished outputs are kept: "
-                    "run the command again to go on."
+                    f"{option('max_calls')}: all {self._cap} calls are spent. Finished outputs "
+                    "are kept: run the command again to go on."
                 )
             self.made += 1
 

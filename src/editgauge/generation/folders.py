@@ -15,17 +15,21 @@ import tomli_w
 from editgauge.core.atomic import write_atomically
 from editgauge.core.digests import digest_file
 from editgauge.core.errors import InputError
-from editgauge.core.images import IMAGE_SUFFIXES
-from editgauge.core.records import RECORDS_FOLDER, GenerationRecord, read_record, record_path
-from editgauge.core.text import list_some
+from editgauge.core.paths import visible_entries
+from editgauge.core.wording import list_some, option
 from editgauge.generation.requests import describe_inputs, prompt_for
 from editgauge.generation.systems import Entry
+from editgauge.images.files import IMAGE_SUFFIXES
+from editgauge.suites.generation_records import (
+    RECORDS_FOLDER,
+    GenerationRecord,
+    read_record,
+    record_path,
+)
 from editgauge.suites.model import Suite, Task
 from editgauge.suites.outputs import SYSTEM_FILE
-from editgauge.suites.paths import visible_entries
 
 _OF_THE_TASK = ("inputs", "prompt", "seed")
-_ELSEWHERE = "Give the system another name or --out; nothing here is replaced."
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,7 @@ def survey(entry: Entry, suite: Suite, root: Path) -> list[Slot]:
     """
     system = entry.describe()
     slots, changed = [], defaultdict(list)
-    faults: list[str] = []
+    problems: list[str] = []
     for seed in entry.seeds:
         folder = _seed_folder(entry, root, seed)
         held = root if seed == 0 and _is_flat(root) else folder
@@ -60,7 +64,7 @@ def survey(entry: Entry, suite: Suite, root: Path) -> list[Slot]:
         for task in suite.tasks:
             asked = system | {"prompt": prompt_for(entry, task), "seed": seed}
             asked["inputs"] = describe_inputs(entry, suite, task)
-            record = _standing_record(held, task.id, images.get(task.id), faults)
+            record = _standing_record(held, task.id, images.get(task.id), problems)
             if record and record.status != "failed" and record.asked != asked:
                 changed[_difference(record.asked, asked)].append(task.id)
             slots.append(Slot(task, seed, folder, asked, record))
@@ -70,12 +74,12 @@ def survey(entry: Entry, suite: Suite, root: Path) -> list[Slot]:
         settled = {key: value for key, value in record.asked.items() if key not in _OF_THE_TASK}
         if record.status != "failed" and settled != system:
             changed[_difference(settled, system)].append(record.task)
-    faults += [
-        f"{root}: holds outputs ({list_some(tasks)}) made with {difference}. {_ELSEWHERE}"
+    problems += [
+        f"{root}: holds outputs ({list_some(tasks)}) made with {difference}. {_elsewhere()}"
         for difference, tasks in list(changed.items())[:5]
     ]
-    if faults:
-        raise InputError(*faults)
+    if problems:
+        raise InputError(*problems)
     return slots
 
 
@@ -126,12 +130,12 @@ def _images(folder: Path) -> dict[str, Path]:
 
 
 def _standing_record(
-    folder: Path, task: str, image: Path | None, faults: list[str]
+    folder: Path, task: str, image: Path | None, problems: list[str]
 ) -> GenerationRecord | None:
     record = read_record(record_path(folder, task))
     if record is None or record.file is None:
         if image:
-            faults.append(f"{image}: has no record of how it was made. {_ELSEWHERE}")
+            problems.append(f"{image}: has no record of how it was made. {_elsewhere()}")
         return record
     image = image or folder / RECORDS_FOLDER / Path(record.file).name
     if not image.is_file():
@@ -139,7 +143,7 @@ def _standing_record(
     if digest_file(image) != record.sha256:
         if image.parent != folder:
             return None  # A second attempt that was cut off before its record.
-        faults.append(f"{image}: was changed after it was made. Restore it, or delete it.")
+        problems.append(f"{image}: was changed after it was made. Restore it, or delete it.")
     return record
 
 
@@ -164,3 +168,7 @@ def _difference(old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
         else:
             parts.append("another prompt" if key == "prompt" else f"{key} {before!r}, not {now!r}")
     return " and ".join(parts)
+
+
+def _elsewhere() -> str:
+    return f"Give the system another name or {option('out')}; nothing here is replaced."

@@ -7,18 +7,18 @@ from contextlib import closing
 from functools import partial
 from itertools import islice
 
-from editgauge.core.records import GenerationRecord
 from editgauge.editors.base import Context, EditFunction
 from editgauge.generation.calls import Calls
 from editgauge.generation.folders import Slot, store
 from editgauge.generation.recording import Order, attempt
 from editgauge.generation.requests import make_request
 from editgauge.generation.systems import Entry
+from editgauge.suites.generation_records import GenerationRecord
 from editgauge.suites.model import Suite
 
 log = logging.getLogger(__name__)
 
-MOST_FAILURES_IN_A_ROW = 10
+MAX_FAILURES_IN_A_ROW = 10
 """After these, the system is taken to be broken, and its other outputs are left for later."""
 
 
@@ -34,7 +34,7 @@ def fill_slots(
 
     def worth_trying() -> Iterator[Slot]:
         for slot in slots:
-            if failures < MOST_FAILURES_IN_A_ROW:
+            if failures < MAX_FAILURES_IN_A_ROW:
                 yield slot
 
     with entry.editor.start(Context(entry.folder, device, calls.count, calls.wait)) as edit:

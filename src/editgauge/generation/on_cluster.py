@@ -9,18 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from editgauge.core.errors import ResourceError
-from editgauge.core.records import GenerationRecord, read_record, record_path
 from editgauge.editors.base import Context, Failure
-from editgauge.executors.actor import Post
+from editgauge.executors.actor import WorkerContext
 from editgauge.executors.cluster import Cluster
 from editgauge.executors.inspection import marked, require_files
 from editgauge.executors.streams import Lost, Stream
 from editgauge.generation.calls import Calls
 from editgauge.generation.folders import Slot, store
-from editgauge.generation.loop import MOST_FAILURES_IN_A_ROW, fill_slot
+from editgauge.generation.loop import MAX_FAILURES_IN_A_ROW, fill_slot
 from editgauge.generation.recording import Order, record_lack
 from editgauge.generation.systems import Entry
 from editgauge.suites.files import files_of
+from editgauge.suites.generation_records import GenerationRecord, read_record, record_path
 from editgauge.suites.model import Suite
 
 _Job = tuple[str, Slot]
@@ -35,7 +35,7 @@ def fill_on_cluster(
     Raises:
         EditgaugeError: A node is unfit, or an editor cannot start. Finished outputs are kept.
     """
-    cluster.seats()
+    cluster.slots()
     from editgauge.executors.pool import Pool  # Imports Ray, which `seats` has set up.
 
     failures: Counter[str] = Counter()
@@ -67,7 +67,7 @@ def _shards(
     """Yield as many outputs at a time as the editor takes, until it seems broken."""
     size = entry.editor.threads()
     for start in range(0, len(slots), size):
-        if failures[entry.name] >= MOST_FAILURES_IN_A_ROW:
+        if failures[entry.name] >= MAX_FAILURES_IN_A_ROW:
             return
         # A worker has another working folder.
         shard = (
@@ -78,7 +78,7 @@ def _shards(
 
 @dataclass(frozen=True)
 class _Editing:
-    """A worker's role: one editor, started once.
+    """A worker's workload: one editor, started once.
 
     Attributes:
         identity: What the records will say of the editor, such as its script's digest.
@@ -89,7 +89,9 @@ class _Editing:
     identity: Mapping[str, Any]
 
     @contextmanager
-    def start(self, post: Post) -> Iterator[Callable[[Sequence[_Job]], list[GenerationRecord]]]:
+    def start(
+        self, worker: WorkerContext
+    ) -> Iterator[Callable[[Sequence[_Job]], list[GenerationRecord]]]:
         editor, calls = self.entry.editor, Calls(None)
         editor.require_ready(self.entry.folder)
         if self.entry.describe()["settings"] != self.identity:
@@ -97,12 +99,12 @@ class _Editing:
                 f"{self.entry.name}: its files are not those that the driver sees. Put "
                 f"{self.entry.folder} on storage that every node mounts at the same path."
             )
-        context = Context(self.entry.folder, post.device, calls.count, calls.wait)
+        context = Context(self.entry.folder, worker.device, calls.count, calls.wait)
         with editor.start(context) as edit, ThreadPoolExecutor(editor.threads()) as threads:
 
             def fill(job: _Job) -> GenerationRecord:
                 slot = job[1]
-                require_files(files_of(slot.task), post.node)
+                require_files(files_of(slot.task), worker.node)
                 return _finished(slot) or fill_slot(edit, self.entry, self.suite, slot)
 
             each = threads.map if editor.threads() > 1 else map

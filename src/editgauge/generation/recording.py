@@ -10,10 +10,10 @@ from typing import Any
 import PIL.Image
 
 from editgauge.core.errors import InputError
-from editgauge.core.images import decode_image, encode_png
-from editgauge.core.records import GenerationRecord
 from editgauge.core.version import __version__
 from editgauge.editors.base import Edit, EditFunction, Editor, Failure, NoImage, Refusal, Request
+from editgauge.images.files import decode_image, encode_png
+from editgauge.suites.generation_records import GenerationRecord
 
 _SUFFIXES = {"JPEG": "jpg", "MPO": "jpg"}
 _LONGEST_REASON = 2000

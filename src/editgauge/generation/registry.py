@@ -9,7 +9,7 @@ from editgauge.editors.own.command import Command
 from editgauge.editors.own.function import Function
 from editgauge.editors.own.worker import Worker
 from editgauge.editors.retexture import Retexture
-from editgauge.tryon.editor import TryOn
+from editgauge.editors.tryon.editor import TryOn
 
 _BUILT_IN: dict[str, type[Editor]] = {
     "command": Command,

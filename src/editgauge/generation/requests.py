@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from editgauge.core.images import read_image
-from editgauge.core.text import list_some
+from editgauge.core.wording import list_some
 from editgauge.editors.base import TRACK_INPUTS, Request
 from editgauge.generation.systems import INSTRUCTION, Entry
+from editgauge.images.files import read_image
 from editgauge.suites.model import Suite, Task
 from editgauge.suites.pixels import task_mask, task_occluders
 from editgauge.suites.pose import task_pose
 
 
-def input_faults(suite: Suite, entries: Sequence[Entry]) -> Iterator[str]:
+def input_problems(suite: Suite, entries: Sequence[Entry]) -> Iterator[str]:
     """Name the tasks that lack an input of a track that is asked for."""
     for track in sorted({entry.track for entry in entries}):
         names = list_some(entry.name for entry in entries if entry.track == track)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
-from editgauge.core.records import GenerationRecord
 from editgauge.generation.systems import Entry
+from editgauge.suites.generation_records import GenerationRecord
 
 
 class SystemProgress(BaseModel):

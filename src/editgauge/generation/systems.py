@@ -10,11 +10,11 @@ from typing import Annotated, Any, get_args
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from editgauge.core.errors import InputError, suggest
-from editgauge.core.run import Anchor
 from editgauge.core.text import clean, fold
-from editgauge.core.toml import key_faults, read_toml
+from editgauge.core.toml import key_problems, read_toml
 from editgauge.editors.base import TRACK_INPUTS, Editor, Track
 from editgauge.generation.registry import EDITORS
+from editgauge.runs.model import Anchor
 
 INSTRUCTION = "{instruction}"
 PROMPTS: Mapping[Track, str] = {
@@ -79,27 +79,27 @@ def read_systems(path: Path) -> list[Entry]:
     """Read a systems file. No editor is started.
 
     Raises:
-        InputError: With every fault in it, such as a track that an editor cannot take.
+        InputError: With every problem in it, such as a track that an editor cannot take.
     """
     try:
         file = _File.model_validate(read_toml(path))
     except ValidationError as error:
         example = f"{path.name}: each system is a [[system]] table with name, track and editor."
-        raise InputError(*key_faults(error, f"{path.name}: ", _File), example) from None
+        raise InputError(*key_problems(error, f"{path.name}: ", _File), example) from None
     prompts = {**PROMPTS, **file.prompts}
     entries: list[Entry] = []
-    faults = [f"{path.name}: {fault}" for fault in _prompt_faults(prompts)]
+    problems = [f"{path.name}: {problem}" for problem in _prompt_problems(prompts)]
     for number, table in enumerate(file.system, start=1):
         place = f"{path.name}: system {table.get('name', number)!r}: "
         try:
             entry = _entry(table, file.seeds, prompts, path.absolute().parent)
         except InputError as error:
-            faults += [place + fault for fault in error.faults]
+            problems += [place + problem for problem in error.faults]
             continue
-        faults += [place + fault for fault in _entry_faults(entry, entries)]
+        problems += [place + problem for problem in _entry_problems(entry, entries)]
         entries.append(entry)
-    if faults:
-        raise InputError(*faults)
+    if problems:
+        raise InputError(*problems)
     return entries
 
 
@@ -109,7 +109,7 @@ def _entry(
     try:
         common = _Common.model_validate(table)
     except ValidationError as error:
-        raise InputError(*key_faults(error, "", _Common)) from None
+        raise InputError(*key_problems(error, "", _Common)) from None
     if (kind := EDITORS.get(name := fold(common.editor))) is None:
         raise InputError(f"editor: there is no '{common.editor}'. {suggest(name, EDITORS)}")
     if "seed" in table:
@@ -117,7 +117,7 @@ def _entry(
     try:
         editor = kind.model_validate({k: table[k] for k in table if k not in _Common.model_fields})
     except ValidationError as error:
-        raise InputError(*key_faults(error, "", kind)) from None
+        raise InputError(*key_problems(error, "", kind)) from None
     return Entry(
         name=clean(common.name),
         track=common.track,
@@ -130,7 +130,7 @@ def _entry(
     )
 
 
-def _prompt_faults(prompts: Mapping[Track, str]) -> Iterator[str]:
+def _prompt_problems(prompts: Mapping[Track, str]) -> Iterator[str]:
     for track, template in prompts.items():
         allowed = {INSTRUCTION} if "instruction" in TRACK_INPUTS[track] else set()
         if set(re.findall(r"\{\w*\}", template)) != allowed:
@@ -142,7 +142,7 @@ def _prompt_faults(prompts: Mapping[Track, str]) -> Iterator[str]:
             yield f"prompts.{track}: {rule}."
 
 
-def _entry_faults(entry: Entry, earlier: list[Entry]) -> Iterator[str]:
+def _entry_problems(entry: Entry, earlier: list[Entry]) -> Iterator[str]:
     if _NOT_A_FOLDER_NAME.search(entry.name):
         yield "its name cannot be a folder's. Use letters, digits and dashes."
     elif entry.name in get_args(Anchor):

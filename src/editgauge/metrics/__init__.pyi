@@ -1,6 +1,6 @@
-from .plugin import Column as Column
-from .plugin import Metric as Metric
-from .plugin import NotMeasurable as NotMeasurable
-from .plugin import Reading as Reading
-from .similarity import psnr as psnr
-from .similarity import ssim as ssim
+from .base import Column as Column
+from .base import Metric as Metric
+from .base import NotMeasurable as NotMeasurable
+from .base import Reading as Reading
+from .standard.similarity import psnr as psnr
+from .standard.similarity import ssim as ssim

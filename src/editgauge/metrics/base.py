@@ -7,10 +7,10 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from editgauge.core.once import Remembering
-from editgauge.core.run import Column
-from editgauge.core.thumbnails import encode_map
+from editgauge.core.column import Column as Column
+from editgauge.core.memo import Memoized
 from editgauge.core.types import Floats, Image
+from editgauge.images.thumbnails import encode_map
 from editgauge.metrics.scene import Scene
 from editgauge.suites.model import Suite, Task
 
@@ -18,7 +18,7 @@ Role = Literal["output", "source", "reference", "truth"]
 View = Callable[[Scene, Image], Image]
 Features = Mapping[str, Floats]
 
-LEAST_PIXELS = 64
+MIN_PIXELS = 64
 """A region with fewer pixels gives an empty score."""
 
 
@@ -44,7 +44,7 @@ class TextNeed:
     texts: tuple[str, ...]
 
 
-class Case(Remembering):
+class Case(Memoized):
     """One output, at the frame's size, with its task's inputs and the size that it came in."""
 
     def __init__(self, scene: Scene, output: Image, native_size: tuple[int, int]) -> None:
@@ -139,5 +139,5 @@ def error_map(loss: Floats) -> str:
 
 def require_region(pixels: float, where: str) -> None:
     """Give up on a region that is too small to say anything about."""
-    if pixels < LEAST_PIXELS:
-        raise NotMeasurable(f"fewer than {LEAST_PIXELS} pixels lie {where}")
+    if pixels < MIN_PIXELS:
+        raise NotMeasurable(f"fewer than {MIN_PIXELS} pixels lie {where}")

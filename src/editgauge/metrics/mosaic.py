@@ -11,16 +11,16 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from editgauge.core.colour import from_linear, luminance, to_linear
-from editgauge.core.regions import shrink
-from editgauge.core.resize import mask_coverage, resize_image, size_for_area
 from editgauge.core.types import Floats, Image, Mask
+from editgauge.images.colour import from_linear, luminance, to_linear
+from editgauge.images.regions import erode
+from editgauge.images.resize import mask_coverage, resize_image, size_for_area
 
 MOSAIC_SIDE = 224
 _TILE_SIDE = 120  # The overlap is cross-faded: a hard seam would read as a tile joint.
 _SEARCH_AREA = 256 * 192
 _LARGEST_TILE, _SMALLEST_TILE = 0.33, 0.07  # Of the frame's mean side.
-_LEAST_COVERAGE = 0.9
+_MIN_COVERAGE = 0.9
 _MID_GREY = 0.2
 
 
@@ -86,7 +86,7 @@ def _tile_side(coverage: Floats) -> int:
     largest = min(_LARGEST_TILE * mean_side, (coverage.sum() / 2) ** 0.5, *coverage.shape)
     smallest = max(1, int(min(_SMALLEST_TILE * mean_side, *coverage.shape)))
     for side in range(int(largest), smallest, -2):
-        if _window_means(coverage, side).max() >= _LEAST_COVERAGE:
+        if _window_means(coverage, side).max() >= _MIN_COVERAGE:
             return side
     return smallest
 
@@ -96,7 +96,7 @@ def _mirror_fill(mask: Mask) -> NDArray[np.intp]:
     coverage = mask_coverage(mask, _TILE_SIDE, _TILE_SIDE)
     inside = coverage >= coverage.max()
     # Edge pixels mix in the neighbour's colour, the more so in an enlarged tile.
-    core = shrink(inside, max(2, 1.5 * _TILE_SIDE / mask.shape[0]))
+    core = erode(inside, max(2, 1.5 * _TILE_SIDE / mask.shape[0]))
     inside = core if core.any() else inside
     nearest = np.asarray(
         scipy.ndimage.distance_transform_edt(~inside, return_distances=False, return_indices=True)

@@ -8,9 +8,9 @@ import numpy as np
 from pydantic import Field
 
 from editgauge.backbones.frames import frame_pixels
-from editgauge.core.resize import mask_coverage
-from editgauge.core.run import Column
+from editgauge.core.column import Column
 from editgauge.core.types import Floats, Image
+from editgauge.images.resize import mask_coverage
 from editgauge.metrics.base import Case, Features, Metric, Need, Reading, error_map, require_region
 from editgauge.metrics.scene import Scene
 

@@ -1,23 +1,23 @@
 """Every metric that a protocol can name."""
 
 from editgauge.core.plugins import Registry
-from editgauge.metrics import lpips
 from editgauge.metrics.base import Metric
-from editgauge.metrics.baselines import Baselines
-from editgauge.metrics.detail import Detail
-from editgauge.metrics.distribution import FrechetDinov2, FrechetInception
-from editgauge.metrics.drape import Drape
-from editgauge.metrics.garment_match import GarmentMatch
-from editgauge.metrics.harmony import Harmony
-from editgauge.metrics.instruction import Instruction
-from editgauge.metrics.material import Material
-from editgauge.metrics.occlusion import Occlusion
-from editgauge.metrics.pie_bench import PieBenchBackground
-from editgauge.metrics.pixels import PixelsOutside, PixelsToTruth
+from editgauge.metrics.edit.correctness import Instruction
+from editgauge.metrics.material.correctness import Material
+from editgauge.metrics.material.harmony import Harmony
+from editgauge.metrics.material.structure import Structure, StructureDepthModel
 from editgauge.metrics.preservation import Preservation
-from editgauge.metrics.seam import Seam
-from editgauge.metrics.sheer import Sheer
-from editgauge.metrics.structure import Structure, StructureDepthModel
+from editgauge.metrics.seam.metric import Seam
+from editgauge.metrics.standard import lpips
+from editgauge.metrics.standard.baselines import Baselines
+from editgauge.metrics.standard.distribution import FrechetDinov2, FrechetInception
+from editgauge.metrics.standard.pie_bench import PieBenchBackground
+from editgauge.metrics.standard.pixels import PixelsOutside, PixelsToTruth
+from editgauge.metrics.tryon.correctness import GarmentMatch
+from editgauge.metrics.tryon.detail import Detail
+from editgauge.metrics.tryon.drape import Drape
+from editgauge.metrics.tryon.occlusion import Occlusion
+from editgauge.metrics.tryon.sheer import Sheer
 
 _BUILT_IN: dict[str, type[Metric]] = {
     "frechet_dinov2": FrechetDinov2,

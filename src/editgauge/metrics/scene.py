@@ -1,15 +1,15 @@
 """A task's inputs in memory, shared by every output of that task."""
 
-from editgauge.core.images import image_size, read_image
-from editgauge.core.once import Remembering
-from editgauge.core.regions import grow
-from editgauge.core.resize import resize_image
+from editgauge.core.memo import Memoized
 from editgauge.core.types import Image, Mask
+from editgauge.images.files import image_size, read_image
+from editgauge.images.regions import dilate
+from editgauge.images.resize import resize_image
 from editgauge.suites.model import Suite, Task
 from editgauge.suites.pixels import task_mask
 
 
-class Scene(Remembering):
+class Scene(Memoized):
     """Decodes each input when it is first used, and remembers source-side work.
 
     A metric may use only the inputs that it lists as required, or that it finds in `task`.
@@ -69,4 +69,4 @@ def _mask(scene: Scene) -> Mask:
 
 
 def _outside(scene: Scene, band: int) -> Mask:
-    return ~grow(scene.mask, band)
+    return ~dilate(scene.mask, band)

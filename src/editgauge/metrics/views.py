@@ -3,9 +3,9 @@
 import numpy as np
 
 from editgauge.backbones.frames import EMBEDDING_SIDE, frame_pixels
-from editgauge.core.regions import bounds
-from editgauge.core.resize import mask_coverage, resize_image
 from editgauge.core.types import Image, Mask
+from editgauge.images.regions import bounding_box
+from editgauge.images.resize import mask_coverage, resize_image
 from editgauge.metrics.mosaic import Tile, build_mosaic, place_tiles
 from editgauge.metrics.scene import Scene
 
@@ -37,7 +37,7 @@ def region_in_context(scene: Scene, image: Image) -> Image:
 
 def cutout(image: Image, mask: Mask) -> Image:
     """Return the box around a non-empty mask as an RGBA square whose alpha is the mask."""
-    box = bounds(mask)
+    box = bounding_box(mask)
     alpha = np.rint(255 * mask_coverage(mask[box], EMBEDDING_SIDE, EMBEDDING_SIDE)).astype(np.uint8)
     return np.dstack([resize_image(image[box], EMBEDDING_SIDE, EMBEDDING_SIDE), alpha])
 

@@ -6,18 +6,19 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from editgauge.core.run import Column, SuiteInfo
-from editgauge.core.text import list_some
+from editgauge.core.column import Column
 from editgauge.core.types import Floats
 from editgauge.core.version import __version__
-from editgauge.metrics.distribution import SetMetric
-from editgauge.probe.detection import LEAST_SOURCES, frechet_rates, score_rates
+from editgauge.core.wording import list_some, option
+from editgauge.metrics.standard.distribution import SetMetric
+from editgauge.probe.detection import MIN_SOURCES, frechet_rates, score_rates
 from editgauge.probe.edits import GOOD, Change, Kind, Recipe
 from editgauge.probe.faults import FAULTS_VERSION
 from editgauge.probe.own_metrics import Function
 from editgauge.probe.results import Probe, ProbedMetric, Rate, Row
 from editgauge.probe.trial import Trial
-from editgauge.scoring.columns import GATE, list_columns, primary_column
+from editgauge.protocols.columns import GATE, list_columns, primary_column
+from editgauge.runs.model import SuiteInfo
 from editgauge.scoring.jobs import digest_suite
 from editgauge.scoring.plan import Plan
 
@@ -106,7 +107,7 @@ def _of_sets(trial: Trial, metric: SetMetric, plan: Plan, seed: int) -> tuple[Pr
     outputs = {change: vectors(change, output) for change in trial.readings}
     sources = {task.id: task.digests[task.frame_column] for task in plan.suite.tasks}
     rates = frechet_rates(outputs, vectors(GOOD, real), sources, seed)
-    unmeasured = None if rates else f"it needs {LEAST_SOURCES} tasks with different images"
+    unmeasured = None if rates else f"it needs {MIN_SOURCES} tasks with different images"
     described = ProbedMetric(
         name=metric.names[0], higher_is_better=False, of_sets=True, unmeasured=unmeasured
     )
@@ -133,14 +134,14 @@ def _about_good_edits(trial: Trial, paired: Sequence[str]) -> Iterator[str]:
     if bases["truth"] and paired:
         yield (
             f"The faults were planted in the very image that {', '.join(paired)} compare with, "
-            "which flatters them: a real output is never that close to the truth. Pass other right "
-            "outputs as --good or --harmless for a fair test."
+            "which flatters them: a real output is never that close to the truth. Pass other "
+            f"right outputs as {option('good')} or {option('harmless')} for a fair test."
         )
     if stand_ins := bases["composite"] + bases["source"]:
         yield (
             f"{stand_ins} of {total} tasks have no truth, so their good edit is a stand-in. "
             "Scores of correctness start low on it and may seem blinder than they are. Pass real "
-            "good outputs as --good."
+            f"good outputs as {option('good')}."
         )
     if shut := [task for task, good in trial.readings[GOOD].items() if good.scores.get(GATE) == 0]:
         yield (

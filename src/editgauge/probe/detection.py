@@ -4,17 +4,17 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from editgauge.core.run import Column
-from editgauge.core.strict import known
+from editgauge.core.column import Column
+from editgauge.core.record import nan_to_none
 from editgauge.core.types import Floats
 from editgauge.probe.edits import GOOD, Change
 from editgauge.probe.results import Rate
 from editgauge.stats.frechet import frechet_distance
 
-LEAST_SHARE = 0.01
+MIN_SHARE = 0.01
 """A score has moved if it has moved by more than this share of its range."""
 
-LEAST_SOURCES = 6
+MIN_SOURCES = 6
 HALVINGS = 100
 
 Scores = Mapping[Change, Mapping[str, float]]
@@ -40,7 +40,7 @@ def score_rates(column: Column, scores: Scores) -> dict[Change, Rate]:
     }
     harmless = [loss for change, loss in losses.items() if change.kind == "harmless"]
     noise = {task: _largest_move(loss.get(task, 0) for loss in harmless) for task in good}
-    least = LEAST_SHARE * _range(column, scores)
+    least = MIN_SHARE * _range(column, scores)
     return {
         change: _rate(change, len(loss), [*loss.values()], [noise[task] for task in loss], least)
         for change, loss in losses.items()
@@ -71,10 +71,10 @@ def frechet_rates(
     rates = {}
     for change, vectors in outputs.items():
         tasks = tuple({sources[task]: task for task in sorted(vectors)}.values())
-        if change != GOOD and len(tasks) >= LEAST_SOURCES:
+        if change != GOOD and len(tasks) >= MIN_SOURCES:
             base = distances(GOOD, tasks)
             noise = np.max([np.abs(distances(other, tasks) - base) for other in harmless], axis=0)
-            loss, least = distances(change, tasks) - base, LEAST_SHARE * float(np.median(base))
+            loss, least = distances(change, tasks) - base, MIN_SHARE * float(np.median(base))
             rates[change] = _rate(change, len(tasks), loss.tolist(), noise.tolist(), least)
     return rates
 
@@ -89,7 +89,7 @@ def _rate(
         rate=float(np.mean(loss > bar)),
         worse=float(np.mean(loss > least)),
         better=float(np.mean(loss < -least)),
-        median_loss=None if np.isnan(loss).all() else known(np.nanmedian(loss)),
+        median_loss=None if np.isnan(loss).all() else nan_to_none(np.nanmedian(loss)),
     )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from editgauge.core.digests import digest_data
 from editgauge.core.types import Image
-from editgauge.metrics.base import LEAST_PIXELS
+from editgauge.metrics.base import MIN_PIXELS
 from editgauge.probe.faults import FAULTS, HARMLESS, STRENGTHS, NotApplicable
 from editgauge.probe.subject import Subject
 from editgauge.suites.model import System
@@ -73,8 +73,8 @@ class Recipe:
         if not change.strength:
             folder = next(f for f in (*self.failures, *self.harmless) if f.name == change.name)
             return _read(folder, subject)
-        if subject.region.sum() < LEAST_PIXELS:
-            raise NotApplicable(f"the mask has fewer than {LEAST_PIXELS} pixels")
+        if subject.region.sum() < MIN_PIXELS:
+            raise NotApplicable(f"the mask has fewer than {MIN_PIXELS} pixels")
         fault = FAULTS[change.name]
         rng = np.random.default_rng(
             int(digest_data(self.seed, subject.scene.task.id, change.name), 16)

@@ -8,13 +8,13 @@ import numpy as np
 import PIL.Image
 from numpy.random import Generator
 
-from editgauge.core.colour import from_linear, to_lab, to_linear
-from editgauge.core.images import read_image
-from editgauge.core.regions import blur, grow, shrink
-from editgauge.core.resize import resize_image
 from editgauge.core.types import Image
-from editgauge.metrics.base import LEAST_PIXELS
-from editgauge.metrics.skin import skin_like
+from editgauge.images.colour import from_linear, to_lab, to_linear
+from editgauge.images.files import read_image
+from editgauge.images.regions import blur, dilate, erode
+from editgauge.images.resize import resize_image
+from editgauge.metrics.base import MIN_PIXELS
+from editgauge.metrics.tryon.skin import skin_like
 from editgauge.probe import painting
 from editgauge.probe.painting import blend, paint
 from editgauge.probe.subject import Subject
@@ -43,8 +43,8 @@ class Fault:
 
 
 def _leak(subject: Subject, reach: float, rng: Generator) -> Image:
-    spill = grow(subject.region, reach * subject.side) & ~subject.surface & ~subject.hands
-    if (spill & ~subject.region).sum() < LEAST_PIXELS:
+    spill = dilate(subject.region, reach * subject.side) & ~subject.surface & ~subject.hands
+    if (spill & ~subject.region).sum() < MIN_PIXELS:
         raise NotApplicable("the mask leaves no room outside it")
     patch = painting.innermost_patch(subject.good, subject.surface)
     return paint(subject.good, painting.tiled(patch, *spill.shape), spill)
@@ -122,7 +122,7 @@ def _hand_painted_over(subject: Subject, opacity: float, rng: Generator) -> Imag
         raise NotApplicable("the task has no occluders or keypoints to find a hand by")
     if not subject.hands_in_front.any():
         raise NotApplicable("no hand was found that touches the edit")
-    cover = grow(subject.hands_in_front, 0.01 * subject.side)
+    cover = dilate(subject.hands_in_front, 0.01 * subject.side)
     return paint(subject.good, np.median(subject.good[subject.surface], axis=0), cover, opacity)
 
 
@@ -133,7 +133,7 @@ def _made_opaque(subject: Subject, opacity: float, rng: Generator) -> Image:
         raise NotApplicable("it needs a truth or a good output in which the garment is sheer")
     good, gap = subject.good, 0.04 * subject.side
     # The garment is found by its colour, which leaves out just the parts that skin shows through.
-    panel = shrink(grow(subject.surface, gap), gap) & subject.region & ~subject.hands
+    panel = erode(dilate(subject.surface, gap), gap) & subject.region & ~subject.hands
     if not panel.any():
         raise NotApplicable("the occluders hide the garment")
     thread = subject.surface & ~skin_like(to_lab(good))

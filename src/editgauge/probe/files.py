@@ -7,14 +7,15 @@ import pandas as pd
 
 from editgauge.core.atomic import write_atomically
 from editgauge.core.errors import InputError
-from editgauge.core.runfiles import to_csv
+from editgauge.core.wording import option
+from editgauge.documents.contact_sheet import Strip, contact_sheet
+from editgauge.documents.markdown import write_markdown
 from editgauge.probe.edits import GOOD
 from editgauge.probe.results import PROBE_FORMAT, Probe, Rate
 from editgauge.probe.tables import probe_report
 from editgauge.probe.trial import Trial
-from editgauge.report.contact_sheet import Strip, contact_sheet
-from editgauge.report.markdown import write_markdown
 from editgauge.scoring.plan import Plan
+from editgauge.tables.writing import to_csv
 
 RECORD, SHEET = "probe.json", "faults.jpg"
 _PAGE, _RATES, _SCORES = "probe.md", "rates.csv", "edit_scores.csv"
@@ -38,7 +39,10 @@ def check_replaceable(folder: Path, plan: Plan) -> None:
         held = (
             "a probe of {} under {}".format(*made_from) if made_from else "a newer format of probe"
         )
-    raise InputError(f"{folder}: holds {held}. Choose another --out, or pass --overwrite.")
+    raise InputError(
+        f"{folder}: holds {held}. Choose another {option('out')}, or pass "
+        f"{option('overwrite', True)}."
+    )
 
 
 def write_probe(probe: Probe, trial: Trial, folder: Path) -> None:

@@ -11,15 +11,16 @@ import numpy as np
 from pydantic import ValidationError
 
 from editgauge.backbones.registry import BACKBONES
+from editgauge.core.column import Column
 from editgauge.core.errors import InputError, suggest
 from editgauge.core.plugins import load_object
-from editgauge.core.run import Column
 from editgauge.core.types import Image
+from editgauge.core.wording import option
 from editgauge.metrics.base import Metric, NotMeasurable, Reading
-from editgauge.metrics.distribution import SetMetric
 from editgauge.metrics.registry import METRICS
 from editgauge.metrics.scene import Scene
-from editgauge.scoring.protocol import Protocol
+from editgauge.metrics.standard.distribution import SetMetric
+from editgauge.protocols.model import Protocol
 from editgauge.suites.model import Suite
 
 MetricSpec = str | Callable[..., Any]
@@ -60,8 +61,8 @@ class Function:
             return Reading(notes={name: str(reason)})
         except Exception as error:
             raise InputError(
-                f"--metric {name}: failed on task '{task.id}' with {error!r}. Mend it, or have it "
-                "return None where it has no answer."
+                f"{option('metrics', flag='metric')} {name}: failed on task '{task.id}' with "
+                f"{error!r}. Fix it, or have it return None where it has no answer."
             ) from error
         value = math.nan if answer is None else _as_number(answer, name)
         if not math.isfinite(value):
@@ -98,7 +99,8 @@ def add_metrics(
     for metric in metrics.values():
         names += metric.names if isinstance(metric, SetMetric) else [c.name for c in metric.columns]
     faults += [
-        f"--metric: more than one metric is called '{name}'. Rename yours, or leave it out."
+        f"{option('metrics', flag='metric')}: more than one metric is called '{name}'. Rename "
+        "yours, or leave it out."
         for name in dict.fromkeys(names)
         if names.count(name) > 1
     ]
@@ -112,34 +114,41 @@ def add_metrics(
 def _registered(name: str) -> Metric:
     if (kind := METRICS.get(name)) is None:
         raise InputError(
-            f"--metric: no metric is called '{name}'. {suggest(name, METRICS)} "
-            "Name a function of your own as file.py:function."
+            f"{option('metrics', flag='metric')}: no metric is called '{name}'. "
+            f"{suggest(name, METRICS)} Name a function of your own as file.py:function."
         )
     try:
         return kind()
     except ValidationError:
         raise InputError(
-            f"--metric {name}: has parameters without defaults. Set them in a protocol file."
+            f"{option('metrics', flag='metric')} {name}: has parameters without defaults. Set "
+            "them in a protocol file."
         ) from None
 
 
 def _function(call: Any, name: str) -> Function:
     example = f"Write it as `def {name}(output, source, mask): ...`, returning a number."
     if isinstance(call, type) or not callable(call):
-        raise InputError(f"--metric {name}: is not a function. {example}")
+        raise InputError(f"{option('metrics', flag='metric')} {name}: is not a function. {example}")
     try:
         parameters = inspect.signature(call).parameters.values()
     except ValueError:
-        raise InputError(f"--metric {name}: its parameters cannot be read. {example}") from None
+        raise InputError(
+            f"{option('metrics', flag='metric')} {name}: its parameters cannot be read. {example}"
+        ) from None
     named = [p for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
     inputs = {p.name: p.default is not p.empty for p in named if p.name in _INPUTS}
     faults = [
-        f"--metric {name}: nothing can be passed as '{p.name}'. {suggest(p.name, _INPUTS)}"
+        f"{option('metrics', flag='metric')} {name}: nothing can be passed as '{p.name}'. "
+        f"{suggest(p.name, _INPUTS)}"
         for p in named
         if p.name not in _INPUTS and p.default is p.empty
     ]
     if "output" not in inputs:
-        faults.append(f"--metric {name}: has no parameter called 'output'. {example}")
+        faults.append(
+            f"{option('metrics', flag='metric')} {name}: has no parameter called 'output'. "
+            f"{example}"
+        )
     if faults:
         raise InputError(*faults)
     direction = bool(getattr(call, "higher_is_better", True))
@@ -154,6 +163,7 @@ def _as_number(answer: Any, name: str) -> float:
         answer = answer.item()
     if not isinstance(answer, int | float):
         raise InputError(
-            f"--metric {name}: returned a {type(answer).__name__}. Return one number per image."
+            f"{option('metrics', flag='metric')} {name}: returned a {type(answer).__name__}. "
+            "Return one number per image."
         )
     return float(answer)

@@ -5,13 +5,13 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from editgauge.core.colour import from_linear, luminance, to_lab, to_linear
-from editgauge.core.regions import blur, blur_within, bounds, depth_inside, distance_to
-from editgauge.core.resize import resize_image
 from editgauge.core.types import Floats, Image, Mask
+from editgauge.images.colour import from_linear, luminance, to_lab, to_linear
+from editgauge.images.regions import blur, blur_within, bounding_box, depth_inside, distance_to
+from editgauge.images.resize import resize_image
 from editgauge.suites.product_shot import garment_mask
 
-_LEAST_CHROMA = 12
+_MIN_CHROMA = 12
 
 
 def blend(image: Image, other: ArrayLike, alpha: ArrayLike) -> Image:
@@ -38,7 +38,7 @@ def edge_band(mask: Mask, width: float) -> Floats:
 
 def has_hue(image: Image, region: Mask) -> bool:
     """Tell whether a region is colourful enough for a turn of its hue to show."""
-    return bool(np.median(np.hypot(*to_lab(image)[region, 1:].T)) >= _LEAST_CHROMA)
+    return bool(np.median(np.hypot(*to_lab(image)[region, 1:].T)) >= _MIN_CHROMA)
 
 
 def turn_hue(image: Image, degrees: float) -> Floats:
@@ -77,7 +77,7 @@ def coarsened(image: Image, factor: int, interpolation: int = cv2.INTER_CUBIC) -
 def cloth_of(product_shot: Image) -> Image:
     """Return the middle of the garment in a product photo."""
     outline = garment_mask(product_shot)
-    garment = product_shot[bounds(outline)] if outline.any() else product_shot
+    garment = product_shot[bounding_box(outline)] if outline.any() else product_shot
     height, width = garment.shape[:2]
     middle = garment[height // 3 : 2 * height // 3, width // 3 : 2 * width // 3]
     return middle if middle.size else garment

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from editgauge.core.run import SuiteInfo
-from editgauge.core.strict import Record
+from editgauge.core.record import Record
 from editgauge.probe.edits import Kind
 from editgauge.probe.subject import Basis
+from editgauge.runs.model import SuiteInfo
 
 PROBE_FORMAT = 1
 

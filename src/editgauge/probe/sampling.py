@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from editgauge.core.digests import digest_data
-from editgauge.metrics.naming import DEFAULT_FAMILIES
+from editgauge.metrics.material.classifier import DEFAULT_FAMILIES
 from editgauge.suites.model import Suite, Task
 
 

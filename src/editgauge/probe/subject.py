@@ -8,16 +8,16 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from editgauge.core.colour import to_lab
-from editgauge.core.images import read_image
-from editgauge.core.regions import bounds, grow
-from editgauge.core.resize import fill_with, resize_image, resize_mask
 from editgauge.core.types import Image, Mask
-from editgauge.metrics.base import LEAST_PIXELS, Case
-from editgauge.metrics.garment import edit_region, small_lab, worn_garment
-from editgauge.metrics.hands import visible_hands
+from editgauge.images.colour import to_lab
+from editgauge.images.files import read_image
+from editgauge.images.regions import bounding_box, dilate
+from editgauge.images.resize import resize_image, resize_mask, resize_to_cover
+from editgauge.metrics.base import MIN_PIXELS, Case
+from editgauge.metrics.flags.panels import result_panel
 from editgauge.metrics.scene import Scene
-from editgauge.metrics.strips import result_panel
+from editgauge.metrics.tryon.garment import edit_region, small_lab, worn_garment
+from editgauge.metrics.tryon.hands import visible_hands
 from editgauge.probe import painting
 from editgauge.suites.model import Task
 from editgauge.suites.pixels import task_occluders
@@ -83,7 +83,7 @@ class Subject:
             return scene.mask
         if scene.task.source and self.basis != "source":
             changed = resize_mask(edit_region(scene, small_lab(self.good)), *scene.size)
-            if changed.sum() >= LEAST_PIXELS:
+            if changed.sum() >= MIN_PIXELS:
                 return changed
         height, width = scene.size
         middle = np.zeros(scene.size, bool)
@@ -109,7 +109,7 @@ class Subject:
     def hands_in_front(self) -> Mask:
         """Those of `hands` that touch the region."""
         _, parts = cv2.connectedComponents(self.hands.astype(np.uint8))
-        touching = parts[self.hands & grow(self.region, _TOUCHING * self.side)]
+        touching = parts[self.hands & dilate(self.region, _TOUCHING * self.side)]
         return np.isin(parts, np.unique(touching))
 
     def read_output(self, file: Path) -> Image:
@@ -119,9 +119,9 @@ class Subject:
 
     def spread(self, reference: Image, region: Mask) -> Image:
         """Return a frame with a reference's texture laid flat over the region's box."""
-        box = bounds(region)
+        box = bounding_box(region)
         texture = painting.cloth_of(reference) if self.worn else reference
-        fitted = fill_with(texture, *region[box].shape)
+        fitted = resize_to_cover(texture, *region[box].shape)
         margins = [(span.start, n - span.stop) for span, n in zip(box, region.shape, strict=True)]
         return np.pad(fitted, [*margins, (0, 0)], "edge")
 
@@ -133,4 +133,4 @@ class Subject:
         surface = self.region & ~self.hands
         if self.worn and self.scene.task.source:
             surface &= worn_garment(Case(self.scene, image, self.scene.size))
-        return surface if surface.sum() >= LEAST_PIXELS else self.region
+        return surface if surface.sum() >= MIN_PIXELS else self.region

@@ -4,13 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from editgauge.core.plurals import quantity
-from editgauge.probe.conclusions import SEEN
-from editgauge.probe.detection import HALVINGS, LEAST_SHARE
-from editgauge.probe.edits import Kind
-from editgauge.probe.faults import STRENGTHS
-from editgauge.probe.results import Probe, ProbedMetric, Row
-from editgauge.report.layout import (
+from editgauge.core.wording import quantity
+from editgauge.documents.layout import (
     EMPTY,
     Cell,
     Field,
@@ -20,6 +15,11 @@ from editgauge.report.layout import (
     number_field,
     plain,
 )
+from editgauge.probe.conclusions import SEEN
+from editgauge.probe.detection import HALVINGS, MIN_SHARE
+from editgauge.probe.edits import Kind
+from editgauge.probe.faults import STRENGTHS
+from editgauge.probe.results import Probe, ProbedMetric, Row
 
 _BASES = {
     "folder": "your good output",
@@ -43,7 +43,7 @@ def probe_report(probe: Probe) -> Report:
     notes = [
         f"The good edit is {planted}.",
         "Detected: worse than the task's good edit by more than any harmless change moves that "
-        f"task's score, plus {LEAST_SHARE:.0%} of the metric's range.",
+        f"task's score, plus {MIN_SHARE:.0%} of the metric's range.",
         f"Three numbers are for the strengths {'/'.join(STRENGTHS)}. ! marks a blind spot: under "
         "50% at every strength.",
         *(
@@ -55,7 +55,7 @@ def probe_report(probe: Probe) -> Report:
         *(f"{plain(m.name)} is experimental." for m in shown if m.experimental),
     ]
     false_alarm = (
-        f"Worse than the good edit by more than {LEAST_SHARE:.0%} of the metric's range. "
+        f"Worse than the good edit by more than {MIN_SHARE:.0%} of the metric's range. "
         "From 50% on, the median loss follows."
     )
     tables = [

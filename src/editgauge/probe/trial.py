@@ -12,16 +12,16 @@ import PIL.Image
 
 from editgauge.core.atomic import write_atomically
 from editgauge.core.errors import ResourceError
-from editgauge.core.resize import resize_image
-from editgauge.core.thumbnails import fitted
 from editgauge.core.types import Image
+from editgauge.engine.loop import Scorer
+from editgauge.images.resize import resize_image
+from editgauge.images.thumbnails import fitted
 from editgauge.metrics.base import Reading
 from editgauge.probe.edits import Change, Recipe
 from editgauge.probe.own_metrics import Function
 from editgauge.probe.subject import Basis, Subject
-from editgauge.scoring.columns import add_totals
+from editgauge.protocols.columns import add_totals
 from editgauge.scoring.jobs import Job
-from editgauge.scoring.loop import Scorer
 
 _PICTURE_SIDE = 220
 

@@ -16,7 +16,8 @@ from pathlib import Path
 from editgauge.core.atomic import replacing
 from editgauge.core.digests import digest_file
 from editgauge.core.errors import InputError, ResourceError
-from editgauge.suites.paths import is_clutter
+from editgauge.core.paths import is_clutter
+from editgauge.core.wording import option
 
 SUMS_FILE = "SHA256SUMS"
 MAX_MEMBERS = 5_000_000
@@ -63,14 +64,14 @@ def unpack(path: Path, folder: Path) -> list[str]:
         if not (sealed or file.read(2) == b"PK"):
             raise InputError(f"{path}: is no bundle. Give the zip that `editgauge release` wrote.")
     intact = sealed and _ending(path).endswith(_digest_before_seal(path).encode())
-    faults = [] if intact else [f"{path.name}: its bytes are not those that were released."]
+    problems = [] if intact else [f"{path.name}: its bytes are not those that were released."]
     try:
         with zipfile.ZipFile(path) as archive:
-            return [*faults, *_extract(archive, path, folder)]
+            return [*problems, *_extract(archive, path, folder)]
     except InputError:
         raise
     except _BROKEN as error:
-        return [*faults, f"{path.name}: cannot be opened as a zip file ({error})."]
+        return [*problems, f"{path.name}: cannot be opened as a zip file ({error})."]
 
 
 def differences(folder: Path) -> Iterator[str]:
@@ -107,7 +108,9 @@ def _extract(archive: zipfile.ZipFile, path: Path, folder: Path) -> Iterator[str
         yield from (f"{name!r} would be written outside the bundle's folder." for name in unsafe)
         return
     if size > shutil.disk_usage(root).free:
-        raise ResourceError(f"{folder}: needs {size:,} free bytes. Choose a disk with --unpack.")
+        raise ResourceError(
+            f"{folder}: needs {size:,} free bytes. Choose a disk with {option('unpack')}."
+        )
     for member in members:
         if member.header_offset < 0 or member.compress_type not in _PACKINGS:
             yield f"{member.filename!r} is damaged."

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
-from editgauge.core.gallery import Gallery
-from editgauge.core.run import Run
+from editgauge.runs.gallery import Gallery
+from editgauge.runs.model import Run
 from editgauge.suites.model import System
 from editgauge.suites.outputs import SYSTEM_FILE
 

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 
-from editgauge.analysis.summary import Summary, summarize
 from editgauge.core.errors import InputError, suggest
-from editgauge.core.run import Run
+from editgauge.documents.markdown import write_markdown
 from editgauge.report.html import to_html
 from editgauge.report.latex import to_latex
-from editgauge.report.markdown import to_markdown
+from editgauge.report.tables import build_report
 from editgauge.report.tidy import to_tidy_csv
+from editgauge.runs.model import Run
+from editgauge.runs.summary.means import summarize
+from editgauge.runs.summary.records import Summary
 
 __all__ = ["FORMATS", "render"]
 
@@ -18,7 +20,7 @@ def _to_json(summary: Summary) -> str:
 
 
 FORMATS: dict[str, Callable[[Summary], str]] = {
-    "md": to_markdown,
+    "md": lambda summary: write_markdown(build_report(summary)),
     "csv": to_tidy_csv,
     "latex": to_latex,
     "json": _to_json,

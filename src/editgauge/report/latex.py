@@ -3,9 +3,9 @@
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from editgauge.analysis.records import Summary
-from editgauge.report.layout import Cell, Field, Table
+from editgauge.documents.layout import Cell, Field, Table
 from editgauge.report.tables import build_report
+from editgauge.runs.summary.records import Summary
 
 # What fits the text block of a one-column article, in small type.
 _CHARACTERS_PER_ROW = 78

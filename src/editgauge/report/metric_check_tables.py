@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from editgauge.core.metric_check import MetricCheck, Statistic
-from editgauge.core.plurals import quantity
-from editgauge.core.text import list_some
-from editgauge.report.layout import (
+from editgauge.core.wording import list_some, quantity
+from editgauge.documents.layout import (
     EMPTY,
     Cell,
     Field,
@@ -16,6 +14,7 @@ from editgauge.report.layout import (
     number,
     plain,
 )
+from editgauge.runs.metric_check import MetricCheck, Statistic
 
 
 def metric_check_tables(found: MetricCheck) -> Iterator[Table]:

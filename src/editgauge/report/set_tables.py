@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from editgauge.analysis.records import SetScore, Summary, SystemSummary
-from editgauge.core.run import SetColumn
-from editgauge.report.layout import (
+from editgauge.documents.layout import (
     EMPTY,
     Cell,
     Field,
@@ -14,8 +12,10 @@ from editgauge.report.layout import (
     number_field,
     plain,
     slice_name,
-    system_name,
 )
+from editgauge.report.systems import system_name
+from editgauge.runs.model import SetColumn
+from editgauge.runs.summary.records import SetScore, Summary, SystemSummary
 
 _FLOOR = "real vs real"
 _DIGITS = {"frechet": 2, "extrapolated": 2, "kid": 4, "precision": 2, "recall": 2}

@@ -3,11 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from editgauge.analysis.records import Estimate, Summary, SystemSummary, decimals
-from editgauge.core.plurals import quantity
-from editgauge.core.run import Column
-from editgauge.report.comparison_tables import track_tables
-from editgauge.report.layout import (
+from editgauge.core.column import Column
+from editgauge.core.wording import quantity
+from editgauge.documents.layout import (
     EMPTY,
     Cell,
     Field,
@@ -18,10 +16,11 @@ from editgauge.report.layout import (
     number_field,
     plain,
     slice_name,
-    system_name,
-    system_names,
 )
 from editgauge.report.set_tables import set_tables
+from editgauge.report.systems import system_name, system_names
+from editgauge.report.track_tables import track_tables
+from editgauge.runs.summary.records import Estimate, Summary, SystemSummary, decimals
 
 
 def build_report(summary: Summary) -> Report:

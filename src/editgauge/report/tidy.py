@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from editgauge.analysis.records import Estimate, Summary, SystemSummary, TrackEffect
-from editgauge.core.run import Column
-from editgauge.core.runfiles import to_csv
+from editgauge.core.column import Column
+from editgauge.runs.summary.records import Estimate, Summary, SystemSummary, TrackEffect
+from editgauge.tables.writing import to_csv
 
 _HEADER = (
     *("system", "metric", "statistic", "axis", "slice"),

@@ -1,1 +1,1 @@
-"""The loop over tasks and systems, and the protocols that it follows."""
+"""`score` and `check`: from a suite and folders of outputs to a run."""

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from editgauge.core.regions import bounds
-from editgauge.core.resize import fill_with
 from editgauge.core.types import Image
+from editgauge.images.regions import bounding_box
+from editgauge.images.resize import resize_to_cover
 from editgauge.metrics.scene import Scene
 
 
@@ -29,9 +29,9 @@ def paste_reference(scene: Scene) -> Image:
     """Fill the mask with the reference: flat, unlit, and scaled to cover the mask's box."""
     pasted = scene.source.copy()
     if scene.mask.any():
-        box = bounds(scene.mask)
+        box = bounding_box(scene.mask)
         region = scene.mask[box]
-        swatch = fill_with(scene.reference, *region.shape)
+        swatch = resize_to_cover(scene.reference, *region.shape)
         np.copyto(pasted[box], swatch, where=region[..., None])
     return pasted
 

@@ -9,22 +9,22 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from editgauge.core.cache import Cache
-from editgauge.core.run import (
+from editgauge.cache.store import Cache
+from editgauge.core.column import Column
+from editgauge.core.types import Floats
+from editgauge.engine.loop import Outcome
+from editgauge.metrics.standard.distribution import SetMetric
+from editgauge.protocols.columns import GATE, add_totals, list_columns, primary_column
+from editgauge.runs.model import (
     NOTE_COLUMNS,
     ROW_KEYS,
     SET_SCORE_COLUMNS,
-    Column,
     Run,
     RunInfo,
     SuiteInfo,
     SystemInfo,
 )
-from editgauge.core.types import Floats
-from editgauge.metrics.distribution import SetMetric
-from editgauge.scoring.columns import GATE, add_totals, list_columns, primary_column
 from editgauge.scoring.jobs import digest_outputs, digest_suite
-from editgauge.scoring.loop import Outcome
 from editgauge.scoring.plan import Plan
 from editgauge.scoring.set_scores import SetCollector
 

@@ -9,17 +9,17 @@ from pathlib import Path
 
 from editgauge.backbones.devices import resolve_device
 from editgauge.backbones.registry import BACKBONES
-from editgauge.core.cache import Cache
+from editgauge.cache.store import Cache
 from editgauge.core.digests import digest_data
 from editgauge.core.errors import EditgaugeError
-from editgauge.executors.actor import Post
+from editgauge.engine.loop import Outcome, Scorer
+from editgauge.executors.actor import WorkerContext
 from editgauge.executors.cluster import Cluster
 from editgauge.executors.inspection import require_files
 from editgauge.executors.streams import Lost, Stream
 from editgauge.metrics.base import Reading
+from editgauge.protocols.model import Protocol
 from editgauge.scoring.jobs import Job
-from editgauge.scoring.loop import Outcome, Scorer
-from editgauge.scoring.protocol import Protocol
 from editgauge.suites.files import files_of
 from editgauge.suites.model import Suite
 
@@ -46,7 +46,7 @@ class ClusterScorer(Scorer):
         super().__init__(suite, protocol, cache, device=cluster.device, batch_size=batch_size)
         self._cluster = cluster
         # Each job carries its own task.
-        self._role = _Scoring(
+        self._workload = _Scoring(
             replace(suite, tasks=()), protocol, cache.folder.absolute(), batch_size
         )
         self._devices: set[str] = set()
@@ -74,12 +74,12 @@ class ClusterScorer(Scorer):
 
     def _score_remotely(self, misses: Sequence[Miss]) -> Iterator[Outcome]:
         gpus = bool(self._protocol.weights)
-        seats = self._cluster.seats(gpus=gpus)
-        from editgauge.executors.pool import Pool  # Imports Ray, which `seats` has set up.
+        slots = self._cluster.slots(gpus=gpus)
+        from editgauge.executors.pool import Pool  # Imports Ray, which `slots` has set up.
 
-        size = min(_LARGEST_SHARD, len(misses) // (_SHARDS_PER_WORKER * len(seats)))
+        size = min(_LARGEST_SHARD, len(misses) // (_SHARDS_PER_WORKER * len(slots)))
         name = f"the networks of the protocol {self._protocol.rules.name}"
-        stream = Stream(name, self._role, shards_by_task(misses, size))
+        stream = Stream(name, self._workload, shards_by_task(misses, size))
         with closing(Pool(self._cluster, [stream], _files(misses), gpus=gpus).run()) as results:
             for miss, result in results:
                 if isinstance(result, Lost):
@@ -89,7 +89,7 @@ class ClusterScorer(Scorer):
                 self._devices.add(device)
                 self._keep(outcome)
                 yield replace(outcome, job=miss.job)
-        if seats[0].gpu and "cpu" in self._devices:
+        if slots[0].gpu and "cpu" in self._devices:
             log.warning("A worker held a GPU that its PyTorch cannot use, and ran on the CPU.")
 
     def _keep(self, outcome: Outcome) -> None:
@@ -116,7 +116,7 @@ def shards_by_task(misses: Iterable[Miss], size: int) -> Iterator[list[Miss]]:
 
 @dataclass(frozen=True)
 class _Scoring:
-    """A worker's role: the local loop, whose networks stay loaded from shard to shard."""
+    """A worker's workload: the local loop, whose networks stay loaded from shard to shard."""
 
     suite: Suite
     protocol: Protocol
@@ -124,16 +124,18 @@ class _Scoring:
     batch_size: int
 
     @contextmanager
-    def start(self, post: Post) -> Iterator[Callable[[Sequence[Miss]], list[tuple[Outcome, str]]]]:
-        if post.in_doubt:
-            self._try_networks(post.device)
+    def start(
+        self, context: WorkerContext
+    ) -> Iterator[Callable[[Sequence[Miss]], list[tuple[Outcome, str]]]]:
+        if context.needs_health_check:
+            self._try_networks(context.device)
         cache = Cache(self.cache)
         scorer = Scorer(
-            self.suite, self.protocol, cache, device=post.device, batch_size=self.batch_size
+            self.suite, self.protocol, cache, device=context.device, batch_size=self.batch_size
         )
 
         def score(misses: Sequence[Miss]) -> list[tuple[Outcome, str]]:
-            require_files(_files(misses), post.node)
+            require_files(_files(misses), context.node)
             jobs = [miss.job for miss in misses]
             outcomes = {id(outcome.job): outcome for outcome in scorer.score(jobs)}
             return [(outcomes[id(job)], scorer.device) for job in jobs]

@@ -3,21 +3,21 @@
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Mapping
 
-from editgauge.core.cache import Cache
+from editgauge.cache.store import Cache
 from editgauge.core.digests import digest_data
 from editgauge.core.errors import InputError
-from editgauge.core.thumbnails import (
+from editgauge.core.types import Image
+from editgauge.images.thumbnails import (
     THUMBNAIL_SIDE,
     THUMBNAIL_VERSION,
     encode_image,
     encode_mask,
     fitted,
 )
-from editgauge.core.types import Image
 from editgauge.metrics.scene import Scene
 from editgauge.scoring.jobs import digest_task
 
-MOST_CASES = 1_500
+MAX_CASES = 1_500
 """The most outputs that a run's gallery shows."""
 
 Files = Mapping[str, bytes]

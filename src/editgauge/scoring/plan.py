@@ -1,4 +1,4 @@
-"""Everything that is decided, and every fault that is found, before a model loads."""
+"""Everything that is decided, and every problem that is found, before a model loads."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -7,17 +7,18 @@ from os import PathLike
 
 from editgauge.backbones.registry import require_extras
 from editgauge.core.errors import InputError, suggest
-from editgauge.core.tables import column_key
-from editgauge.metrics.naming import DEFAULT_FAMILIES
-from editgauge.scoring.protocol import Protocol
-from editgauge.scoring.protocol_files import BUILT_IN, load_protocol
+from editgauge.core.wording import option
+from editgauge.metrics.material.classifier import DEFAULT_FAMILIES
+from editgauge.protocols.files import BUILT_IN, load_protocol
+from editgauge.protocols.model import Protocol
 from editgauge.suites.balance import imbalance
 from editgauge.suites.model import Suite, System
+from editgauge.tables.reading import column_key
 
 log = logging.getLogger(__name__)
 
 # A column of free text would give a table with a row per task.
-_MOST_SLICES_SHOWN = 40
+_MAX_SLICES_SHOWN = 40
 
 _DERIVED_FROM = {
     "pose": "keypoints",
@@ -62,7 +63,8 @@ def fitting_protocols(suite: Suite) -> list[str]:
     return [
         name
         for name, protocol in fitted.items()
-        if not any(_task_faults(suite, protocol)) and protocol.rules.balance in (None, *suite.axes)
+        if not any(_task_problems(suite, protocol))
+        and protocol.rules.balance in (None, *suite.axes)
     ]
 
 
@@ -71,8 +73,9 @@ def choose_protocol(suite: Suite, name: str | PathLike[str] | None) -> Protocol:
     if name is None:
         if (implied := implied_protocol(suite)) is None:
             raise InputError(
-                f"{suite.path}: the suite does not say what kind of edit it holds. Pass --protocol "
-                f"or name one in suite.toml. These fit it: {', '.join(fitting_protocols(suite))}."
+                f"{suite.path}: the suite does not say what kind of edit it holds. Pass "
+                f"{option('protocol')} or name one in suite.toml. These fit it: "
+                f"{', '.join(fitting_protocols(suite))}."
             )
         name, reason = implied
         log.info("Protocol: %s, because %s.", name, reason)
@@ -88,21 +91,21 @@ def make_plan(
     balance: str | None = None,
     allow_unbalanced: bool = False,
 ) -> Plan:
-    """Check that suite, systems, protocol and options go together, and report every fault."""
-    faults = list(_task_faults(suite, protocol))
-    faults += [
+    """Check that suite, systems, protocol and options go together, and report every problem."""
+    problems = list(_task_problems(suite, protocol))
+    problems += [
         f"{system.path}: '{system.name}' is the name of an anchor. Give the system another, "
         f"as in my-{system.name}={system.path}."
         for system in systems
         if system.name in protocol.rules.anchors
     ]
-    shown = [_find_axis(suite, name, "--by", faults) for name in by]
-    declared = [_find_axis(suite, name, "suite.toml: balance", faults) for name in suite.balance]
+    shown = [_find_axis(suite, name, option("by"), problems) for name in by]
+    declared = [_find_axis(suite, name, "suite.toml: balance", problems) for name in suite.balance]
     if balance:
-        balanced = [_find_axis(suite, balance, "--balance", faults), *declared]
+        balanced = [_find_axis(suite, balance, option("balance"), problems), *declared]
     elif protocol.rules.balance and not suite.balance:
         asker = f"{suite.path}: the {protocol.rules.name} protocol balances by a column"
-        balanced = [_find_axis(suite, protocol.rules.balance, asker, faults)]
+        balanced = [_find_axis(suite, protocol.rules.balance, asker, problems)]
     else:
         balanced = declared
     uneven = [
@@ -111,18 +114,19 @@ def make_plan(
         if axis in suite.axes and (counts := imbalance(suite, axis))
     ]
     if not allow_unbalanced:
-        faults += [
+        problems += [
             f"{suite.path}: {counts} The largest slice would decide the total. Even them out, or "
-            "pass --allow-unbalanced to score the set and see each slice's weight."
+            f"pass {option('allow_unbalanced', True)} to score the set and see each slice's "
+            "weight."
             for counts in uneven
         ]
-    if faults:
-        raise InputError(*faults)
+    if problems:
+        raise InputError(*problems)
     require_extras(protocol.weights, f"The {protocol.rules.name} protocol")
     shown = shown or [
         axis
         for axis in suite.axes
-        if len({task.tags[axis] for task in suite.tasks}) <= _MOST_SLICES_SHOWN
+        if len({task.tags[axis] for task in suite.tasks}) <= _MAX_SLICES_SHOWN
     ]
     shown += [axis for axis in suite.axes if axis == "mask_size"]
     warnings = [*suite.warnings, *(w for system in systems for w in system.warnings), *uneven]
@@ -141,7 +145,7 @@ def _fit(protocol: Protocol, suite: Suite) -> Protocol:
     return replace(protocol, metrics=metrics)
 
 
-def _task_faults(suite: Suite, protocol: Protocol) -> Iterator[str]:
+def _task_problems(suite: Suite, protocol: Protocol) -> Iterator[str]:
     rules = protocol.rules
     for column in rules.requires:
         lacking = [task for task in suite.tasks if not task.has(column)]
@@ -153,14 +157,14 @@ def _task_faults(suite: Suite, protocol: Protocol) -> Iterator[str]:
             )
     for task in suite.tasks:
         for metric in protocol.metrics.values():
-            if fault := metric.fault_in(task):
-                yield f"{task.place}: {fault}"
+            if problem := metric.fault_in(task):
+                yield f"{task.place}: {problem}"
 
 
-def _find_axis(suite: Suite, name: str, asker: str, faults: list[str]) -> str:
+def _find_axis(suite: Suite, name: str, asker: str, problems: list[str]) -> str:
     if (axis := column_key(name)) not in suite.axes:
         hint = suggest(axis, suite.axes)
         if axis in _DERIVED_FROM:
             hint = f"Add that column, or give {_DERIVED_FROM[axis]} for tryon to derive it from."
-        faults.append(f"{asker}: the suite has no axis '{name}'. {hint}")
+        problems.append(f"{asker}: the suite has no axis '{name}'. {hint}")
     return axis

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from editgauge.core.cache import Cache
+from editgauge.cache.store import Cache
 from editgauge.core.digests import digest_array, digest_data
-from editgauge.core.run import SET_SCORE_COLUMNS, Run
 from editgauge.core.types import Floats
-from editgauge.metrics.distribution import SetMetric
+from editgauge.metrics.standard.distribution import SetMetric
+from editgauge.runs.model import SET_SCORE_COLUMNS, Run
 from editgauge.scoring.jobs import Job
 from editgauge.stats.sets import RealSet
 
@@ -19,7 +19,7 @@ _Output = tuple[str, int]
 """A task's id and a seed."""
 
 # One source with very many tasks must not multiply the work on all the others.
-_MOST_ROUNDS_PER_MEAN = 4
+_MAX_ROUNDS_PER_MEAN = 4
 
 
 class SetCollector:
@@ -80,7 +80,7 @@ def deal_rounds(outputs: Sequence[_Output], groups: Mapping[str, str]) -> list[l
     if not by_source:
         return []
     hands = [by_source[source] for source in sorted(by_source)]
-    most = _MOST_ROUNDS_PER_MEAN * math.ceil(len(outputs) / len(hands))
+    most = _MAX_ROUNDS_PER_MEAN * math.ceil(len(outputs) / len(hands))
     count = min(max(map(len, hands)), most)
     return [[hand[number % len(hand)] for hand in hands] for number in range(count)]
 

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from editgauge.core.run import ROW_KEYS, Column, Run
+from editgauge.core.column import Column
+from editgauge.runs.model import ROW_KEYS, Run
 
 RowKey = tuple[str, str, int]
 """A task, a system and a seed."""
 
-_MOST_SLICES = 200
+_MAX_SLICES = 200
 # An output's turn is its place among the worst of a heat map's cell, from 0, plus these delays.
 _FINEST_AXIS = 0.5
 _ANCHOR = 0.5
@@ -60,7 +61,7 @@ def _slicings(run: Run) -> Iterator[NDArray[np.intp]]:
     """Yield each task's slice as a number: in the whole suite, then on ever finer axes."""
     yield np.zeros(len(run.slices), np.intp)
     for axis, count in run.slices.nunique().sort_values(kind="stable").items():
-        if count <= _MOST_SLICES or axis in run.info.by:
+        if count <= _MAX_SLICES or axis in run.info.by:
             yield pd.factorize(run.slices[str(axis)])[0]
 
 

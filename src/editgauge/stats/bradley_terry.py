@@ -14,7 +14,7 @@ _Array = NDArray[np.float64]
 
 _PRIOR_WINS = 0.5
 _TOLERANCE = 1e-10
-_MOST_STEPS = 200
+_MAX_STEPS = 200
 _LONGEST_STEP = 1.0
 
 
@@ -78,7 +78,7 @@ def fit(wins: ArrayLike) -> Fit:
     means = together / together.sum(axis=1)
 
     estimate = np.zeros(len(counts))
-    for _ in range(_MOST_STEPS):
+    for _ in range(_MAX_STEPS):
         chance = special.expit(estimate[:, None] - estimate)
         weight = games * chance * chance.T
         curvature = np.diag(weight.sum(axis=1)) - weight + means

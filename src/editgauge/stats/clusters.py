@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from editgauge.core.types import Floats
 
 _DIMENSIONS = 16
-_MOST_LEAVES = 3000  # The tree needs memory for every pair.
+_MAX_LEAVES = 3000  # The tree needs memory for every pair.
 
 
 def nested_clusters(
@@ -29,7 +29,7 @@ def nested_clusters(
     if present.sum() < 2:
         return
     centred = vectors[present].astype(np.float64) - vectors[present].mean(axis=0)
-    step = -(-len(centred) // _MOST_LEAVES)
+    step = -(-len(centred) // _MAX_LEAVES)
     axes = np.linalg.svd(centred[::step], full_matrices=False)[2][:_DIMENSIONS]
     points = (centred @ axes.T).round(6)
     # Equal rows, such as tasks with one reference, are one leaf and are never parted.

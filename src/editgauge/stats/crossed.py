@@ -76,10 +76,10 @@ def strength_margins(
     for index, contrast in enumerate(contrasts):
         if contrast.any():
             response = fit.covariance @ contrast
-            pull = response[a] - response[b]
+            influence = response[a] - response[b]
             margins[index] = margin(
-                pull * (a_share - chance),
-                pull**2 * chance * (1 - chance),
+                influence * (a_share - chance),
+                influence**2 * chance * (1 - chance),
                 clusters,
                 floor=decided * float(contrast @ response),
             )
@@ -96,15 +96,15 @@ def mean_interval(
     """
     shares = weights / weights.sum()
     mean = round(float(shares @ values), 12)
-    reach = margin(shares * (values - mean), shares, clusters)
+    half_width = margin(shares * (values - mean), shares, clusters)
     if not rate:
-        return mean, mean - reach, mean + reach
+        return mean, mean - half_width, mean + half_width
     spread = mean * (1 - mean)
-    if spread > 0 and reach > 1e-9:
-        worth = min(spread * (_Z / reach) ** 2, len(values))
+    if spread > 0 and half_width > 1e-9:
+        effective_n = min(spread * (_Z / half_width) ** 2, len(values))
     else:  # Nothing shows how alike the answers on one task are, so each task counts once.
-        worth = float((clusters.tasks.max() or clusters.raters.max()) + 1)
-    pad = _Z**2 / worth
+        effective_n = float((clusters.tasks.max() or clusters.raters.max()) + 1)
+    pad = _Z**2 / effective_n
     centre, half = mean + pad / 2, math.sqrt(pad * spread + pad**2 / 4)
     low, high = (round((centre + side * half) / (1 + pad), 12) for side in (-1, 1))
     return mean, max(0.0, low), min(1.0, high)
@@ -117,5 +117,5 @@ def _variance(errors: _Array, shares: _Array, labels: _Labels) -> tuple[float, f
         return math.nan, math.nan
     # A large cluster pulls the estimate towards itself, which shrinks its own residual.
     variance = (totals**2 / (1 - sizes)).sum()
-    freedom = max(1 / float(sizes @ sizes) - 1, 1.0)
-    return float(variance), float(special.stdtrit(freedom, 1 - TAIL))
+    dof = max(1 / float(sizes @ sizes) - 1, 1.0)
+    return float(variance), float(special.stdtrit(dof, 1 - TAIL))

@@ -10,8 +10,8 @@ from editgauge.stats.moments import (
     TAIL,
     Moments,
     SeedShift,
+    half_width,
     mean_moments,
-    reach,
     seed_means,
     seed_shift,
     unseen_failure_rate,
@@ -55,7 +55,7 @@ class Differences:
 
     def tested_reach(self, score: int) -> float:
         """Return half the width of the plain t interval, which excludes 0 wherever p ≤ 5%."""
-        quantile = scipy.special.stdtrit(self.over_both.freedom[score], 1 - TAIL)
+        quantile = scipy.special.stdtrit(self.over_both.dof[score], 1 - TAIL)
         return float(quantile * np.sqrt(self.over_both.variance[score]))
 
 
@@ -72,14 +72,14 @@ def paired_shift(baseline: _Array, candidate: _Array) -> SeedShift:
     """
     first, second = seed_shift(baseline), seed_shift(candidate)
     total = first.variance + second.variance
-    doubt = first.variance / first.freedom + second.variance / second.freedom
+    doubt = first.variance / first.dof + second.variance / second.dof
     seeds = min(baseline.shape[-1], candidate.shape[-1])
     paired = seed_shift(candidate[..., :seeds] - baseline[..., :seeds])
     counts = [(~np.isnan(x)).any(axis=0).sum(axis=-1) for x in (baseline, candidate)]
     as_many = counts[0] == counts[1]
     return SeedShift(
         variance=np.where(as_many, paired.variance, total),
-        freedom=np.where(as_many, paired.freedom, np.where(total > 0, total / doubt, 1)),
+        dof=np.where(as_many, paired.dof, np.where(total > 0, total / doubt, 1)),
     )
 
 
@@ -115,12 +115,12 @@ def paired_differences(
         mean = np.round(moments.mean, _DECIMALS)
         # A failure of the candidate would cost it its usual score, and likewise for the baseline.
         rate = np.where(can_fail, unseen_failure_rate(moments), 0)
-        below = np.maximum(reach(moments, side=-1), rate * after)
-        above = np.maximum(reach(moments, side=1), rate * before)
+        below = np.maximum(half_width(moments, side=-1), rate * after)
+        above = np.maximum(half_width(moments, side=1), rate * before)
         t = np.where(mean == 0, 0, np.abs(mean) / np.sqrt(moments.variance))
     # Equals that each fail half the time differ in a given direction on a quarter of the tasks.
     # A few tasks can so agree by chance, and t, seeing no spread, would take that for proof.
-    p = 2 * np.maximum(scipy.special.stdtr(moments.freedom, -t), 0.25**n)
+    p = 2 * np.maximum(scipy.special.stdtr(moments.dof, -t), 0.25**n)
     several = moments.groups > 1 + 1e-9
     return Differences(
         baseline=before,
@@ -135,7 +135,7 @@ def paired_differences(
     )
 
 
-def significant(p: _Array) -> _Flags:
+def holm(p: _Array) -> _Flags:
     """Return which tests of a family reject, with at most a 5% chance that any errs (Holm)."""
     order = np.argsort(p)
     rejected = np.zeros(len(p), dtype=bool)
@@ -162,19 +162,19 @@ def tasks_to_settle(
     worst = float((differences.low if sign > 0 else differences.high)[score])
     if np.isnan(worst):
         return None
-    variance, freedom = differences.over_both.variance[score], differences.over_both.freedom[score]
+    variance, dof = differences.over_both.variance[score], differences.over_both.dof[score]
     of_tasks = differences.over_tasks.variance[score]
     # More tasks shrink neither the seeds' variance nor the doubt about it.
     errors = np.sqrt(of_tasks / _GROWTH + (variance - of_tasks))
-    freedoms = freedom if variance > of_tasks else (freedom + 1) * _GROWTH - 1
+    dofs = dof if variance > of_tasks else (dof + 1) * _GROWTH - 1
     if sign * mean < -margin:
         tail = TAIL / tests
-        settled = scipy.special.stdtrit(freedoms, 1 - tail) * errors <= abs(mean)
+        settled = scipy.special.stdtrit(dofs, 1 - tail) * errors <= abs(mean)
         settled &= 0.25 ** (n * _GROWTH) <= tail
     else:
         # What skew and unseen failures add to a t interval shrinks with n, not with its root.
-        added = abs(mean - worst) - scipy.special.stdtrit(freedom, 1 - TAIL) * np.sqrt(variance)
-        reaches = scipy.special.stdtrit(freedoms, 1 - TAIL) * errors + added / _GROWTH
+        added = abs(mean - worst) - scipy.special.stdtrit(dof, 1 - TAIL) * np.sqrt(variance)
+        reaches = scipy.special.stdtrit(dofs, 1 - TAIL) * errors + added / _GROWTH
         settled = reaches <= sign * mean + margin
     if not settled.any():
         return None

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from editgauge.stats.frechet import frechet_distance
 from editgauge.stats.kernels import Matrix
 
-LEAST_FOR_FLOOR = 4
-LEAST_FOR_EXTRAPOLATION = 16
+MIN_FOR_FLOOR = 4
+MIN_FOR_EXTRAPOLATION = 16
 # Small sets are cheap and noisy, so they are split more often: until this many rows were drawn.
 _ROWS_DRAWN = 256
-_MOST_SPLITS = 16
+_MAX_SPLITS = 16
 # The exponent goes on rising over the next doubling. Chosen by simulation.
 _STEEPENING = 1.5
 
@@ -42,7 +42,7 @@ def frechet_floor(real: Matrix) -> Floor:
     faster, until the part falls as 1 / n. The halves and quarters give the exponent.
     """
     n = len(real)
-    if n < LEAST_FOR_FLOOR:
+    if n < MIN_FOR_FLOOR:
         return Floor(math.nan, math.nan)
     ceiling = 2 * float(real.var(axis=0, ddof=1).sum())
     half = _covariance_part(real, n // 2)
@@ -71,7 +71,7 @@ def extrapolate(distance: float, outputs: Matrix, real: Matrix, floor: Floor) ->
         floor: That of `real`.
     """
     n = len(real)
-    if n < LEAST_FOR_EXTRAPOLATION or floor.half <= floor.full:
+    if n < MIN_FOR_EXTRAPOLATION or floor.half <= floor.full:
         return math.nan
     halves = (rows for pair in _disjoint_pairs(n, n // 2) for rows in pair)
     at_half = float(np.mean([frechet_distance(outputs[rows], real[rows]) for rows in halves]))
@@ -86,7 +86,7 @@ def _covariance_part(real: Matrix, size: int) -> float:
 
 def _disjoint_pairs(n: int, size: int) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp]]]:
     rng = np.random.default_rng(0)
-    for _ in range(min(math.ceil(_ROWS_DRAWN / n), _MOST_SPLITS)):
+    for _ in range(min(math.ceil(_ROWS_DRAWN / n), _MAX_SPLITS)):
         order = rng.permutation(n)
         for start in range(0, n - 2 * size + 1, 2 * size):
             yield order[start : start + size], order[start + size : start + 2 * size]

@@ -15,13 +15,13 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike, NDArray
 
-from editgauge.core.run import Column
+from editgauge.core.column import Column
 from editgauge.stats.moments import (
     TAIL,
     Moments,
     SeedShift,
+    half_width,
     mean_moments,
-    reach,
     unseen_failure_rate,
     with_shift,
 )
@@ -98,10 +98,10 @@ def mean_intervals(
 
 def _margins(moments: Moments, can_fail: NDArray[np.bool_]) -> tuple[_Array, _Array]:
     """Return how far the interval reaches below and above the mean."""
-    below = reach(moments, side=-1)
+    below = half_width(moments, side=-1)
     unseen = np.where(can_fail, moments.mean * unseen_failure_rate(moments), 0)
     # If there truly are no failures, so low a bound hardly ever misses. The upper bound takes
     # the unspent share of the 5%, which keeps the interval short on bell-shaped scores.
-    spent = scipy.special.stdtr(moments.freedom, -unseen / np.sqrt(moments.variance))
+    spent = scipy.special.stdtr(moments.dof, -unseen / np.sqrt(moments.variance))
     tail = np.where(unseen > below, 2 * TAIL - spent, TAIL)
-    return np.maximum(below, unseen), reach(moments, side=1, tail=tail)
+    return np.maximum(below, unseen), half_width(moments, side=1, tail=tail)

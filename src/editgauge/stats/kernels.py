@@ -21,7 +21,7 @@ class Cloud:
         norms: Each point's squared length.
         radii: The squared distance to each point's third nearest neighbour, or to its furthest
             if it has fewer.
-        likeness: The mean of KID's kernel over pairs of different points.
+        mean_kernel: The mean of KID's kernel over pairs of different points.
         held_out_share: The share of points that lie in a ball of the other n − 1: the precision
             and recall of a second sample like this one. NaN if too few points are left.
     """
@@ -29,7 +29,7 @@ class Cloud:
     points: Matrix
     norms: Matrix
     radii: Matrix
-    likeness: float
+    mean_kernel: float
     held_out_share: float
 
 
@@ -38,14 +38,14 @@ def describe(points: Matrix) -> Cloud:
     n, d = points.shape
     products = points @ points.T
     norms = products.diagonal().copy()
-    likeness = (_kernel_sum(products, d) - _kernel_sum(norms, d)) / (n * (n - 1))
+    mean_kernel = (_kernel_sum(products, d) - _kernel_sum(norms, d)) / (n * (n - 1))
     distances = _to_distances(products, norms, norms)
     np.fill_diagonal(distances, np.inf)
     rank = min(NEIGHBOURS, n - 1) - 1
     radii = np.partition(distances, rank, axis=1)[:, rank] + _SLACK * norms
     # A point lies in a ball drawn without it just if it is among that centre's nearest.
     share = (distances <= radii[:, None]).any(axis=0).mean() if n > NEIGHBOURS + 1 else np.nan
-    return Cloud(points, norms, radii, likeness, float(share))
+    return Cloud(points, norms, radii, mean_kernel, float(share))
 
 
 def kid_precision_recall(outputs: Cloud, real: Cloud) -> tuple[float, float, float]:
@@ -60,7 +60,7 @@ def kid_precision_recall(outputs: Cloud, real: Cloud) -> tuple[float, float, flo
     across = _kernel_sum(products, real.points.shape[1]) / products.size
     distances = _to_distances(products, outputs.norms, real.norms)
     return (
-        outputs.likeness + real.likeness - 2 * across,
+        outputs.mean_kernel + real.mean_kernel - 2 * across,
         float((distances <= real.radii).any(axis=1).mean()),
         float((distances <= outputs.radii[:, None]).any(axis=0).mean()),
     )

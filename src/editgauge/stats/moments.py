@@ -25,7 +25,7 @@ class Moments:
     variance: _Array
     third: _Array
     groups: _Array
-    freedom: _Array
+    dof: _Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ class SeedShift:
     """Per score, the variance that seeds add to any mean by moving all tasks alike."""
 
     variance: _Array
-    freedom: _Array
+    dof: _Array
 
 
 def mean_moments(
@@ -81,7 +81,7 @@ def mean_moments(
         variance=squares.sum(axis=0) + np.where(can_fail, borrowed, 0),
         third=(squares * errors).sum(axis=0),
         groups=effective,
-        freedom=np.maximum(np.minimum(pooled, effective - 1), 1),
+        dof=np.maximum(np.minimum(pooled, effective - 1), 1),
     )
 
 
@@ -120,8 +120,8 @@ def with_shift(moments: Moments, shift: SeedShift) -> Moments:
     # Satterthwaite's rule covers too little here, as a few seeds that agree by chance also raise
     # the degrees of freedom. So these are a harmonic mean, with the seeds' share counted twice.
     weight = np.where(shift.variance > 0, np.minimum(2 * shift.variance / total, 1), 0)
-    mixed = 1 / ((1 - weight) / moments.freedom + weight / shift.freedom)
-    return replace(moments, variance=total, freedom=np.minimum(mixed, moments.freedom))
+    mixed = 1 / ((1 - weight) / moments.dof + weight / shift.dof)
+    return replace(moments, variance=total, dof=np.minimum(mixed, moments.dof))
 
 
 def unseen_failure_rate(moments: Moments) -> _Array:
@@ -130,14 +130,14 @@ def unseen_failure_rate(moments: Moments) -> _Array:
     return rate
 
 
-def reach(moments: Moments, *, side: int, tail: float | _Array = TAIL) -> _Array:
+def half_width(moments: Moments, *, side: int, tail: float | _Array = TAIL) -> _Array:
     """Return the longer of the t margin and the score margin, on one side of the mean.
 
     A score bound uses the variance that the mean would have if it lay at the bound. A step δ
     changes that variance by δ × third / variance − δ² / groups (exactly so for 0/1 scores, where
     this is Wilson's bound), and δ² = t² × that variance is a quadratic in δ.
     """
-    t2 = np.square(scipy.special.stdtrit(moments.freedom, 1 - tail))
+    t2 = np.square(scipy.special.stdtrit(moments.dof, 1 - tail))
     slope = np.where(moments.variance > 0, side * moments.third / moments.variance, 0)
     a, b, c = 1 + t2 / moments.groups, t2 * slope, t2 * moments.variance
     margin: _Array = np.maximum(np.sqrt(c), (b + np.sqrt(b * b + 4 * a * c)) / (2 * a))

@@ -12,9 +12,9 @@ from editgauge.core.digests import digest_data
 from editgauge.core.errors import InputError
 from editgauge.core.text import read_text
 from editgauge.core.toml import MAX_TOML_BYTES
-from editgauge.study.assignment import Item, assign, items_needed, line_ups
-from editgauge.study.materials import MATERIALS_FILE, Materials, load_picture, read_materials
-from editgauge.study.protocol import StudyProtocol, build_protocol, protocol_data
+from editgauge.study.design.assignment import Item, assign, items_needed, line_ups
+from editgauge.study.design.materials import MATERIALS_FILE, Materials, load_picture, read_materials
+from editgauge.study.design.protocol import StudyProtocol, build_protocol, protocol_data
 from editgauge.study.store import Store
 from editgauge.study.votes import PAIR_COLUMNS, RATING_COLUMNS, RECORD_COLUMNS, Votes
 
@@ -154,8 +154,8 @@ def open_study(path: str | os.PathLike[str]) -> Study:
     with Store(folder) as store:
         _refuse_altered(folder, store, digest)
     protocol = build_protocol(data, file, systems=len(materials.systems))
-    if faults := [f"{file}: {fault}" for fault in _misfits(protocol, materials)]:
-        raise InputError(*faults)
+    if problems := [f"{file}: {problem}" for problem in _misfits(protocol, materials)]:
+        raise InputError(*problems)
     return Study(folder, protocol, text, digest, materials)
 
 

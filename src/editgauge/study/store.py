@@ -13,7 +13,7 @@ from typing import Self
 import pandas as pd
 
 from editgauge.core.errors import InputError, ResourceError
-from editgauge.study.assignment import Item
+from editgauge.study.design.assignment import Item
 
 STORE_FILE = "votes.sqlite"
 STORE_FORMAT = 1

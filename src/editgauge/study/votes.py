@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 import pandas as pd
 
 if TYPE_CHECKING:
-    from editgauge.study.protocol import StudyProtocol
+    from editgauge.study.design.protocol import StudyProtocol
 
 Design = Literal["pairwise", "pass-fail", "graded"]
 

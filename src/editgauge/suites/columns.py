@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from editgauge.core.errors import suggest
-from editgauge.core.images import IMAGE_SUFFIXES
-from editgauge.core.tables import Table
+from editgauge.images.files import IMAGE_SUFFIXES
 from editgauge.suites.model import FILE_COLUMNS, TASK_COLUMNS
 from editgauge.suites.settings import SETTINGS_FILE
+from editgauge.tables.reading import Table
 
 _OTHER_NAMES = {
     "id": ("task", "task_id", "sample_id", "image_id"),
@@ -40,14 +40,14 @@ class Columns:
 
     fields: Mapping[str, str]
     axes: tuple[str, ...]
-    faults: tuple[str, ...]
+    problems: tuple[str, ...]
     warnings: tuple[str, ...]
 
 
 def assign_columns(file_name: str, table: Table, chosen: Mapping[str, str]) -> Columns:
     """Give each column its part: as `suite.toml` chose, else by our name, else by a common one."""
     fields = {name: header for name, header in chosen.items() if header in table.columns}
-    faults = [
+    problems = [
         f"{SETTINGS_FILE}: [columns] {name} is '{header}', but {file_name} has no such column. "
         + suggest(header, table.columns)
         for name, header in chosen.items()
@@ -64,7 +64,7 @@ def assign_columns(file_name: str, table: Table, chosen: Mapping[str, str]) -> C
             continue
         settled.add(name)
         if len(found) > 1:
-            faults.append(
+            problems.append(
                 f"{file_name}: both '{found[0]}' and '{found[1]}' could be the {name}. Choose one "
                 f'with {name} = "{found[0]}" under [columns] in {SETTINGS_FILE}.'
             )
@@ -75,7 +75,7 @@ def assign_columns(file_name: str, table: Table, chosen: Mapping[str, str]) -> C
 
     for needed in (("id",), ("source", "reference", "truth")):
         if settled.isdisjoint(needed):
-            faults.append(
+            problems.append(
                 f"{file_name}: has no '{needed[0]}' column, only {', '.join(table.columns)}. Add "
                 f'one, or name yours with {needed[0]} = "..." under [columns] in {SETTINGS_FILE}.'
             )
@@ -89,7 +89,7 @@ def assign_columns(file_name: str, table: Table, chosen: Mapping[str, str]) -> C
         for axis in axes
         if names_images(axis, table)
     ]
-    return Columns(fields, axes, tuple(faults), tuple(warnings))
+    return Columns(fields, axes, tuple(problems), tuple(warnings))
 
 
 def _may_be(name: str, header: str, table: Table) -> bool:

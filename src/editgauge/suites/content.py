@@ -10,13 +10,13 @@ from typing import Any, Protocol
 import numpy as np
 
 from editgauge.core.digests import digest_data, digest_file
-from editgauge.core.errors import InputError
-from editgauge.core.images import check_image
-from editgauge.core.masks import MASK_READER_VERSION, read_mask
-from editgauge.core.resize import same_aspect
-from editgauge.core.text import list_some
-from editgauge.core.threads import image_threads
+from editgauge.core.errors import InputError, Problem
 from editgauge.core.types import Mask
+from editgauge.core.wording import list_some
+from editgauge.images.files import check_image
+from editgauge.images.masks import MASK_READER_VERSION, read_mask
+from editgauge.images.resize import same_aspect
+from editgauge.images.threads import image_threads
 from editgauge.suites.model import FILE_COLUMNS, Suite, Task
 from editgauge.suites.parsing import DERIVED_MASK_VERSION, derive_mask
 from editgauge.suites.pose import POSE_READER_VERSION, read_pose
@@ -24,6 +24,9 @@ from editgauge.suites.settings import SETTINGS_FILE
 
 NEARLY_EMPTY = 0.02
 """A mask that marks less of the frame than this draws a warning."""
+
+UNREADABLE, MISMATCHED = "file-unreadable", "file-size-mismatched"
+"""The codes of problems with a task's files."""
 
 _MASK_COLUMNS = ("mask", "occluders")
 
@@ -40,13 +43,13 @@ class Memo(Protocol):
 
 @dataclass(frozen=True)
 class _Facts:
-    """What one file turned out to be. `share` is known for masks, `fault` for bad files."""
+    """What one file turned out to be. `share` is known for masks, `problem` for bad files."""
 
     digest: str = ""
     height: int = 0
     width: int = 0
     share: float | None = None
-    fault: str | None = None
+    problem: str | None = None
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -57,11 +60,11 @@ class _Facts:
         return f"{self.width}x{self.height}"
 
 
-def check_content(suite: Suite, *, memo: Memo | None = None) -> tuple[Suite, list[str]]:
+def check_content(suite: Suite, *, memo: Memo | None = None) -> tuple[Suite, list[Problem]]:
     """Check that images can be decoded, and that masks are masks and fit their sources.
 
     Returns:
-        The suite with its digests, mask shares and warnings filled in, and the faults found.
+        The suite with its digests, mask shares and warnings filled in, and the problems found.
     """
     jobs = list({(_kind(column), path) for task in suite.tasks for column, path in _files(task)})
     with image_threads() as pool:
@@ -69,17 +72,18 @@ def check_content(suite: Suite, *, memo: Memo | None = None) -> tuple[Suite, lis
         known = dict(zip(jobs, found, strict=True))
         by_task = list(pool.map(lambda task: _task_facts(task, known, suite, memo), suite.tasks))
 
-    tasks, faults = [], []
+    tasks = []
+    problems: list[Problem] = []
     noticed = defaultdict(list)
     for task, facts in zip(suite.tasks, by_task, strict=True):
-        faults += [f"{task.place}: {fault}" for fault in _faults(task, facts, suite)]
+        problems += _problems(task, facts, suite)
         for remark in _remarks(facts):
             noticed[remark].append(task.place)
         digests = {column: file.digest for column, file in facts.items()}
         tasks.append(replace(task, digests=digests, mask_share=facts.get("mask", _Facts()).share))
     warnings = [f"{list_some(places)}: {remark}" for remark, places in noticed.items()]
     warnings += _borrowed_maps(tasks)
-    return replace(suite, tasks=tuple(tasks), warnings=(*suite.warnings, *warnings)), faults
+    return replace(suite, tasks=tuple(tasks), warnings=(*suite.warnings, *warnings)), problems
 
 
 def _borrowed_maps(tasks: Sequence[Task]) -> list[str]:
@@ -109,13 +113,13 @@ def _task_facts(
     """Gather the facts of a task's files, and add those of a mask that is derived from them."""
     facts = {column: known[_kind(column), path] for column, path in _files(task)}
     inputs = [facts[column] for column in ("parse", "source", "keypoints") if column in facts]
-    if task.parsing and task.mask_is_derived and not any(file.fault for file in inputs):
+    if task.parsing and task.mask_is_derived and not any(file.problem for file in inputs):
         versions = DERIVED_MASK_VERSION, POSE_READER_VERSION
         digest = digest_data(versions, asdict(task.parsing), [file.digest for file in inputs])
         try:
             facts["mask"] = _measured(digest, digest, memo, lambda: derive_mask(task))
         except InputError as error:
-            facts["parse"] = _Facts(fault=str(error).removeprefix(f"{suite.path.parent}{os.sep}"))
+            facts["parse"] = _Facts(problem=str(error).removeprefix(f"{suite.path.parent}{os.sep}"))
     return facts
 
 
@@ -128,7 +132,7 @@ def _inspect(kind: str, path: Path, suite: Suite, memo: Memo | None) -> _Facts:
     try:
         if not path.is_file():
             cause = "is not a file" if path.exists() else "does not exist"
-            return _Facts(fault=f"{shown} {cause}. Give a file's path from {suite.path.parent}.")
+            return _Facts(problem=f"{shown} {cause}. Give a file's path from {suite.path.parent}.")
         digest = digest_file(path)
         if kind == "keypoints":
             read_pose(path, (1, 1), (1, 1))  # Only its form matters here.
@@ -139,10 +143,10 @@ def _inspect(kind: str, path: Path, suite: Suite, memo: Memo | None) -> _Facts:
             return _mask_facts(path, digest, memo, invert=False, labels=())
         return _mask_facts(path, digest, memo, invert=suite.invert_masks, labels=suite.mask_labels)
     except InputError as error:
-        return _Facts(fault=f"{shown} {str(error).removeprefix(f'{path}: ')}")
+        return _Facts(problem=f"{shown} {error.problems[0].text}")
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or str(error)
-        return _Facts(fault=f"{shown} cannot be read: {cause}. Check its path and permissions.")
+        return _Facts(problem=f"{shown} cannot be read: {cause}. Check its path and permissions.")
 
 
 def _image_facts(path: Path, digest: str, memo: Memo | None) -> _Facts:
@@ -176,17 +180,18 @@ def _measured(key: str, digest: str, memo: Memo | None, make: Callable[[], Mask]
     return _Facts(digest, height, width, share)
 
 
-def _faults(task: Task, facts: Mapping[str, _Facts], suite: Suite) -> Iterator[str]:
+def _problems(task: Task, facts: Mapping[str, _Facts], suite: Suite) -> Iterator[Problem]:
     for column, file in facts.items():
-        if file.fault and not (column == "truth" and task.truth == task.reference):
-            yield f"{column} {file.fault}"
+        if file.problem and not (column == "truth" and task.truth == task.reference):
+            yield Problem(task.place, f"{column} {file.problem}", task.id, UNREADABLE)
     for column, mask, frame_column, frame in _misfits(facts):
         if not (suite.stretch_masks or same_aspect(mask.shape, frame.shape)):
-            yield (
+            text = (
                 f"{column} is {mask.size} but {frame_column} is {frame.size}, another aspect "
                 f"ratio. Export it at the {frame_column}'s size or, if it covers the whole frame, "
                 f"set `stretch = true` under [mask] in {SETTINGS_FILE}."
             )
+            yield Problem(task.place, text, task.id, MISMATCHED)
 
 
 def _remarks(facts: Mapping[str, _Facts]) -> Iterator[str]:
@@ -208,5 +213,5 @@ def _misfits(facts: Mapping[str, _Facts]) -> Iterator[tuple[str, _Facts, str, _F
     frame = facts.get(frame_column)
     for column in _MASK_COLUMNS:
         mask = facts.get(column)
-        if frame and mask and not (frame.fault or mask.fault) and mask.size != frame.size:
+        if frame and mask and not (frame.problem or mask.problem) and mask.size != frame.size:
             yield column, mask, frame_column, frame

@@ -17,12 +17,12 @@ import numpy as np
 import PIL.Image
 from numpy.typing import NDArray
 
-from editgauge.core.cache import Cache
+from editgauge.cache.store import Cache
 from editgauge.core.digests import digest_data, digest_file
 from editgauge.core.errors import InputError
-from editgauge.core.images import IMAGE_SUFFIXES, read_image
+from editgauge.core.paths import visible_entries
 from editgauge.core.types import Floats, Image
-from editgauge.suites.paths import visible_entries
+from editgauge.images.files import IMAGE_SUFFIXES, read_image
 
 T = TypeVar("T")
 
@@ -31,11 +31,11 @@ _SIDE = 32
 _BANDS, _BAND_BITS = 32, 16
 _HASHED = 12  # The lowest frequencies each way.
 _BAND_CELLS = np.random.default_rng(0).random((_BANDS, _HASHED**2 - 1)).argsort()[:, :_BAND_BITS]
-_MOST_BITS_APART = 0.2
+_MAX_BITS_APART = 0.2
 # Of 255: over the picture, and in its most different sixty-fourth.
-_MOST_DIFFERENCE, _MOST_LOCAL_DIFFERENCE = 4.0, 10.0
+_MAX_DIFFERENCE, _MAX_LOCAL_DIFFERENCE = 4.0, 10.0
 _GAINS = (0.9, 1.1)  # A copy may be a little darker or brighter.
-_LEAST_CORRELATION = 0.8
+_MIN_CORRELATION = 0.8
 _FLAT = 0.75  # Detail below this is rounding, and says nothing.
 
 
@@ -54,17 +54,17 @@ class Fingerprint:
 
     def matches(self, other: "Fingerprint") -> bool:
         """Tell whether both show one picture."""
-        if np.mean(self.bits != other.bits) > _MOST_BITS_APART:
+        if np.mean(self.bits != other.bits) > _MAX_BITS_APART:
             return False
         gain = np.clip((other.thumbnail.mean() + 1) / (self.thumbnail.mean() + 1), *_GAINS)
         difference = np.abs(gain * self.thumbnail - other.thumbnail).mean(axis=-1)
         local = difference.reshape(8, _SIDE // 8, 8, -1).mean(axis=(1, 3))
-        if difference.mean() > _MOST_DIFFERENCE or local.max() > _MOST_LOCAL_DIFFERENCE:
+        if difference.mean() > _MAX_DIFFERENCE or local.max() > _MAX_LOCAL_DIFFERENCE:
             return False
         a, b = _detail(self.thumbnail), _detail(other.thumbnail)
         if max(a.std(), b.std()) < _FLAT:
             return True
-        return bool(np.mean(a * b) >= _LEAST_CORRELATION * a.std() * b.std())
+        return bool(np.mean(a * b) >= _MIN_CORRELATION * a.std() * b.std())
 
 
 class PictureIndex(Generic[T]):
@@ -120,13 +120,13 @@ def index_folders(folders: Sequence[Path], cache: Cache) -> tuple[PictureIndex[P
         InputError: A folder does not exist or holds no image.
     """
     files = {folder: sorted(_images_below(folder)) for folder in folders}
-    if faults := [
+    if problems := [
         f"{folder}: {'holds no image' if folder.is_dir() else 'is not a folder'}. "
         "Give the folder of the training images."
         for folder, found in files.items()
         if not found
     ]:
-        raise InputError(*faults)
+        raise InputError(*problems)
 
     def read(path: Path) -> Fingerprint | str:
         try:

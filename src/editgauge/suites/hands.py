@@ -10,7 +10,7 @@ from editgauge.suites.pose import SIDES, Pose
 _PALM_BEYOND_WRIST = 0.4
 _HAND_RADIUS = 0.42
 _FINGER_WIDTH = 0.2
-_LEAST_HAND_POINTS = 8
+_MIN_HAND_POINTS = 8
 
 
 def hand_zone(pose: Pose, height: int, width: int, *, sides: tuple[str, ...] = SIDES) -> Mask:
@@ -21,7 +21,7 @@ def hand_zone(pose: Pose, height: int, width: int, *, sides: tuple[str, ...] = S
         forearm = np.subtract(wrist, pose.joints.get(f"{side}_elbow", wrist)) if wrist else (0, 0)
         # A forearm that points at the camera is short, but its hand is no smaller.
         length = min(max(float(np.hypot(*forearm)), 0.12 * height), height)
-        if points is not None and len(points) >= _LEAST_HAND_POINTS:
+        if points is not None and len(points) >= _MIN_HAND_POINTS:
             hull = cv2.convexHull(_pixels(points, zone))
             cv2.fillConvexPoly(zone, hull, (1,))
             cv2.polylines(zone, [hull], True, (1,), max(1, round(_FINGER_WIDTH * length)))

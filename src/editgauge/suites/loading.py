@@ -6,21 +6,21 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import get_args
 
-from editgauge.core.errors import InputError
+from editgauge.core.errors import InputError, Problem, as_problem
+from editgauge.core.paths import absolute, visible_entries
 from editgauge.core.plugins import Registry
-from editgauge.core.text import list_some
+from editgauge.core.wording import list_some, option
 from editgauge.suites.content import Memo, check_content
 from editgauge.suites.layouts.folders import read_imagenhub, read_parallel_folders
 from editgauge.suites.layouts.hugging_face import read_hugging_face
 from editgauge.suites.layouts.magicbrush import read_magicbrush
 from editgauge.suites.layouts.mapping_file import read_mapping_file
+from editgauge.suites.layouts.tryon import is_pair_list, read_tryon_layout
 from editgauge.suites.manifest import INDEX_STEM, MANIFEST_STEM, read_manifest, table_named
 from editgauge.suites.model import Pairs, Suite
-from editgauge.suites.paths import absolute, visible_entries
-from editgauge.suites.tryon_layouts import is_pair_list, read_tryon_layout
 
 Layout = Callable[[Path, Pairs | None], tuple[Suite, list[str]] | None]
-"""Reads a folder or file as a suite and its faults, or returns None if it is not of its kind."""
+"""Reads a folder or file as a suite and its problems, or returns None if it is not of its kind."""
 
 
 def _manifest_in(stem: str) -> Layout:
@@ -41,8 +41,8 @@ def _without_pairs(read: Callable[[Path], tuple[Suite, list[str]] | None]) -> La
     def layout(path: Path, pairs: Pairs | None) -> tuple[Suite, list[str]] | None:
         if (found := read(path)) and pairs:
             raise InputError(
-                f"{path}: has its own pairs, so --pairs does not apply. Leave the option out, or "
-                "give a try-on data set's test_pairs.txt."
+                f"{path}: has its own pairs, so {option('pairs')} does not apply. Leave the "
+                "option out, or give a try-on data set's test_pairs.txt."
             )
         return found
 
@@ -76,34 +76,33 @@ def load_suite(
         memo: Remembers what each image and mask holds, by content, so that it is decoded once.
 
     Raises:
-        InputError: With every fault that was found, in the order of the rows.
+        InputError: With every problem that was found, in the order of the rows.
     """
-    suite, faults = inspect_suite(path, pairs=pairs, memo=memo)
-    if faults:
-        raise InputError(*faults)
+    suite, problems = inspect_suite(path, pairs=pairs, memo=memo)
+    if problems:
+        raise InputError(*problems)
     return suite
 
 
 def inspect_suite(
     path: str | os.PathLike[str], *, pairs: Pairs | None = None, memo: Memo | None = None
-) -> tuple[Suite, list[str]]:
-    """Read a suite as `load_suite` does, but return its faults instead of raising them.
+) -> tuple[Suite, list[Problem]]:
+    """Read a suite as `load_suite` does, but return its problems instead of raising them.
 
     Returns:
-        The suite, faulty tasks included, and the faults in the order of the rows. A task's faults
-        start with its `place`, a colon and a space.
+        The suite, faulty tasks included, and the problems in the order of the rows.
 
     Raises:
         InputError: If the path holds nothing that can be read as a suite.
     """
     if pairs not in (None, *get_args(Pairs)):
-        raise InputError(f"--pairs: got '{pairs}', but it must be paired or unpaired.")
+        raise InputError(f"{option('pairs')}: got '{pairs}', but it must be paired or unpaired.")
     try:
-        suite, faults = _read(absolute(path), pairs)
+        suite, problems = _read(absolute(path), pairs)
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}. Check the path.") from error
-    suite, content_faults = check_content(suite, memo=memo)
-    return suite, sorted(faults + content_faults, key=_row_order)
+    suite, content_problems = check_content(suite, memo=memo)
+    return suite, sorted([*map(as_problem, problems), *content_problems], key=_row_order)
 
 
 def _read(path: Path, pairs: Pairs | None) -> tuple[Suite, list[str]]:
@@ -129,7 +128,6 @@ def _layouts(path: Path) -> Iterator[Layout]:
         yield _without_pairs(read_manifest)
 
 
-def _row_order(fault: str) -> tuple[int, int]:
-    """Sort by the line and item in a fault's place. Faults of a whole file come first."""
-    place = re.match(r"[^:]*:(\d+)(?: \(item (\d+)\))?:", fault)
-    return (int(place[1]), int(place[2] or 0)) if place else (0, 0)
+def _row_order(problem: Problem) -> list[int]:
+    """Sort by line and item. Problems of a whole file come first."""
+    return [int(number) for number in re.findall(r"\d+", problem.place.partition(":")[2])]

@@ -6,19 +6,19 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
+from editgauge.cache.unpacking import is_unpacked
 from editgauge.core.digests import digest_data, digest_file
 from editgauge.core.errors import InputError
-from editgauge.core.stored import parse_stored
-from editgauge.core.text import list_some
-from editgauge.core.unpacking import is_unpacked
+from editgauge.core.paths import path_from
+from editgauge.core.record import parse_stored
+from editgauge.core.wording import list_some
 from editgauge.suites.balance import slice_counts
 from editgauge.suites.model import Pairs, Suite, Task
-from editgauge.suites.paths import path_from
 from editgauge.suites.settings import settings_path
 
 LOCK_FORMAT = 1
 
-_MOST_CHANGES = 50
+_MAX_CHANGES = 50
 
 
 class Lock(BaseModel):
@@ -78,8 +78,8 @@ def require_unchanged(suite: Suite, pairs: Pairs | None) -> None:
     if not (path := lock_path(suite, pairs)).is_file():
         return
     if changes := list(_changes(read_lock(path), suite)):
-        if len(changes) > _MOST_CHANGES:
-            changes[_MOST_CHANGES:] = [f"there are {len(changes) - _MOST_CHANGES:,} more changes"]
+        if len(changes) > _MAX_CHANGES:
+            changes[_MAX_CHANGES:] = [f"there are {len(changes) - _MAX_CHANGES:,} more changes"]
         raise InputError(
             *(f"{path.name}: {change}." for change in changes),
             f"{path}: the suite has changed since it was frozen. Restore it, or copy it and run "

@@ -7,21 +7,24 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
-from editgauge.core.errors import InputError, suggest
-from editgauge.core.tables import TABLE_SUFFIXES, Row, Table, read_table
-from editgauge.core.text import fold, list_some
+from editgauge.core.errors import InputError, Problem, suggest
+from editgauge.core.paths import file_finder, visible_entries
+from editgauge.core.text import fold
+from editgauge.core.wording import list_some
 from editgauge.suites.columns import KNOWN_HEADERS, Columns, assign_columns
+from editgauge.suites.content import UNREADABLE
 from editgauge.suites.model import FILE_COLUMNS, DerivedAxis, Part, Suite, Task
 from editgauge.suites.output_tables import one_row_per_task
 from editgauge.suites.parsing import with_parsing
-from editgauge.suites.paths import file_finder, visible_entries
 from editgauge.suites.settings import SETTINGS_FILE, Settings, label_key, read_settings
+from editgauge.tables.reading import TABLE_SUFFIXES, Row, Table, read_table
 
 MANIFEST_STEM = "tasks"
 INDEX_STEM = "index"
 """A table with a row per output, in a folder that has no manifest."""
 MAX_ID_BYTES = 240  # File systems allow 255, and the suffix needs some.
 
+_IMAGELESS = "names no image. Give a source, or a reference to compare outputs with."
 _PLAIN_STEMS = (MANIFEST_STEM, INDEX_STEM)
 _NOT_IN_FILE_NAMES = re.compile(r"[/\\\x00-\x1f\ud800-\udfff]")
 _ROUNDED = re.compile(r"[1-9]([.,][0-9]+)?E\+[0-9]{2}")
@@ -47,7 +50,7 @@ def read_manifest(path: Path) -> tuple[Suite, list[str]]:
     """Read a manifest and the `suite.toml` beside it.
 
     Returns:
-        The suite and its faults. Faulty tasks stay in it, so that their files get checked too.
+        The suite and its problems. Faulty tasks stay in it, so that their files get checked too.
 
     Raises:
         InputError: The manifest or the settings cannot be read at all.
@@ -56,7 +59,7 @@ def read_manifest(path: Path) -> tuple[Suite, list[str]]:
     table = read_table(path, expected=KNOWN_HEADERS | set(settings.columns.values()))
     if not table.rows:
         empty = f"{path.name}: has no tasks. Give it a header, then one row per task."
-        raise InputError(*table.faults or [empty])
+        raise InputError(*table.problems or [empty])
     table, settings = one_row_per_task(path.name, table, settings)
     table = replace(table, warnings=(*warnings, *table.warnings))
     return build_suite(path, table, settings, folder=path.parent, parts={})
@@ -65,7 +68,7 @@ def read_manifest(path: Path) -> tuple[Suite, list[str]]:
 def build_suite(
     path: Path, table: Table, settings: Settings, *, folder: Path, parts: Mapping[str, Part]
 ) -> tuple[Suite, list[str]]:
-    """Turn rows, a manifest's or a layout's, into a suite and its faults.
+    """Turn rows, a manifest's or a layout's, into a suite and its problems.
 
     Args:
         path: Where the rows come from.
@@ -82,13 +85,13 @@ def build_suite(
     find = file_finder(folder)
     tasks = [_task(row, columns, spellings, find, labelled="label" in axes) for row in table.rows]
 
-    faults = [*columns.faults, *table.faults, *sheer_faults(table.rows)]
-    faults += _settings_faults(settings, axes)
+    problems = [*columns.problems, *table.problems, *sheer_problems(table.rows)]
+    problems += _settings_problems(settings, axes)
     if "id" in columns.fields:
-        faults += _id_faults(tasks)
-    if not columns.faults:
-        faults += [
-            f"{task.place}: names no image. Give a source, or a reference to compare outputs with."
+        problems += _id_problems(tasks)
+    if not columns.problems:
+        problems += [
+            Problem(task.place, _IMAGELESS, task.id, UNREADABLE)
             for task in tasks
             if not (task.source or task.truth)
         ]
@@ -106,13 +109,16 @@ def build_suite(
         warnings=(*table.warnings, *columns.warnings),
     )
     suite = with_parsing(suite, settings.parse, parts)
-    return replace(suite, warnings=(*suite.warnings, *_gap_warnings(suite.tasks))), faults
+    return replace(suite, warnings=(*suite.warnings, *_gap_warnings(suite.tasks))), problems
 
 
-def sheer_faults(rows: Iterable[Row]) -> list[str]:
-    """Return a fault for each `sheer` cell that says neither yes nor no."""
+def sheer_problems(rows: Iterable[Row]) -> list[str]:
+    """Return a problem for each `sheer` cell that says neither yes nor no."""
     return [
-        f"{row.place}: sheer is '{row.cells['sheer']}'. Write yes or no, or leave it empty for no."
+        Problem(
+            row.place,
+            f"sheer is '{row.cells['sheer']}'. Write yes or no, or leave it empty for no.",
+        )
         for row in rows
         if fold(row.cells.get("sheer", "")) not in (*_SHEER, *_NOT_SHEER)
     ]
@@ -160,38 +166,47 @@ def _spellings(values: Iterable[str]) -> dict[str, str]:
     }
 
 
-def _id_faults(tasks: Sequence[Task]) -> list[str]:
-    faults = []
+def _id_problems(tasks: Sequence[Task]) -> list[Problem]:
+    problems = []
     # Ids name output files, and many file systems ignore case.
     first: dict[str, Task] = {}
     for task in tasks:
         earlier = first.setdefault(fold(task.id), task)
         if not task.id:
-            faults.append(f"{task.place}: id is empty. Give each task an id of its own.")
+            problems.append(Problem(task.place, "id is empty. Give each task an id of its own."))
         elif (
             _NOT_IN_FILE_NAMES.search(task.id)
             or task.id.startswith(".")
             or len(task.id.encode()) > MAX_ID_BYTES
         ):
-            faults.append(
-                f"{task.place}: id {task.id[:60]!r} cannot name an output file. Use one without "
-                f"slashes, line breaks or a leading dot, of at most {MAX_ID_BYTES} bytes."
+            problems.append(
+                Problem(
+                    task.place,
+                    f"id {task.id[:60]!r} cannot name an output file. Use one without slashes, "
+                    f"line breaks or a leading dot, of at most {MAX_ID_BYTES} bytes.",
+                )
             )
         elif _ROUNDED.fullmatch(task.id):
-            faults.append(
-                f"{task.place}: id '{task.id}' is a long number that a spreadsheet has rounded. "
-                "Format the column as text, and enter the ids again."
+            problems.append(
+                Problem(
+                    task.place,
+                    f"id '{task.id}' is a long number that a spreadsheet has rounded. Format the "
+                    "column as text, and enter the ids again.",
+                )
             )
         elif earlier is not task:
             spelling = "" if earlier.id == task.id else f" as '{earlier.id}'"
-            faults.append(
-                f"{task.place}: duplicate id '{task.id}', first used at {earlier.place}{spelling}. "
-                "Give each task an id of its own."
+            problems.append(
+                Problem(
+                    task.place,
+                    f"duplicate id '{task.id}', first used at {earlier.place}{spelling}. Give "
+                    "each task an id of its own.",
+                )
             )
-    return faults
+    return problems
 
 
-def _settings_faults(settings: Settings, axes: Sequence[str]) -> list[str]:
+def _settings_problems(settings: Settings, axes: Sequence[str]) -> list[str]:
     return [
         f"{SETTINGS_FILE}: balance names '{axis}', which is not a slice axis. {suggest(axis, axes)}"
         for axis in settings.balance

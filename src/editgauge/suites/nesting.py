@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from editgauge.core.paths import visible_entries
 from editgauge.core.text import fold
 from editgauge.suites.model import Suite
-from editgauge.suites.paths import visible_entries
 
 # PIE-Bench's tree, such as annotation_images/1_change_object_80/2_natural/1_animal; BrushBench's.
 _MIRRORED = re.compile(r"annotation_images|[0-9]_[a-z_]+(_[0-9]+)?|images")

@@ -6,15 +6,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from editgauge.core.errors import InputError
-from editgauge.core.images import IMAGE_SUFFIXES
-from editgauge.core.names import respell
-from editgauge.core.tables import Row, Table, read_table
-from editgauge.core.text import fold, list_some
+from editgauge.core.errors import InputError, Problem
+from editgauge.core.paths import file_finder
+from editgauge.core.text import fold
+from editgauge.core.wording import list_some
+from editgauge.images.files import IMAGE_SUFFIXES
 from editgauge.suites.columns import KNOWN_HEADERS, aliases, assign_columns, names_images
 from editgauge.suites.model import Suite, System
-from editgauge.suites.paths import file_finder
 from editgauge.suites.settings import Settings, read_settings
+from editgauge.tables.names import respell
+from editgauge.tables.reading import Row, Table, read_table
 
 _OUTPUT = tuple(
     name + ending
@@ -47,14 +48,17 @@ def one_row_per_task(name: str, table: Table, settings: Settings) -> tuple[Table
     of_output = {headers.output, headers.system, headers.id, "seed"}
     shared = [column for column in table.columns if column not in of_output]
 
-    faults, varying = [], set()
+    problems, varying = [], set()
     for first, *others in groups.values():
         for row in others:
             differing = [c for c in shared if fold(row.cells[c]) != fold(first.cells[c])]
             varying.update(differing)
-            faults += [
-                f"{row.place}: {column} is '{row.cells[column]}', but {first.place} says "
-                f"'{first.cells[column]}' of the same task. Make them agree, or use two ids."
+            problems += [
+                Problem(
+                    row.place,
+                    f"{column} is '{row.cells[column]}', but {first.place} says "
+                    f"'{first.cells[column]}' of the same task. Make them agree, or use two ids.",
+                )
                 for column in differing
                 if column in inputs
             ]
@@ -69,7 +73,7 @@ def one_row_per_task(name: str, table: Table, settings: Settings) -> tuple[Table
         warnings.append(f"{name}: has a row per output; read {origin} as id.")
     if dropped := [f"'{column}'" for column in shared if column not in kept]:
         warnings.append(f"{name}: {list_some(dropped)} varies within a task, so is no slice axis.")
-    merged = Table(("id", *kept), tuple(rows), (*table.faults, *faults), tuple(warnings))
+    merged = Table(("id", *kept), tuple(rows), (*table.problems, *problems), tuple(warnings))
     return merged, settings.model_copy(update={"columns": chosen})
 
 
@@ -82,13 +86,13 @@ def read_output_table(path: Path, suite: Suite, name: str | None) -> list[System
         name: Picks one of several systems, or names the only one.
 
     Raises:
-        InputError: With all the table's faults.
+        InputError: With all the table's problems.
     """
     settings = read_settings(path.parent)[0]
     table = read_table(path, expected={*KNOWN_HEADERS, *_OUTPUT, *_SYSTEM, *_ID, "seed"})
     if (headers := _headers(path.name, table, settings)) is None:
         raise InputError(
-            *table.faults,
+            *table.problems,
             f"{path}: does not list outputs. Give it the columns id, system and output (an "
             "image's path), or give a folder of images.",
         )
@@ -105,11 +109,13 @@ def read_output_table(path: Path, suite: Suite, name: str | None) -> list[System
         )
     if name:
         groups = defaultdict(list, {name: groups.get(name) or next(iter(groups.values()))})
-    faults = list(table.faults)
-    faults += [f"{row.place}: names no system. Fill it in." for _, row in groups.pop("", [])]
-    systems = [_system(n, path, groups[n], headers.output, suite, faults) for n in sorted(groups)]
-    if faults:
-        raise InputError(*faults)
+    problems = list(table.problems)
+    problems += [
+        Problem(row.place, "names no system. Fill it in.") for _, row in groups.pop("", [])
+    ]
+    systems = [_system(n, path, groups[n], headers.output, suite, problems) for n in sorted(groups)]
+    if problems:
+        raise InputError(*problems)
     return systems
 
 
@@ -119,7 +125,7 @@ def _system(
     rows: Sequence[tuple[str, Row]],
     output: str,
     suite: Suite,
-    faults: list[str],
+    problems: list[str],
 ) -> System:
     ids, find = {task.id for task in suite.tasks}, file_finder(path.parent)
     meant, respelt = respell((task_id for task_id, _ in rows), sorted(ids), path.name)
@@ -129,19 +135,24 @@ def _system(
     for task_id, row in rows:
         seed = re.fullmatch(r"([0-9]{1,18})(\.0)?", row.cells["seed"] if seeded else "0")
         if seed is None:
-            faults.append(f"{row.place}: seed is '{row.cells['seed']}'. Give a whole number.")
+            problems.append(
+                Problem(row.place, f"seed is '{row.cells['seed']}'. Give a whole number.")
+            )
         elif meant[task_id] not in ids:
             strays.append(row.place)
         elif (earlier := listed.setdefault((meant[task_id], int(seed[1])), row)) is not row:
-            faults.append(
-                f"{row.place}: is a second output of '{name}' for '{task_id}', after "
-                f"{earlier.place}. Keep one, or tell them apart in a system or seed column."
+            problems.append(
+                Problem(
+                    row.place,
+                    f"is a second output of '{name}' for '{task_id}', after {earlier.place}. Keep "
+                    "one, or tell them apart in a system or seed column.",
+                )
             )
     files = {key: find(row.cells[output]) for key, row in listed.items() if row.cells[output]}
     absent = [listed[key].place for key, file in files.items() if not file.is_file()]
     files = {key: file for key, file in files.items() if file.is_file()}
     if not files:
-        faults.append(
+        problems.append(
             f"{path}: no row of '{name}' has both a task's id, such as '{suite.tasks[0].id}', and "
             f"an output that exists. Check the ids, and give paths from {path.parent}."
         )

@@ -8,17 +8,18 @@ from itertools import product
 from pathlib import Path
 
 from editgauge.core.errors import InputError, suggest
-from editgauge.core.images import IMAGE_SUFFIXES
-from editgauge.core.records import RECORDS_FOLDER, read_record, record_path
-from editgauge.core.tables import TABLE_SUFFIXES
-from editgauge.core.text import clean, fold, list_some
+from editgauge.core.paths import absolute, visible_entries
+from editgauge.core.text import clean, fold
 from editgauge.core.toml import read_toml
+from editgauge.core.wording import list_some, option
+from editgauge.images.files import IMAGE_SUFFIXES
+from editgauge.suites.generation_records import RECORDS_FOLDER, read_record, record_path
+from editgauge.suites.layouts.tryon import DRESSCODE_CATEGORIES
 from editgauge.suites.manifest import INDEX_STEM, table_named
 from editgauge.suites.model import Suite, System
 from editgauge.suites.nesting import opened
 from editgauge.suites.output_tables import read_output_table
-from editgauge.suites.paths import absolute, visible_entries
-from editgauge.suites.tryon_layouts import DRESSCODE_CATEGORIES
+from editgauge.tables.reading import TABLE_SUFFIXES
 
 Folder = str | os.PathLike[str]
 SystemSpecs = Folder | Sequence[Folder] | Mapping[str, Folder]
@@ -40,10 +41,10 @@ def load_systems(specs: SystemSpecs, suite: Suite) -> tuple[System, ...]:
         suite: The tasks to pair with. One that has no output is left out of `System.files`.
 
     Raises:
-        InputError: With the faults of all the folders.
+        InputError: With the problems of all the folders.
     """
     systems: list[System] = []
-    faults: list[str] = []
+    problems: list[str] = []
     first: dict[str, Path] = {}
     for given, path in _named_paths(specs):
         names = [clean(path.name) if given is None else given]
@@ -55,23 +56,23 @@ def load_systems(specs: SystemSpecs, suite: Suite) -> tuple[System, ...]:
                 found = [_load_system(names[0], path, suite)]
             systems += found
         except InputError as error:
-            faults += error.faults
+            problems += error.faults
         except OSError as error:
-            faults.append(
+            problems.append(
                 f"{error.filename or path}: cannot be read as a folder: {error.strerror}. "
                 f"Give the folder that holds the outputs of '{names[0]}'."
             )
         for name in names:
             if not name:
-                faults.append(f"{path}: the system has no name. Write NAME=DIR.")
+                problems.append(f"{path}: the system has no name. Write NAME=DIR.")
             elif fold(name) in first:
-                faults.append(
+                problems.append(
                     f"{path}: the system name '{name}' is already that of {first[fold(name)]}. "
                     "Give each its own with NAME=DIR."
                 )
             first.setdefault(fold(name), path)
-    if faults:
-        raise InputError(*dict.fromkeys(faults))
+    if problems:
+        raise InputError(*dict.fromkeys(problems))
     return tuple(systems)
 
 
@@ -181,12 +182,12 @@ def _table_at(path: Path, suite: Suite) -> Path | None:
 def _load_system(name: str, folder: Path, suite: Suite) -> System:
     entries = [entry for entry in _listing(folder, suite) if entry != folder / SYSTEM_FILE]
     family, track = _family_and_track(folder / SYSTEM_FILE)
-    seed_folders, faults = _seed_folders(entries)
+    seed_folders, problems = _seed_folders(entries)
     listings = {seed: _listing(path, suite) for seed, path in seed_folders.items()}
     if not listings:
         listings = {0: entries}
     elif loose := [found[0].name for found in match_names(entries, suite).values()]:
-        faults.append(
+        problems.append(
             f"{folder}: has outputs both in seed folders and beside them ({list_some(loose)}). "
             "Move those into a seed-<n> folder of their own."
         )
@@ -196,7 +197,7 @@ def _load_system(name: str, folder: Path, suite: Suite) -> System:
         for task_id, found in match_names(listing, suite).items():
             files[task_id, seed] = found[0]
             if len(found) > 1:
-                faults.append(
+                problems.append(
                     f"{found[0].parent}: {' and '.join(file.name for file in found)} are each "
                     f"the output for '{task_id}'. Keep one."
                 )
@@ -205,10 +206,10 @@ def _load_system(name: str, folder: Path, suite: Suite) -> System:
     records = {place / RECORDS_FOLDER for place in places.values()}
     strays = sorted(seen - {*files.values(), *seed_folders.values(), *records})
     refusals = dict(_refusals(places, suite, files))
-    if not (files or faults or refusals):
-        faults.append(_nothing_pairs(folder, strays, suite))
-    if faults:
-        raise InputError(*faults)
+    if not (files or problems or refusals):
+        problems.append(_nothing_pairs(folder, strays, suite))
+    if problems:
+        raise InputError(*problems)
 
     warnings = []
     if strays:
@@ -242,17 +243,17 @@ def _family_and_track(path: Path) -> tuple[str | None, str | None]:
     content = read_toml(path)
     family, track = content.pop("family", None), content.pop("track", None)
     # Tables are left to whatever made the outputs, as a place for its settings.
-    faults = [
+    problems = [
         f"{path}: has the unknown key '{key}'. {suggest(key, ['family', 'track'])}"
         for key, value in content.items()
         if not isinstance(value, dict)
     ]
     if family is not None and not (isinstance(family, str) and clean(family)):
-        faults.append(f'{path}: family is {family!r}. Give a name, as in family = "flux".')
+        problems.append(f'{path}: family is {family!r}. Give a name, as in family = "flux".')
     if track is not None and track not in _TRACKS:
-        faults.append(f'{path}: track is {track!r}. Give "A", "B" or "C".')
-    if faults:
-        raise InputError(*faults)
+        problems.append(f'{path}: track is {track!r}. Give "A", "B" or "C".')
+    if problems:
+        raise InputError(*problems)
     return family and clean(family), track
 
 
@@ -277,13 +278,13 @@ def _with_categories(folder: Path) -> list[Path]:
 
 def _seed_folders(entries: Iterable[Path]) -> tuple[dict[int, Path], list[str]]:
     folders: dict[int, Path] = {}
-    faults = []
+    problems = []
     for entry in entries:
         if (match := _SEED_FOLDER.fullmatch(entry.name)) and entry.is_dir():
             earlier = folders.setdefault(int(match[1]), entry)
             if earlier != entry:
-                faults.append(f"{entry}: is the same seed as {earlier.name}. Rename one.")
-    return folders, faults
+                problems.append(f"{entry}: is the same seed as {earlier.name}. Rename one.")
+    return folders, problems
 
 
 def _nothing_pairs(folder: Path, strays: Sequence[Path], suite: Suite) -> str:
@@ -296,7 +297,10 @@ def _nothing_pairs(folder: Path, strays: Sequence[Path], suite: Suite) -> str:
     elif people.intersection(map(_stem, strays)):
         fix = "A person is listed with several garments: name each output <person>_<garment>."
     elif any(_stem(stray).startswith(starts) for stray in strays):
-        fix = "They name other garments than the tasks do: check the list of pairs, and --pairs."
+        fix = (
+            "They name other garments than the tasks do: check the list of pairs, and "
+            f"{option('pairs')}."
+        )
     elif strays and all(stray.is_dir() for stray in strays):
         fix = f"If each of those is a system, give them one by one, as in {folder / '*'}."
     else:

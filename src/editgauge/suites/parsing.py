@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from editgauge.core.errors import InputError
-from editgauge.core.images import decode_upright, open_image
-from editgauge.core.regions import fill_holes, grow, shrink
-from editgauge.core.tables import column_key
-from editgauge.core.text import list_some
 from editgauge.core.types import Mask
+from editgauge.core.wording import list_some
+from editgauge.images.files import decode_upright, open_image
+from editgauge.images.regions import dilate, erode, fill_holes
 from editgauge.suites.hands import hand_zone
 from editgauge.suites.model import Parsing, Part, Scheme, Suite, Task
 from editgauge.suites.pose import task_pose
 from editgauge.suites.settings import SETTINGS_FILE, ParseSettings
+from editgauge.tables.reading import column_key
 
 DERIVED_MASK_VERSION = 1
 """Part of a derived mask's digest. Raise it when a rule here changes."""
@@ -171,11 +171,11 @@ def derive_mask(task: Task) -> Mask:
         kept = (kept & ~chest) | (arms & hand_zone(pose, height, width))
         body = (body | chest) & ~kept
     # A skirt spans the gap between the legs, and a wide top that between arm and waist.
-    loose = fill_holes(shrink(grow(body, margin + bridge), bridge))
+    loose = fill_holes(erode(dilate(body, margin + bridge), bridge))
 
     other_clothes = _any_of(labels, set(scheme.garments["full"]) - set(scheme.garments[part]))
     # The margin may lie on other clothes next to the garment, since hems differ.
-    return loose & ~kept & ~(other_clothes & ~grow(garment, margin))
+    return loose & ~kept & ~(other_clothes & ~dilate(garment, margin))
 
 
 def _any_of(labels: LabelMap, wanted: Collection[int]) -> Mask:

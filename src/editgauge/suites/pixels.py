@@ -1,8 +1,8 @@
 """A task's masks as arrays, read the way its suite asks."""
 
-from editgauge.core.masks import read_mask
-from editgauge.core.resize import resize_mask
 from editgauge.core.types import Mask
+from editgauge.images.masks import read_mask
+from editgauge.images.resize import resize_mask
 from editgauge.suites.model import Suite, Task
 from editgauge.suites.parsing import derive_mask
 

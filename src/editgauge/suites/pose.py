@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from editgauge.core.errors import InputError
-from editgauge.core.images import image_size
+from editgauge.core.errors import InputError, Problem
 from editgauge.core.text import read_text
 from editgauge.core.types import Floats
+from editgauge.images.files import image_size
 from editgauge.suites.model import Task
 
 POSE_READER_VERSION = 1
@@ -19,7 +19,7 @@ POSE_READER_VERSION = 1
 
 SIDES = ("left", "right")
 
-_LEAST_CONFIDENCE = 0.2
+_MIN_CONFIDENCE = 0.2
 _DRESSCODE_FRAME = (512, 384)
 
 _ARMS = (
@@ -82,8 +82,11 @@ def read_pose(path: Path, frame: tuple[int, int], size: tuple[int, int]) -> Pose
     except (ValueError, OverflowError, RecursionError) as error:
         cause = f"it is not JSON ({error})" if isinstance(error, json.JSONDecodeError) else error
         raise InputError(
-            f"{path}: is not a pose file: {cause}. Give JSON as OpenPose (18 or 25 points), "
-            "DressCode or COCO (17 points) write it."
+            Problem(
+                path,
+                f"is not a pose file: {cause}. Give JSON as OpenPose (18 or 25 points), DressCode "
+                "or COCO (17 points) write it.",
+            )
         ) from error
     return max((pose for pose in poses if pose.joints), key=_extent, default=None)
 
@@ -135,7 +138,7 @@ def _points(values: object) -> Floats:
 
 
 def _sure(points: Floats) -> np.typing.NDArray[np.bool_]:
-    return np.asarray((points[:, 2] >= _LEAST_CONFIDENCE) & np.isfinite(points).all(axis=1))
+    return np.asarray((points[:, 2] >= _MIN_CONFIDENCE) & np.isfinite(points).all(axis=1))
 
 
 def _space(person: Mapping[str, Any], body: Floats, frame: tuple[int, int]) -> tuple[float, float]:

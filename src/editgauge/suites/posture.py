@@ -8,7 +8,7 @@ from editgauge.suites.pose import SIDES, Pose
 _Joints = Mapping[str, complex]
 """Points as x + iy, with y downwards."""
 
-_MOST_LEAN = 30  # Degrees from upright.
+_MAX_LEAN = 30  # Degrees from upright.
 _SEATED_THIGH = 0.4  # Its drop, as a share of the torso's length. Standing, it is 0.7 to 0.9.
 _PAST_MIDLINE = 0.1  # As a share of the shoulders' width.
 
@@ -44,7 +44,7 @@ def _spans(joints: _Joints, start: str, end: str) -> list[complex]:
 def _is_extreme(joints: _Joints, torso: complex) -> bool:
     elbows = [joints[name] for name in ("left_elbow", "right_elbow") if name in joints]
     return (
-        abs(math.degrees(math.atan2(torso.real, torso.imag))) > _MOST_LEAN
+        abs(math.degrees(math.atan2(torso.real, torso.imag))) > _MAX_LEAN
         or any(elbow.imag < joints["neck"].imag for elbow in elbows)
         or any(leg.imag < 0 for leg in _spans(joints, "hip", "ankle"))
     )

@@ -3,12 +3,12 @@
 import cv2
 import numpy as np
 
-from editgauge.core.regions import fill_holes, grow, large_parts, shrink
-from editgauge.core.resize import resize_image, resize_mask, size_for_area
 from editgauge.core.types import Image, Mask
+from editgauge.images.regions import dilate, erode, fill_holes, large_parts
+from editgauge.images.resize import resize_image, resize_mask, size_for_area
 
 _WORKING_AREA = 384 * 512
-_LEAST_CONTRAST = 2.5  # Of 255. A white shirt differs from a white backdrop by little more.
+_MIN_CONTRAST = 2.5  # Of 255. A white shirt differs from a white backdrop by little more.
 _CLEAR_CONTRAST = 20
 _PLAIN_BACKDROP = 12
 
@@ -27,13 +27,13 @@ def garment_mask(image: Image) -> Mask:
     # The garment may touch the border, so the backdrop's noise is read from its calmer part.
     noise = float(np.percentile(np.abs(border - backdrop).max(axis=1), 60))
     contrast = np.max([np.abs(smooth[..., c] - backdrop[c]) for c in range(3)], axis=0)
-    differs = contrast > _LEAST_CONTRAST + 2 * noise
+    differs = contrast > _MIN_CONTRAST + 2 * noise
     reach = 0.012 * differs.size**0.5
-    outline = fill_holes(shrink(grow(differs, reach), reach))
+    outline = fill_holes(erode(dilate(differs, reach), reach))
     if outline.any() and np.percentile(contrast[outline], 25) > _CLEAR_CONTRAST:
         # The garment is nothing like the backdrop, so the gap under a sleeve is no part of it.
         outline &= differs
-    garment = large_parts(shrink(outline, reach / 2))
+    garment = large_parts(erode(outline, reach / 2))
     if noise > _PLAIN_BACKDROP or garment.mean() < 0.02:
         rows, columns = garment.shape
         garment = np.zeros_like(garment)

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from editgauge.core.errors import InputError
-from editgauge.core.tables import column_key
-from editgauge.core.text import list_some
+from editgauge.core.wording import list_some, option
 from editgauge.suites.balance import slice_counts
 from editgauge.suites.model import Suite, Task
+from editgauge.tables.reading import column_key
 
 _PASSES = 5
 
@@ -40,7 +40,9 @@ def draw_tasks(
             if balance
             else "Give a number from 1 to"
         )
-        raise InputError(f"--sample: cannot draw {size} tasks. {allowed} {smallest * len(parts)}.")
+        raise InputError(
+            f"{option('sample')}: cannot draw {size} tasks. {allowed} {smallest * len(parts)}."
+        )
     rng, axes = np.random.default_rng(abs(seed)), [column_key(axis) for axis in by]
     return {task.id for name in sorted(parts) for task in _spread(parts[name], each, axes, rng)}
 

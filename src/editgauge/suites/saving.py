@@ -6,12 +6,12 @@ from typing import Any
 
 import tomli_w
 
+from editgauge.cache.unpacking import is_unpacked
 from editgauge.core.atomic import write_atomically
 from editgauge.core.digests import digest_file
-from editgauge.core.unpacking import is_unpacked
+from editgauge.core.paths import path_from
 from editgauge.suites.manifest import MANIFEST_STEM
 from editgauge.suites.model import FILE_COLUMNS, Suite, Task
-from editgauge.suites.paths import path_from
 from editgauge.suites.settings import SETTINGS_FILE
 
 FILES_FOLDER = "files"

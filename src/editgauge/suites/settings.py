@@ -16,11 +16,11 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from editgauge.core.errors import InputError, suggest
-from editgauge.core.tables import column_key
+from editgauge.core.paths import file_finder
 from editgauge.core.text import clean, read_text
 from editgauge.core.toml import MAX_TOML_BYTES, parse_toml
 from editgauge.suites.model import TASK_COLUMNS, Part, Scheme
-from editgauge.suites.paths import file_finder
+from editgauge.tables.reading import column_key
 
 SETTINGS_FILE = "suite.toml"
 

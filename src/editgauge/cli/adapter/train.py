@@ -59,7 +59,7 @@ def train(
         Literal["constant", "cosine"], Option(help="The rate after that.")
     ] = "constant",
     batch: Annotated[int, _count("Examples in one pass of one process.")] = 1,
-    accumulation: Annotated[int, _count("Passes in one step.")] = 1,
+    accumulation: Annotated[int, _count("BatchRunner in one step.")] = 1,
     precision: Annotated[
         Literal["float32", "float16", "bfloat16"] | None,
         Option(help="Of the frozen model. By default bfloat16 on CUDA, else float32."),
@@ -89,9 +89,9 @@ def train(
       editgauge adapter train train.csv --eval test.csv --where category=saree --out draping
       accelerate launch --multi_gpu -m editgauge adapter train ...
     """
-    from editgauge.report.training import training_report
-    from editgauge.tryon.training.recipe import Recipe
-    from editgauge.tryon.training.team import is_leader
+    from editgauge.adapters.training.distributed import is_main_process
+    from editgauge.adapters.training.recipe import Recipe
+    from editgauge.adapters.training.tables import training_report
 
     if evaluation and no_eval:
         raise InputError("--eval and --no-eval contradict each other. Give one.")
@@ -105,5 +105,5 @@ def train(
         device=device,
         progress=True,
     )
-    if is_leader():
+    if is_main_process():
         print_result(found, training_report(found), "json" if json else "text")

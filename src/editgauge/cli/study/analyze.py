@@ -59,7 +59,7 @@ def analyze(
       editgauge study analyze ratings.csv --column task=uid --column value=SC
     """
 
-    from editgauge.report.study import study_report
+    from editgauge.study.analysis.tables import study_report
 
     results = editgauge.analyze_study(
         study,
@@ -74,14 +74,14 @@ def analyze(
 
 
 def _headers(choices: list[str]) -> dict[str, str]:
-    headers, faults = {}, []
+    headers, problems = {}, []
     for choice in choices:
         ours, _, theirs = choice.partition("=")
         if not (ours and theirs):
-            faults.append(f"--column {choice}: is not OURS=THEIRS. Write it as in task=uid.")
+            problems.append(f"--column {choice}: is not OURS=THEIRS. Write it as in task=uid.")
         elif ours in headers:
-            faults.append(f"--column {choice}: {ours} was already given. Keep one.")
+            problems.append(f"--column {choice}: {ours} was already given. Keep one.")
         headers[ours] = theirs
-    if faults:
-        raise InputError(*faults)
+    if problems:
+        raise InputError(*problems)
     return headers

@@ -54,7 +54,7 @@ def new(
     try:
         plan = open_study(study).protocol.plan
     except editgauge.InputError as error:
-        left = "".join(f"\n  {fault.removeprefix(f'{protocol}: ')}" for fault in error.faults)
+        left = "".join(f"\n  {problem.removeprefix(f'{protocol}: ')}" for problem in error.faults)
         print(f"Left to do in that file:{left}", file=sys.stderr)
     else:
         print(

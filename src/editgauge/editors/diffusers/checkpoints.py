@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from editgauge.core.cache import Cache
+from editgauge.cache.store import Cache
 from editgauge.core.digests import digest_data, digest_file
 from editgauge.core.errors import ResourceError
 
@@ -31,7 +31,7 @@ class Checkpoint:
     folder: Path | None = None
 
 
-def checkpoint_faults(name: str, revision: str | None, base: Path) -> Iterator[str]:
+def checkpoint_problems(name: str, revision: str | None, base: Path) -> Iterator[str]:
     """Say why `name` is neither a folder, counted from `base`, nor a Hub id."""
     if _folder(name, base):
         if revision:

@@ -16,7 +16,7 @@ from editgauge.editors.base import Context, EditFunction, Editor, Track
 from editgauge.editors.diffusers.checkpoints import (
     UNKNOWN_REVISION,
     Checkpoint,
-    checkpoint_faults,
+    checkpoint_problems,
     pin_checkpoint,
 )
 from editgauge.editors.diffusers.loading import Dtype
@@ -95,14 +95,16 @@ class Diffusers(Editor):
 
     def faults(self, track: Track, folder: Path) -> list[str]:
         """Refuse settings that the preset would ignore, or that would break the track's rules."""
-        faults = [*self._unused_settings(), *self._reserved_arguments()]
+        problems = [*self._unused_settings(), *self._reserved_arguments()]
         for key, (name, revision) in self._weights().items():
-            faults += [f"{key}: {fault}" for fault in checkpoint_faults(name, revision, folder)]
+            problems += [
+                f"{key}: {problem}" for problem in checkpoint_problems(name, revision, folder)
+            ]
         if self.min_pixels > self.max_pixels:
-            faults.append(f"min_pixels: is above max_pixels ({self.max_pixels}). Raise that too.")
+            problems.append(f"min_pixels: is above max_pixels ({self.max_pixels}). Raise that too.")
         if self.steps * self.strength < 1:
-            faults.append(f"strength: leaves none of the {self.steps} steps to run. Raise it.")
-        return faults
+            problems.append(f"strength: leaves none of the {self.steps} steps to run. Raise it.")
+        return problems
 
     def identity(self, folder: Path) -> dict[str, Any]:
         """Return the settings with defaults filled in, and commits in place of branches."""
@@ -126,13 +128,13 @@ class Diffusers(Editor):
             )
         # Some pipelines accept any name, and ignore those that they do not know.
         known = pipeline_defaults(self._preset) if self.arguments else {}
-        if faults := [
+        if problems := [
             f"{asker}: arguments.{name}: {self._preset.pipeline} takes no such argument. "
             + suggest(name, known)
             for name in self.arguments
             if name not in known
         ]:
-            raise InputError(*faults)
+            raise InputError(*problems)
         for key in self._weights():
             self._checkpoint(key, folder)
 

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import PIL.Image
 
-from editgauge.core.resize import resize_image, resize_mask, size_for_area
 from editgauge.editors.base import Request
 from editgauge.editors.diffusers.presets import Picture, Preset
+from editgauge.images.resize import resize_image, resize_mask, size_for_area
 
 Budget = tuple[int, int]
 """The least and the most pixels that a picture may have."""

@@ -9,9 +9,9 @@ from urllib.parse import urlsplit
 import httpx2
 from pydantic import Field, field_validator
 
+from editgauge.clients.services import is_plain_url, read_key
 from editgauge.core.errors import InputError
 from editgauge.core.extras import require_extra
-from editgauge.core.services import is_plain_url, read_key
 from editgauge.editors.base import Context, Editor, Track
 from editgauge.editors.hosted.service import Service
 

@@ -10,19 +10,19 @@ from typing import TYPE_CHECKING, Literal, cast, get_args
 
 import httpx2
 
-from editgauge.core.images import encode_png
 from editgauge.editors.base import Context, Edit, EditFunction, NoImage, Refusal, Request
 from editgauge.editors.hosted.base import HostedEditor
-from editgauge.editors.hosted.service import Barred, Rejection, Service
+from editgauge.editors.hosted.service import AccountBlocked, Rejection, Service
 from editgauge.editors.hosted.uploads import uploads_for
 from editgauge.editors.legends import with_legend
+from editgauge.images.files import encode_png
 
 if TYPE_CHECKING:
     from google.genai import Client, types
 
 _UsualRatio = Literal["1:1", "2:3", "3:2", "3:4", "4:3", "4:5", "5:4", "9:16", "16:9", "21:9"]
 
-_MOST_BYTES = 7_000_000  # Two such files and a mask, in base64, stay within a request's 20 MB.
+_MAX_BYTES = 7_000_000  # Two such files and a mask, in base64, stay within a request's 20 MB.
 
 _REFUSALS = frozenset(
     {
@@ -84,7 +84,7 @@ class Gemini(HostedEditor):
     def _edit(self, service: Service, client: "Client", request: Request) -> Edit:
         from google.genai import types
 
-        uploads = uploads_for(request, most_bytes=_MOST_BYTES)
+        uploads = uploads_for(request, most_bytes=_MAX_BYTES)
         pictures = {"source": uploads.source}
         if uploads.mask is not None:
             pictures["mask"] = encode_png(uploads.mask)
@@ -145,7 +145,7 @@ def _final_image(reply: "types.GenerateContentResponse") -> bytes:
     finish = answer.finish_reason.value if answer.finish_reason else "no reason given"
     words = "".join(part.text or "" for part in parts) or answer.finish_message or ""
     if finish == "PUP_LIMITED_DISABLED":
-        raise Barred(f"the account is restricted ({finish}): {words}")
+        raise AccountBlocked(f"the account is restricted ({finish}): {words}")
     if finish in _REFUSALS:
         raise Refusal(f"{finish}: {words}")
     raise NoImage(f"the reply holds no image ({finish}): {words}")

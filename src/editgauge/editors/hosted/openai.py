@@ -13,20 +13,20 @@ import httpx2
 import numpy as np
 from pydantic import field_validator
 
-from editgauge.core.images import encode_png
 from editgauge.core.types import Mask
 from editgauge.editors.base import Context, Edit, EditFunction, NoImage, Refusal, Request
 from editgauge.editors.hosted.base import HostedEditor
 from editgauge.editors.hosted.service import Rejection, Service
 from editgauge.editors.hosted.uploads import uploads_for
 from editgauge.editors.legends import with_legend
+from editgauge.images.files import encode_png
 
 if TYPE_CHECKING:
     from openai import OpenAI
 
-_MOST_BYTES = 49_000_000
+_MAX_BYTES = 49_000_000
 _SIDES = range(16, 3841, 16)
-_FEWEST_PIXELS, _MOST_PIXELS = 655_360, 8_294_400
+_FEWEST_PIXELS, _MAX_PIXELS = 655_360, 8_294_400
 # Being 1% out of shape counts as much as 50% more pixels, since scoring undoes only the latter.
 _WEIGHT_OF_SHAPE = 40
 
@@ -60,7 +60,7 @@ class OpenAi(HostedEditor):
         if not (sides and _is_allowed(int(sides[1]), int(sides[2]))):
             raise ValueError(
                 "expected auto, or WIDTHxHEIGHT in multiples of 16 up to 3840, within 3:1, with "
-                f"{_FEWEST_PIXELS:,} to {_MOST_PIXELS:,} pixels. Leave it out to follow the source"
+                f"{_FEWEST_PIXELS:,} to {_MAX_PIXELS:,} pixels. Leave it out to follow the source"
             )
         return size
 
@@ -84,7 +84,7 @@ class OpenAi(HostedEditor):
             yield partial(self._edit, service, client)
 
     def _edit(self, service: Service, client: "OpenAI", request: Request) -> Edit:
-        uploads = uploads_for(request, most_bytes=_MOST_BYTES)
+        uploads = uploads_for(request, most_bytes=_MAX_BYTES)
         pictures = {"source": ("source.png", uploads.source, "image/png")}
         if uploads.reference:
             pictures["reference"] = ("reference.png", uploads.reference, "image/png")
@@ -117,7 +117,7 @@ def _is_allowed(width: int, height: int) -> bool:
         width in _SIDES
         and height in _SIDES
         and max(width, height) <= 3 * min(width, height)
-        and _FEWEST_PIXELS <= width * height <= _MOST_PIXELS
+        and _FEWEST_PIXELS <= width * height <= _MAX_PIXELS
     )
 
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import httpx2
 
+from editgauge.clients.services import ABOUT_THE_REQUEST, is_transient, retry_after, without_key
 from editgauge.core.errors import ResourceError
-from editgauge.core.services import ABOUT_THE_REQUEST, is_transient, retry_after, without_key
 from editgauge.editors.base import Context, Edit, Failure, Refusal
 
 LONGEST_PAUSE = 600.0
@@ -41,7 +41,7 @@ class Rejection(Exception):
         super().__init__(f"HTTP {self.status} {kind}: {self.error.get('message') or response.text}")
 
 
-class Barred(Exception):
+class AccountBlocked(Exception):
     """A reply that says, despite its status, that the account may not go on."""
 
 
@@ -97,7 +97,7 @@ class Service:
         cause = self._describe(trouble)
         if isinstance(trouble, Refusal | Failure):
             raise type(trouble)(cause)
-        if isinstance(trouble, Barred):
+        if isinstance(trouble, AccountBlocked):
             raise self._stop(cause, "See to the account")
         if isinstance(trouble, Rejection):
             if trouble.lasting:

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from editgauge.core.images import encode_png
-from editgauge.core.resize import resize_image, resize_mask
 from editgauge.core.types import Image, Mask
 from editgauge.editors.base import Request
+from editgauge.images.files import encode_png
+from editgauge.images.resize import resize_image, resize_mask
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""A command line from a systems file: its placeholders, its faults, and the scripts in it."""
+"""A command line from a systems file: its placeholders, its problems, and the scripts in it."""
 
 import os
 import re
@@ -48,7 +48,7 @@ def fill_in(command: Sequence[str], values: Mapping[str, str]) -> list[str]:
     return [_PLACEHOLDER.sub(lambda found: values[found[1]], argument) for argument in command]
 
 
-def placeholder_faults(command: Sequence[str], track: Track) -> Iterator[str]:
+def placeholder_problems(command: Sequence[str], track: Track) -> Iterator[str]:
     """Say which placeholders are missing, misspelt, unsafe, or not on this track."""
     used = placeholders_in(command)
     if "output" not in used:
@@ -67,7 +67,7 @@ def placeholder_faults(command: Sequence[str], track: Track) -> Iterator[str]:
             )
 
 
-def program_faults(name: str, folder: Path) -> Iterator[str]:
+def program_problems(name: str, folder: Path) -> Iterator[str]:
     """Say why a program cannot be run from `folder`."""
     if find_program(name, folder):
         return

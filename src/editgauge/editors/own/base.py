@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError
 
 from editgauge.core.digests import digest_file
-from editgauge.core.toml import key_faults
+from editgauge.core.toml import key_problems
 from editgauge.core.types import Image
 from editgauge.editors.base import Edit, Editor, Failure, Track
 
@@ -68,7 +68,7 @@ class OwnEditor(Editor):
                 stated | {key: value for key, value in reported.items() if value is not None}
             )
         except ValidationError as error:
-            raise Failure(" ".join(key_faults(error, "In its answer, ", Facts))) from None
+            raise Failure(" ".join(key_problems(error, "In its answer, ", Facts))) from None
         return Edit(image, **facts.model_dump())
 
 

@@ -45,7 +45,7 @@ class Channel:
         while time.monotonic() < deadline:
             status = self._child.poll()
             if status is not None:
-                self._reader.join(1)  # Its last words may still be in the pipe.
+                self._reader.join(1)  # Its final output may still be in the pipe.
             try:
                 answer = self._incoming.get(timeout=_POLL_SECONDS)
             except Empty:

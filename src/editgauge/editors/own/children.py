@@ -13,10 +13,10 @@ from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 from typing import IO
 
 from editgauge.core.errors import ResourceError
-from editgauge.core.images import encode_png
 from editgauge.editors.base import Failure, Request
 from editgauge.editors.own import watchdog
 from editgauge.editors.own.base import without_secrets
+from editgauge.images.files import encode_png
 
 _TAIL_LINES = 12
 _TAIL_CHARACTERS = 1500

@@ -13,9 +13,9 @@ from editgauge.editors.base import Context, Edit, EditFunction, Request, Track
 from editgauge.editors.own.arguments import (
     CommandLine,
     fill_in,
-    placeholder_faults,
+    placeholder_problems,
     placeholders_in,
-    program_faults,
+    program_problems,
     scripts_in,
 )
 from editgauge.editors.own.base import OwnEditor
@@ -43,8 +43,11 @@ class Command(OwnEditor):
         return "seed" in placeholders_in(self.command)
 
     def faults(self, track: Track, folder: Path) -> list[str]:
-        found = (*program_faults(self.command[0], folder), *placeholder_faults(self.command, track))
-        return [f"command: {fault}" for fault in found] + super().faults(track, folder)
+        found = (
+            *program_problems(self.command[0], folder),
+            *placeholder_problems(self.command, track),
+        )
+        return [f"command: {problem}" for problem in found] + super().faults(track, folder)
 
     @contextmanager
     def start(self, context: Context) -> Iterator[EditFunction]:

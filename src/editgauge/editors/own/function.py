@@ -63,7 +63,7 @@ class Function(OwnEditor):
             found.append(f"function: {folder / where} does not exist. Check the path.")
         else:
             for file in self.scripts(folder):
-                found += self._source_faults(folder / file, name, track)
+                found += self._source_problems(folder / file, name, track)
         return found + super().faults(track, folder)
 
     @contextmanager
@@ -76,14 +76,14 @@ class Function(OwnEditor):
             yield lambda request: self._edit(loaded[0], request, context.device)
             loaded.clear()  # Its model must make room for the next system's.
 
-    def _source_faults(self, file: Path, name: str, track: Track) -> list[str]:
+    def _source_problems(self, file: Path, name: str, track: Track) -> list[str]:
         try:
             signature = signature_in(file, name)
         except SyntaxError as error:
-            return [f"function: {error}. Mend that first."]
-        return self._call_faults(signature, track) if signature else []
+            return [f"function: {error}. Fix that first."]
+        return self._call_problems(signature, track) if signature else []
 
-    def _call_faults(self, signature: Signature, track: Track) -> list[str]:
+    def _call_problems(self, signature: Signature, track: Track) -> list[str]:
         return [f"{self.function}: {f}" for f in signature.faults(_given(track), self.settings)]
 
     def _load(self, folder: Path) -> Callable[..., object]:
@@ -120,8 +120,8 @@ class Function(OwnEditor):
         self, function: Callable[..., object], request: Request, device: str
     ) -> dict[str, Any]:
         signature = signature_of(function)
-        if faults := self._call_faults(signature, request.track):
-            raise InputError(*faults)
+        if problems := self._call_problems(signature, request.track):
+            raise InputError(*problems)
         values = {"source": request.source, "mask": request.mask, "reference": request.reference}
         every = values | {"instruction": request.prompt, "seed": request.seed, "device": device}
         given = {name: every[name] for name in _given(request.track) if signature.takes(name)}

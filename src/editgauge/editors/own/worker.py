@@ -11,7 +11,12 @@ from pydantic import Field, JsonValue
 from editgauge.core.errors import ResourceError, suggest
 from editgauge.core.text import fold
 from editgauge.editors.base import Context, Edit, EditFunction, Failure, Refusal, Request, Track
-from editgauge.editors.own.arguments import CommandLine, placeholders_in, program_faults, scripts_in
+from editgauge.editors.own.arguments import (
+    CommandLine,
+    placeholders_in,
+    program_problems,
+    scripts_in,
+)
 from editgauge.editors.own.base import OwnEditor, without_secrets
 from editgauge.editors.own.channel import Channel, Message, NoAnswer
 from editgauge.editors.own.children import Workspace, open_workspace
@@ -53,9 +58,9 @@ class Worker(OwnEditor):
 
     def faults(self, track: Track, folder: Path) -> list[str]:
         if self.worker and not self.command:
-            found = list(self._worker_faults(self.worker, folder))
+            found = list(self._worker_problems(self.worker, folder))
         elif self.command and not (self.worker or self.python or self.repository):
-            found = [f"command: {fault}" for fault in program_faults(self.command[0], folder)]
+            found = [f"command: {problem}" for problem in program_problems(self.command[0], folder)]
             if placeholders_in(self.command):
                 found.append("command: a worker gets its tasks on stdin. Remove the placeholders.")
         else:
@@ -80,15 +85,15 @@ class Worker(OwnEditor):
         imports = [str(folder / self.repository)] if self.repository else []
         return [self.python or sys.executable, serve.__file__, str(file), *imports]
 
-    def _worker_faults(self, name: str, folder: Path) -> Iterator[str]:
+    def _worker_problems(self, name: str, folder: Path) -> Iterator[str]:
         if self.python:
-            yield from (f"python: {fault}" for fault in program_faults(self.python, folder))
+            yield from (f"python: {problem}" for problem in program_problems(self.python, folder))
         if self.repository and not (folder / self.repository).is_dir():
             yield f"repository: {folder / self.repository} is not a folder. Check the path."
         if shipped := _SHIPPED.get(name):
             if not (self.repository and (folder / self.repository / shipped.LANDMARK).exists()):
                 yield f"repository: must be the folder of a clone of {shipped.REPOSITORY}."
-            yield from _setting_faults(self.settings, shipped.DEFAULTS)
+            yield from _setting_problems(self.settings, shipped.DEFAULTS)
         elif not name.endswith(".py"):
             hint = suggest(fold(name), _SHIPPED)
             yield f"worker: '{name}' is neither a shipped worker nor a .py file. {hint}"
@@ -159,7 +164,7 @@ def _reason(kind: object, answer: Message) -> str:
     return without_secrets(str(answer.get("reason") or f"The worker's answer was {kind!r}."))
 
 
-def _setting_faults(settings: dict[str, Any], defaults: dict[str, Any]) -> Iterator[str]:
+def _setting_problems(settings: dict[str, Any], defaults: dict[str, Any]) -> Iterator[str]:
     for key, value in settings.items():
         kinds = (type(value), type(defaults.get(key)))
         if key not in defaults:

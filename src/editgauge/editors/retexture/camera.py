@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 from scipy.optimize import fmin
 from scipy.spatial.transform import Rotation
 
-from editgauge.core.resize import resize_image, size_for_area
 from editgauge.core.types import Image
+from editgauge.images.resize import resize_image, size_for_area
 
 Points = NDArray[np.float64]
 
 _WORKING_AREA = 640 * 480
-_MOST_LINES = 200
+_MAX_LINES = 200
 _SHORTEST_LINE = 0.025  # Of the frame's mean side.
 _FOCAL = 0.8  # Of the longer side: a 29 mm lens.
 # Roll, pitch and yaw in degrees, and the log of the focal length over `_FOCAL`.
@@ -102,7 +102,7 @@ def _find_lines(image: Image) -> Points:
         return np.zeros((0, 2, 2))
     lines = found.reshape(-1, 2, 2).astype(float) * (width / grey.shape[1], height / grey.shape[0])
     lines = lines[lengths(lines) >= _SHORTEST_LINE * math.sqrt(height * width)]
-    return np.asarray(lines[np.argsort(-lengths(lines))[:_MOST_LINES]])
+    return np.asarray(lines[np.argsort(-lengths(lines))[:_MAX_LINES]])
 
 
 def _rotations(angles: Points) -> Points:

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 from scipy.ndimage import distance_transform_edt
 
-from editgauge.core.colour import luminance, to_linear
-from editgauge.core.regions import blur_within, bounds, shrink
-from editgauge.core.resize import mask_coverage, size_for_area
 from editgauge.core.types import Floats, Image, Mask
+from editgauge.images.colour import luminance, to_linear
+from editgauge.images.regions import blur_within, bounding_box, erode
+from editgauge.images.resize import mask_coverage, size_for_area
 
 # Lengths below are in pixels of a frame of this area.
 _WORKING_AREA = 512 * 384
@@ -33,10 +33,10 @@ def estimate_light(source: Image, mask: Mask, *, flat: bool) -> Floats:
     coverage = mask_coverage(mask, height, width)
     inside = coverage >= 0.99 * coverage.max()
     # A mask's rim often holds some of its neighbour's colour, which would glow or smudge.
-    if (core := shrink(inside, 1.5)).sum() > inside.sum() / 3:
+    if (core := erode(inside, 1.5)).sum() > inside.sum() / 3:
         inside = core
 
-    box = bounds(inside)
+    box = bounding_box(inside)
     shading = np.log(luminance(linear) + _BLACK)
     shading[box] = _remove_pattern(shading[box], inside[box], flat=flat)
     shading -= np.quantile(shading[inside], 0.65)

@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from editgauge.core.regions import grow
 from editgauge.core.types import Mask
 from editgauge.editors.retexture.camera import Camera, Points, lengths
+from editgauge.images.regions import dilate
 
 Kind = Literal["floor", "ceiling", "wall", "furniture"]
 Surface = Callable[[Points], Points]
@@ -18,7 +18,7 @@ _EYE_HEIGHT = 1.3  # Metres, taken to be the same below the ceiling.
 _DISTANCES = (1.5, 4.0)  # Metres to an upright surface.
 _HORIZON_GAP = 0.1  # The least slope of a ray to a floor, which therefore ends at 13 m.
 _BEARINGS = 256
-_LEAST_FACING = 0.2  # The cosine beyond which a wall is seen too nearly edge-on.
+_MIN_FACING = 0.2  # The cosine beyond which a wall is seen too nearly edge-on.
 _CORNER_COST = 0.08  # The length of line that a corner must explain, as a share of the width.
 _SLANT_COST = 0.25
 
@@ -66,7 +66,7 @@ def _upright(mask: Mask, camera: Camera, lines: Points) -> Surface:
     step = bearings[1] - bearings[0]
     # How far each bearing is from square on to a wall that runs across, and one that runs ahead.
     slants = (bearings[:, None] - (0, np.pi / 2) + np.pi / 2) % np.pi - np.pi / 2
-    costs = _SLANT_COST * step * (1 - np.cos(slants)) + (np.cos(slants) < _LEAST_FACING)
+    costs = _SLANT_COST * step * (1 - np.cos(slants)) + (np.cos(slants) < _MIN_FACING)
     runs = _cheapest_path(costs - _votes(mask, camera, lines, bearings), _CORNER_COST)
     slant = slants[np.arange(_BEARINGS), runs]
 
@@ -93,7 +93,7 @@ def _votes(mask: Mask, camera: Camera, lines: Points, bearings: Points) -> Point
     shares = np.linspace(0, 1, 64)[:, None, None]
     points = lines[:, 0] * (1 - shares) + lines[:, 1] * shares
     x, y = np.moveaxis(points.clip(0, np.array(mask.shape[::-1]) - 1).astype(int), -1, 0)
-    near = grow(mask, 0.01 * max(mask.shape))[y, x]
+    near = dilate(mask, 0.01 * max(mask.shape))[y, x]
     weights = near * lengths(lines) * (1 - fits[:, 1]) / (len(shares) * mask.shape[1])
     cells = np.searchsorted(bearings, _bearings(camera.rays(points))).clip(max=len(bearings) - 1)
     np.add.at(votes, cells, weights[..., None] * fits[:, ::2])

@@ -3,11 +3,11 @@
 import cv2
 import numpy as np
 
-from editgauge.core.colour import to_linear
-from editgauge.core.regions import blur
-from editgauge.core.resize import resize_image, size_for_area
 from editgauge.core.types import Floats, Image
 from editgauge.editors.retexture.camera import Points
+from editgauge.images.colour import to_linear
+from editgauge.images.regions import blur
+from editgauge.images.resize import resize_image, size_for_area
 
 _LARGEST_AREA = 1024 * 1024
 _OVERLAP = 0.12  # Of the swatch's side.

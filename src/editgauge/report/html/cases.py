@@ -7,9 +7,9 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
-from editgauge.analysis.records import Summary
-from editgauge.core.gallery import picture_format
-from editgauge.core.run import ROW_KEYS, Run, Status
+from editgauge.runs.gallery import picture_format
+from editgauge.runs.model import ROW_KEYS, Run, Status
+from editgauge.runs.summary.records import Summary
 
 _DECIMALS = 5
 

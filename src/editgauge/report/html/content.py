@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
 
-from editgauge.analysis.compare import compare_systems
-from editgauge.analysis.records import Summary
-from editgauge.core.run import Run
-from editgauge.report.comparison_tables import track_tables
+from editgauge.comparison.verdicts import compare_systems
+from editgauge.documents.layout import Table
 from editgauge.report.html.cases import case_rows, case_tasks
-from editgauge.report.layout import Table
 from editgauge.report.metric_check_tables import metric_check_tables
 from editgauge.report.set_tables import set_tables
+from editgauge.report.track_tables import track_tables
+from editgauge.runs.model import Run
+from editgauge.runs.summary.records import Summary
 
-_MOST_COMPARISONS = 30
+_MAX_COMPARISONS = 30
 
 
 def _table_sections(run: Run, summary: Summary) -> dict[str, tuple[str, Iterable[Table]]]:
@@ -36,7 +36,7 @@ def page_content(run: Run, summary: Summary) -> dict[str, object]:
             for tag, part in summary.axes[axis].items()
         ],
         "dimensions": _dimensions(run),
-        "comparisons": [_comparison(run, *pair) for pair in _pairs(summary)[:_MOST_COMPARISONS]],
+        "comparisons": [_comparison(run, *pair) for pair in _pairs(summary)[:_MAX_COMPARISONS]],
         "table_sections": [
             {"id": name, "title": title, "tables": [asdict(table) for table in tables]}
             for name, (title, tables) in _table_sections(run, summary).items()

@@ -6,11 +6,11 @@ from base64 import b64encode
 from collections.abc import Sequence
 from importlib.resources import files
 
-from editgauge.analysis.records import Summary
-from editgauge.core.plurals import quantity
-from editgauge.core.run import Run
+from editgauge.core.wording import quantity
 from editgauge.report.html.cases import case_pictures
 from editgauge.report.html.content import page_content
+from editgauge.runs.model import Run
+from editgauge.runs.summary.records import Summary
 
 _LIBRARY = "vendor/echarts/echarts.min.js"
 _STYLES = ("page", "tables", "viewer")

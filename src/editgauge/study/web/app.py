@@ -1,4 +1,4 @@
-"""The routes. Handlers never yield while they use the desk, so it needs no lock."""
+"""The routes. Handlers never yield while they use the collector, so it needs no lock."""
 
 import logging
 from pathlib import Path
@@ -14,7 +14,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from editgauge.core.errors import EditgaugeError
-from editgauge.study.desk import Desk
+from editgauge.study.web.collector import VoteCollector
 from editgauge.study.web.views import rater_rows, rater_state, slot_picture
 
 MAX_BODY_BYTES = 1024
@@ -46,7 +46,7 @@ class _Answer(_Undo):
 Body = TypeVar("Body", bound=_Undo)
 
 
-def make_app(desk: Desk) -> Starlette:
+def make_app(collector: VoteCollector) -> Starlette:
     """Return the ASGI app for an open study."""
     app = Starlette(
         routes=[
@@ -61,7 +61,7 @@ def make_app(desk: Desk) -> Starlette:
         ],
         exception_handlers={EditgaugeError: _paused},
     )
-    app.state.desk, app.state.last_fault = desk, None
+    app.state.collector, app.state.last_problem = collector, None
     app.state.pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_HERE / "templates"),
         autoescape=True,
@@ -86,26 +86,28 @@ async def _state(request: Request) -> Response:
 
 async def _answer(request: Request) -> Response:
     body = await _read(request, _Answer)
-    desk, rater = _rater(request)
-    answers = desk.study.protocol.answers
+    collector, rater = _rater(request)
+    answers = collector.study.protocol.answers
     # An unknown key may be from before an edit to the design. That is a conflict, not an error.
-    if body.answer not in answers and desk.slot(rater, body.key):
+    if body.answer not in answers and collector.slot(rater, body.key):
         raise HTTPException(422, f"answer: must be one of {', '.join(answers)}.")
     return _receipt(
-        desk, rater, desk.record(rater, body.revision, body.key, body.answer, body.seconds)
+        collector,
+        rater,
+        collector.record(rater, body.revision, body.key, body.answer, body.seconds),
     )
 
 
 async def _undo(request: Request) -> Response:
     body = await _read(request, _Undo)
-    desk, rater = _rater(request)
-    return _receipt(desk, rater, desk.record(rater, body.revision, body.key, None))
+    collector, rater = _rater(request)
+    return _receipt(collector, rater, collector.record(rater, body.revision, body.key, None))
 
 
 async def _picture(request: Request) -> Response:
-    desk, rater = _rater(request)
-    slot = desk.slot(rater, request.path_params["key"])
-    if not (picture := slot and slot_picture(desk.study, slot, request.path_params["name"])):
+    collector, rater = _rater(request)
+    slot = collector.slot(rater, request.path_params["key"])
+    if not (picture := slot and slot_picture(collector.study, slot, request.path_params["name"])):
         raise HTTPException(404, _NOT_FOUND)
     # No ETag or date: either would show that two addresses hold one picture.
     headers = _HEADERS | {"Cache-Control": "private, max-age=3600"}
@@ -113,34 +115,34 @@ async def _picture(request: Request) -> Response:
 
 
 async def _organiser_page(request: Request) -> Response:
-    desk: Desk = request.app.state.desk
-    if not desk.is_organiser(request.path_params["token"]):
+    collector: VoteCollector = request.app.state.collector
+    if not collector.is_organiser(request.path_params["token"]):
         raise HTTPException(404, _NOT_FOUND)
-    desk.refresh()
+    collector.refresh()
     page = request.app.state.pages.get_template("organiser.html").render(
-        study=desk.study, frozen=desk.is_frozen, rows=rater_rows(desk)
+        study=collector.study, frozen=collector.is_frozen, rows=rater_rows(collector)
     )
     return HTMLResponse(page, headers=_HEADERS)
 
 
 async def _paused(request: Request, error: Exception) -> Response:
     """Tell the organiser what is wrong. Raters are not told, since paths can name systems."""
-    if request.app.state.last_fault != str(error):  # Pages retry, and would flood the terminal.
-        request.app.state.last_fault = str(error)
+    if request.app.state.last_problem != str(error):  # Pages retry, and would flood the terminal.
+        request.app.state.last_problem = str(error)
         log.error("Error: %s", error)
     return PlainTextResponse("The study is paused. Tell the organiser.", 503, _HEADERS)
 
 
-def _rater(request: Request) -> tuple[Desk, str]:
-    desk: Desk = request.app.state.desk
-    desk.refresh()
-    if (rater := desk.rater(request.path_params["token"])) is None:
+def _rater(request: Request) -> tuple[VoteCollector, str]:
+    collector: VoteCollector = request.app.state.collector
+    collector.refresh()
+    if (rater := collector.rater(request.path_params["token"])) is None:
         raise HTTPException(404, _NOT_FOUND)
-    return desk, rater
+    return collector, rater
 
 
-def _receipt(desk: Desk, rater: str, recorded: bool) -> Response:
-    return JSONResponse(rater_state(desk, rater), 200 if recorded else 409, _HEADERS)
+def _receipt(collector: VoteCollector, rater: str, recorded: bool) -> Response:
+    return JSONResponse(rater_state(collector, rater), 200 if recorded else 409, _HEADERS)
 
 
 async def _read(request: Request, model: type[Body]) -> Body:

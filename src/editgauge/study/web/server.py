@@ -8,21 +8,22 @@ from collections.abc import Callable
 import uvicorn
 
 from editgauge.core.errors import InputError
-from editgauge.study.desk import Desk
+from editgauge.core.wording import option
 from editgauge.study.web.app import make_app
+from editgauge.study.web.collector import VoteCollector
 
 log = logging.getLogger(__name__)
 
 
 def run_server(
-    desk: Desk, host: str, port: int, on_ready: Callable[[dict[str, str]], object]
+    collector: VoteCollector, host: str, port: int, on_ready: Callable[[dict[str, str]], object]
 ) -> None:
     """Serve until interrupted. `on_ready` gets the links, once the port takes connections."""
     with _listen(host, port) as listener:
         address = _address(host, listener)
-        links = {rater: f"{address}/r/{token}" for rater, token in desk.tokens.items()}
+        links = {rater: f"{address}/r/{token}" for rater, token in collector.tokens.items()}
         config = uvicorn.Config(
-            make_app(desk),
+            make_app(collector),
             log_level="warning",
             access_log=False,  # Addresses hold the raters' secrets.
             server_header=False,
@@ -31,7 +32,7 @@ def run_server(
             timeout_keep_alive=60,
             timeout_graceful_shutdown=3,
         )
-        on_ready(links | {"organiser": f"{address}/o/{desk.organiser_token}"})
+        on_ready(links | {"organiser": f"{address}/o/{collector.organiser_token}"})
         uvicorn.Server(config).run([listener])
 
 
@@ -41,8 +42,8 @@ def _listen(host: str, port: int) -> socket.socket:
         listener = socket.create_server((host, port), family=family)
     except (OSError, OverflowError, TypeError) as error:
         raise InputError(
-            f"{host}:{port}: cannot listen there: {getattr(error, 'strerror', error)}. "
-            "Choose another --port, or as --host an address of this machine."
+            f"{host}:{port}: cannot listen there: {getattr(error, 'strerror', error)}. Choose "
+            f"another {option('port')}, or as {option('host')} an address of this machine."
         ) from error
     # Connections inherit this. Without it, each reply's body waits 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

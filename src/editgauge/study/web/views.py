@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from editgauge.study.desk import Desk
 from editgauge.study.folder import Study
 from editgauge.study.store import Slot
+from editgauge.study.web.collector import VoteCollector
 
 _INPUTS = ("source", "mask", "reference")
 _SIDES = ("a", "b")
@@ -25,9 +25,9 @@ class RaterRow:
     last_seen: str | None
 
 
-def rater_state(desk: Desk, rater: str) -> dict[str, Any]:
+def rater_state(collector: VoteCollector, rater: str) -> dict[str, Any]:
     """Return the rules, the rater's place, and their next two items, the second to load early."""
-    study, at = desk.study, desk.progress(rater)
+    study, at = collector.study, collector.progress(rater)
     return {
         "rules": study.protocol.model_dump(include={"question", "design", "scale", "rubric"}),
         "revision": at.revision,
@@ -45,12 +45,12 @@ def slot_picture(study: Study, slot: Slot, name: str) -> bytes | None:
     return study.input_picture(slot.item.task, name)
 
 
-def rater_rows(desk: Desk) -> list[RaterRow]:
+def rater_rows(collector: VoteCollector) -> list[RaterRow]:
     """Return everyone's progress. Results are left out: seeing them invites stopping early."""
-    table = desk.study.votes().table
-    last_seen = desk.study.history().groupby("rater")["time"].last()
+    table = collector.study.votes().table
+    last_seen = collector.study.history().groupby("rater")["time"].last()
     rows = []
-    for rater, token in desk.tokens.items():
+    for rater, token in collector.tokens.items():
         own = table[table["rater"] == rater]
         seconds = own["seconds"].dropna()
         rows.append(
@@ -58,7 +58,7 @@ def rater_rows(desk: Desk) -> list[RaterRow]:
                 rater=rater,
                 token=token,
                 done=len(own),
-                total=len(desk.slots[rater]),
+                total=len(collector.slots[rater]),
                 checks_passed=int(own["correct"].sum()),
                 checks_seen=int(own["correct"].count()),
                 median_seconds=float(seconds.median()) if len(seconds) else None,

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from editgauge.core.errors import InputError
-from editgauge.core.images import IMAGE_SUFFIXES
-from editgauge.core.tables import Row, Table, column_key
-from editgauge.core.text import clean, fold, list_some, read_text
+from editgauge.core.paths import visible_entries
+from editgauge.core.text import clean, fold, read_text
+from editgauge.core.wording import list_some
+from editgauge.images.files import IMAGE_SUFFIXES
 from editgauge.suites.columns import aliases
 from editgauge.suites.layouts.rows import (
     index_file,
@@ -17,8 +18,8 @@ from editgauge.suites.layouts.rows import (
     text_of,
 )
 from editgauge.suites.model import FILE_COLUMNS, Suite
-from editgauge.suites.paths import visible_entries
 from editgauge.suites.settings import SETTINGS_FILE, Settings
+from editgauge.tables.reading import Row, Table, column_key
 
 _SUFFIXES = {"instruction": {".txt"}, "keypoints": {".json"}}
 
@@ -32,7 +33,7 @@ def read_parallel_folders(path: Path) -> tuple[Suite, list[str]] | None:
     if "source" not in folders or len(folders) < 2:
         return None
     table = _tabulate(folders)
-    table = table_of(table.rows, table.faults, (*warnings, *table.warnings))
+    table = table_of(table.rows, table.problems, (*warnings, *table.warnings))
     title = f"parallel folders ({', '.join(f'{folder.name}/' for folder in folders.values())})"
     return suite_of(title, path, table, settings.model_copy(update={"columns": {}}))
 
@@ -58,7 +59,7 @@ def read_imagenhub(path: Path) -> tuple[Suite, list[str]] | None:
         warnings += (f"{list_some(unlisted)}: has no instruction in {file.name}.",)
     if entries:
         warnings += (f"{file.name}: {list_some(entries)} has no input image, and is left out.",)
-    table = table_of(rows, table.faults, (*warnings, *table.warnings))
+    table = table_of(rows, table.problems, (*warnings, *table.warnings))
     return suite_of("ImagenHub", file, table, settings.model_copy(update={"columns": {}}))
 
 
@@ -88,14 +89,14 @@ def _column_folders(root: Path, settings: Settings) -> dict[str, Path]:
 
 def _tabulate(folders: Mapping[str, Path]) -> Table:
     """Make a row for each source, with the files of its name in the other folders."""
-    faults: list[str] = []
+    problems: list[str] = []
     warnings: list[str] = []
-    sources = _by_stem(folders["source"], "source", faults)
+    sources = _by_stem(folders["source"], "source", problems)
     cells = {stem: {"id": clean(file.stem), "source": str(file)} for stem, file in sources.items()}
     for column, folder in folders.items():
         if column == "source":
             continue
-        files, lacking = _by_stem(folder, column, faults), []
+        files, lacking = _by_stem(folder, column, problems), []
         endings = ["", *(mark + name for name in sorted(aliases(column)) for mark in "_-")]
         for stem, row in cells.items():
             name = next((stem + ending for ending in endings if stem + ending in files), None)
@@ -111,14 +112,16 @@ def _tabulate(folders: Mapping[str, Path]) -> Table:
             strays = list_some(file.name for file in files.values())
             warnings.append(f"{folder.name}/: ignored what has no source of its name: {strays}.")
     rows = [Row(f"{file.parent.name}/{file.name}", cells[stem]) for stem, file in sources.items()]
-    return table_of(rows, faults, warnings)
+    return table_of(rows, problems, warnings)
 
 
-def _by_stem(folder: Path, column: str, faults: list[str]) -> dict[str, Path]:
+def _by_stem(folder: Path, column: str, problems: list[str]) -> dict[str, Path]:
     files: dict[str, Path] = {}
     for file in visible_entries(folder):
         if file.suffix.lower() not in _SUFFIXES.get(column, IMAGE_SUFFIXES):
             continue
         if (earlier := files.setdefault(fold(file.stem), file)) != file:
-            faults.append(f"{folder.name}/: {earlier.name} and {file.name} share a name. Keep one.")
+            problems.append(
+                f"{folder.name}/: {earlier.name} and {file.name} share a name. Keep one."
+            )
     return files

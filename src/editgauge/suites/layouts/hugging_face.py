@@ -6,16 +6,17 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from editgauge.core.errors import InputError
-from editgauge.core.parquet import UNNAMED_IMAGE
-from editgauge.core.tables import TABLE_SUFFIXES, Row, Table, read_table
-from editgauge.core.text import fold, list_some
+from editgauge.core.paths import visible_entries
+from editgauge.core.text import fold
+from editgauge.core.wording import list_some
 from editgauge.suites.columns import KNOWN_HEADERS, aliases, assign_columns
 from editgauge.suites.layouts.magicbrush import hole_as_mask
 from editgauge.suites.layouts.rows import is_split, layout_settings, suite_of, table_of
 from editgauge.suites.manifest import MANIFEST_STEM, table_named
 from editgauge.suites.model import Suite
 from editgauge.suites.output_tables import one_row_per_task
-from editgauge.suites.paths import visible_entries
+from editgauge.tables.parquet import UNNAMED_IMAGE
+from editgauge.tables.reading import TABLE_SUFFIXES, Row, Table, read_table
 
 _METADATA = "metadata"
 _SHARD = re.compile(r"(.+)-[0-9]+-of-([0-9]+)(?:-[0-9a-f]+)?")
@@ -42,14 +43,14 @@ def read_hugging_face(path: Path) -> tuple[Suite, list[str]] | None:
     table = Table(
         tuple(dict.fromkeys(column for part in parts for column in part.columns)),
         tuple(row for part in parts for row in part.rows),
-        tuple(fault for part in parts for fault in part.faults),
+        tuple(problem for part in parts for problem in part.problems),
         (*warnings, *(warning for part in parts for warning in part.warnings)),
     )
     if any(part.rows and set(part.columns) != set(table.columns) for part in parts):
-        raise InputError(f"{folder}: the shards of {files[0].name} differ in columns. Mend them.")
+        raise InputError(f"{folder}: the shards of {files[0].name} differ in columns. Fix them.")
     if is_magicbrush := _MAGICBRUSH.issubset(table.columns):
         table = table_of(
-            [_magicbrush_turn(row) for row in table.rows], table.faults, table.warnings
+            [_magicbrush_turn(row) for row in table.rows], table.problems, table.warnings
         )
         settings = settings.model_copy(update={"protocol": settings.protocol or "edit"})
     table, settings = one_row_per_task(files[0].name, table, settings)
@@ -127,4 +128,4 @@ def _with_ids(table: Table, source: str) -> Table:
             "from 0 in the rows' order. Name the outputs so, or add an id column.",
         )
     rows = [Row(row.place, {"id": i, **row.cells}) for i, row in zip(ids, table.rows, strict=True)]
-    return Table(("id", *table.columns), tuple(rows), table.faults, warnings)
+    return Table(("id", *table.columns), tuple(rows), table.problems, warnings)

@@ -7,13 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from editgauge.cache.unpacking import unpack_mask
 from editgauge.core.digests import digest_data, digest_file
 from editgauge.core.errors import InputError
-from editgauge.core.images import decode_upright, open_image, split_alpha
-from editgauge.core.masks import read_mask
-from editgauge.core.tables import Row
 from editgauge.core.types import Mask
-from editgauge.core.unpacking import unpack_mask
+from editgauge.images.files import decode_upright, open_image, split_alpha
+from editgauge.images.masks import read_mask
 from editgauge.suites.layouts.rows import (
     index_file,
     layout_settings,
@@ -23,22 +22,23 @@ from editgauge.suites.layouts.rows import (
     text_of,
 )
 from editgauge.suites.model import Suite
+from editgauge.tables.reading import Row
 
 _SESSIONS = "edit_sessions.json"
 
 
 def read_magicbrush(path: Path) -> tuple[Suite, list[str]] | None:
     """Read a split from its folder or its `edit_sessions.json`. Each turn is a task."""
-    faults: list[str] = []
+    problems: list[str] = []
     if file := index_file(path, _SESSIONS):
-        folder, rows = file.parent, list(_listed_turns(file, faults))
+        folder, rows = file.parent, list(_listed_turns(file, problems))
     elif not (path.is_dir() and (rows := list(_found_turns(folder := path)))):
         return None
     rows = [Row(row.place, {**row.cells, "mask": hole_as_mask(row.cells["mask"])}) for row in rows]
     settings, warnings = layout_settings(folder, "edit")
     if not file:
         warnings += (f"{folder.name}: has no {_SESSIONS}, so its tasks have no instructions.",)
-    return suite_of("MagicBrush", file or folder, table_of(rows, faults, warnings), settings)
+    return suite_of("MagicBrush", file or folder, table_of(rows, problems, warnings), settings)
 
 
 def hole_as_mask(file: str) -> str:
@@ -59,10 +59,12 @@ def _hole(file: str) -> Mask:
     return hole if hole is not None and hole.any() else read_mask(file)
 
 
-def _listed_turns(file: Path, faults: list[str]) -> Iterator[Row]:
+def _listed_turns(file: Path, problems: list[str]) -> Iterator[Row]:
     for session, turns in read_entries(file).items():
         if not (isinstance(turns, list) and all(isinstance(turn, dict) for turn in turns)):
-            faults.append(f"{file.name} ({session}): is not a list of turns. Copy the file again.")
+            problems.append(
+                f"{file.name} ({session}): is not a list of turns. Copy the file again."
+            )
             continue
         folder = file.parent / "images" / session
         for number, turn in enumerate(turns, start=1):

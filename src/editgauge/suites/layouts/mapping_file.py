@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from editgauge.cache.unpacking import unpack_mask
 from editgauge.core.digests import digest_data
-from editgauge.core.tables import Row
+from editgauge.core.errors import Problem
 from editgauge.core.types import Mask
-from editgauge.core.unpacking import unpack_mask
 from editgauge.suites.layouts.rows import (
     index_file,
     layout_settings,
@@ -20,6 +20,7 @@ from editgauge.suites.layouts.rows import (
     text_of,
 )
 from editgauge.suites.model import Suite
+from editgauge.tables.reading import Row
 
 _SIDE = 512
 _EDIT_TYPES = {
@@ -48,21 +49,23 @@ def read_mapping_file(path: Path) -> tuple[Suite, list[str]] | None:
     mask_key = settings.columns.get("mask", "mask" if is_pie else "inpainting_mask")
     columns = {ours: header for ours, header in settings.columns.items() if ours != "mask"}
 
-    rows, faults = [], []
+    rows, problems = [], []
     for key, entry in entries.items():
         place = f"{file.name} ({key})"
         if not (isinstance(entry, dict) and text_of(entry, image_key)):
-            faults.append(f"{place}: has no '{image_key}', as {title}'s entries do. Add it.")
+            problems.append(
+                Problem(place, f"has no '{image_key}', as {title}'s entries do. Add it.")
+            )
             continue
         cells = {"id": key, **describe(entry)}
         runs = entry.get(mask_key, ())
-        if fault := _fault_in(runs, first):
-            faults.append(f"{place}: '{mask_key}' {fault}. Write [start, length, ...].")
+        if problem := _problem_in(runs, first):
+            problems.append(Problem(place, f"'{mask_key}' {problem}. Write [start, length, ...]."))
         else:
             decode = partial(decode_runs, runs, first)
             cells["mask"] = str(unpack_mask(digest_data("runs", first, runs), decode))
         rows.append(Row(place, cells))
-    table = table_of(rows, faults, warnings)
+    table = table_of(rows, problems, warnings)
     return suite_of(title, file, table, settings.model_copy(update={"columns": columns}))
 
 
@@ -74,7 +77,7 @@ def decode_runs(runs: list[int], first: int) -> Mask:
     return marked.reshape(_SIDE, _SIDE)
 
 
-def _fault_in(runs: Any, first: int) -> str | None:
+def _problem_in(runs: Any, first: int) -> str | None:
     if not isinstance(runs, list) or len(runs) % 2 or any(type(n) is not int for n in runs):
         return "is not a list of pairs of whole numbers"
     # A run may pass the end, as both data sets' own decoders allow.

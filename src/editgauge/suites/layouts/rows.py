@@ -7,14 +7,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from editgauge.core.errors import InputError
-from editgauge.core.names import respell
-from editgauge.core.tables import Row, Table, read_table
-from editgauge.core.text import clean, fold, list_some, read_text
+from editgauge.core.errors import InputError, Problem
+from editgauge.core.text import clean, fold, read_text
+from editgauge.core.wording import list_some
+from editgauge.suites.layouts.tags import TAGS_STEM
 from editgauge.suites.manifest import build_suite, table_named
 from editgauge.suites.model import Suite
 from editgauge.suites.settings import Settings, read_settings, settings_path
-from editgauge.suites.tags import TAGS_STEM
+from editgauge.tables.names import respell
+from editgauge.tables.reading import Row, Table, read_table
 
 log = logging.getLogger(__name__)
 
@@ -55,12 +56,12 @@ def text_of(entry: Mapping[str, Any], *keys: str) -> str:
 
 
 def table_of(
-    rows: Sequence[Row], faults: Sequence[str] = (), warnings: Sequence[str] = ()
+    rows: Sequence[Row], problems: Sequence[str] = (), warnings: Sequence[str] = ()
 ) -> Table:
     """Make a table of rows, leaving out the columns that none of them fills."""
     columns = tuple(dict.fromkeys(key for row in rows for key, cell in row.cells.items() if cell))
     filled = tuple(Row(row.place, {c: row.cells.get(c, "") for c in columns}) for row in rows)
-    return Table(columns, filled, tuple(faults), tuple(warnings))
+    return Table(columns, filled, tuple(problems), tuple(warnings))
 
 
 def is_split(folder: Path) -> bool:
@@ -101,7 +102,7 @@ def suite_of(title: str, path: Path, table: Table, settings: Settings) -> tuple[
         settings: From `layout_settings`.
     """
     if not table.rows:
-        raise InputError(*table.faults or [f"{path}: has no tasks. Check that it is complete."])
+        raise InputError(*table.problems or [f"{path}: has no tasks. Check that it is complete."])
     log.info("Layout: %s.", title)
     folder = path if path.is_dir() else path.parent
     if tags := table_named(folder, TAGS_STEM):
@@ -117,7 +118,7 @@ def _with_tags(tasks: Table, path: Path, id_header: str) -> Table:
     meant, respelt = respell((tag.cells["id"] for tag in tags.rows), ids, path.name)
     by_id: dict[str, Row] = {}
     repeats = [
-        f"{tag.place}: repeats the id of {earlier.place}. Keep one row."
+        Problem(tag.place, f"repeats the id of {earlier.place}. Keep one row.")
         for tag in tags.rows
         if (earlier := by_id.setdefault(meant[tag.cells["id"]], tag)) is not tag
     ]
@@ -129,6 +130,6 @@ def _with_tags(tasks: Table, path: Path, id_header: str) -> Table:
     unused = f"{list_some(tag.place for tag in by_id.values())}: names no task, and is ignored."
     return table_of(
         rows,
-        (*tasks.faults, *tags.faults, *repeats),
+        (*tasks.problems, *tags.problems, *repeats),
         (*tasks.warnings, *tags.warnings, *respelt, *([unused] if by_id else [])),
     )

@@ -1,0 +1,1 @@
+"""`adapter`: training and merging adapters for the try-on pipeline."""

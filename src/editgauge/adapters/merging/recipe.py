@@ -1,0 +1,111 @@
+"""How adapters are to be merged, and the record of a merge."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, get_args
+
+from pydantic import BaseModel, ConfigDict
+
+from editgauge.core.errors import InputError, suggest
+from editgauge.core.wording import option
+
+MERGE_FORMAT = 1
+DEFAULT_DENSITY = 0.5
+
+Method = Literal["exact", "svd", "ties", "dare", "dare-ties"]
+PRUNING: tuple[Method, ...] = ("ties", "dare", "dare-ties")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A method and its settings.
+
+    Attributes:
+        rank: The most that a layer keeps. None is the sum of the adapters' ranks there.
+        density: The share of each update's entries that is kept. None if nothing is pruned.
+    """
+
+    method: Method = "exact"
+    rank: int | None = None
+    density: float | None = None
+    seed: int = 0
+
+
+def make_recipe(
+    method: Method | None, rank: int | None, density: float | None, seed: int
+) -> Recipe:
+    """Fill in the defaults, and refuse options that the method would ignore."""
+    method = method or ("exact" if rank is None else "svd")
+    if problems := list(_option_problems(method, rank, density)):
+        raise InputError(*problems)
+    if method in PRUNING and density is None:
+        density = DEFAULT_DENSITY
+    return Recipe(method, rank, density, seed)
+
+
+def _option_problems(method: Method, rank: int | None, density: float | None) -> Iterator[str]:
+    if method not in get_args(Method):
+        yield f"{option('method')}: there is no '{method}'. {suggest(method, get_args(Method))}"
+    if rank is None and method == "svd":
+        yield f"{option('method', 'svd')}: needs the rank to keep, such as {option('rank', 16)}."
+    if rank is not None and method == "exact":
+        yield (
+            f"{option('rank')}: an exact merge keeps every rank. Drop {option('rank')}, or pass "
+            f"{option('method', 'svd')}."
+        )
+    if rank is not None and rank < 1:
+        yield f"{option('rank')}: got {rank}, but it must be at least 1."
+    if density is not None and method not in PRUNING:
+        yield (
+            f"{option('density')}: {method} prunes nothing. Pass {option('method')} "
+            f"{', '.join(PRUNING)} or drop it."
+        )
+    elif density is not None and not 0 < density <= 1:
+        yield (
+            f"{option('density')}: got {density:g}, but it is the share to keep: above 0, and at "
+            "most 1."
+        )
+
+
+class MergedAdapter(BaseModel):
+    """One adapter that went into a merge.
+
+    Attributes:
+        layers: How many it updates.
+        rank: The highest among them.
+        control: The kind of map that it reads, if any.
+    """
+
+    model_config = ConfigDict(frozen=True)
+
+    path: Path
+    sha256: str
+    weight: float
+    layers: int
+    rank: int
+    control: str | None
+
+
+class Merge(BaseModel):
+    """What `merge_adapters` wrote.
+
+    Attributes:
+        rank: The highest of any layer.
+        error: What the cut to that rank lost: the Frobenius norm of the difference from the
+            method's own result, over that of the result, all layers together.
+        layer_errors: The same for each layer.
+    """
+
+    model_config = ConfigDict(frozen=True)
+
+    format_version: int = MERGE_FORMAT
+    path: Path
+    method: Method
+    density: float | None
+    seed: int
+    adapters: tuple[MergedAdapter, ...]
+    rank: int
+    control: str | None
+    error: float
+    layer_errors: dict[str, float]

@@ -1,0 +1,1 @@
+"""`adapter train`: flow matching, on exactly the canvases that the pipeline makes."""

@@ -1,1 +1,0 @@
-"""From a run's rows to its means, intervals and warnings."""

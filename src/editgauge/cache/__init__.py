@@ -1,0 +1,1 @@
+"""Values kept by the digests of what they were made from, and `editgauge cache`."""

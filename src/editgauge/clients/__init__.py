@@ -1,0 +1,1 @@
+"""Calling web services."""

@@ -1,0 +1,1 @@
+"""`compare`: a candidate against a baseline."""

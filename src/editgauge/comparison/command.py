@@ -1,0 +1,57 @@
+"""Deciding whether a candidate may replace a baseline."""
+
+import os
+from collections.abc import Sequence
+
+from editgauge.comparison.verdicts import DEFAULT_MARGIN, Comparison, compare_systems
+from editgauge.runs.files import load_run
+from editgauge.runs.model import Run
+
+_RunOrFolder = Run | str | os.PathLike[str]
+
+
+def compare(
+    run: _RunOrFolder,
+    baseline: str,
+    candidate: str,
+    *,
+    metrics: str | Sequence[str] = (),
+    by: str | Sequence[str] = (),
+    margin: float = DEFAULT_MARGIN,
+    strict: bool = False,
+    baseline_run: _RunOrFolder | None = None,
+) -> Comparison:
+    """Compare two systems task by task, for each metric and slice.
+
+    The outcome is a regression if the total or any slice is worse: significantly behind, with the
+    family-wise error held to 5%, and by more than the margin. Otherwise it is a pass if each
+    total's 95% interval rules out a loss of more than the margin, and else inconclusive.
+
+    Args:
+        run: The run that holds the candidate, or its folder.
+        baseline: The name of the system to match. It may be an anchor.
+        candidate: The name of the system to judge.
+        metrics: The columns to compare; by default, the protocol's primary one.
+        by: The axes to slice by; by default, all.
+        margin: The loss that is tolerated, in each metric's own units.
+        strict: Pass only if every slice's interval rules out such a loss too.
+        baseline_run: The run that holds the baseline, if that is not `run`.
+
+    Raises:
+        InputError: A run cannot be read, a name is unknown, or the two runs differ in their suite
+            or protocol.
+    """
+    return compare_systems(
+        _loaded(run),
+        baseline,
+        candidate,
+        metrics=[metrics] if isinstance(metrics, str) else metrics,
+        by=[by] if isinstance(by, str) else by,
+        margin=margin,
+        strict=strict,
+        baseline_run=None if baseline_run is None else _loaded(baseline_run),
+    )
+
+
+def _loaded(run: _RunOrFolder) -> Run:
+    return run if isinstance(run, Run) else load_run(run)

@@ -1,0 +1,67 @@
+"""The records of a comparison of two systems."""
+
+from typing import Literal
+
+from editgauge.core.column import Column
+from editgauge.core.record import Record
+from editgauge.runs.summary.records import Difference, ProtocolId
+
+COMPARISON_FORMAT = 1
+
+RowVerdict = Literal["better", "no worse", "worse", "inconclusive"]
+Outcome = Literal["pass", "regression", "inconclusive"]
+
+_EXIT_STATUS: dict[Outcome, int] = {"pass": 0, "regression": 1, "inconclusive": 3}
+
+
+class ComparisonRow(Difference):
+    """One metric on one slice, or on the whole suite.
+
+    Attributes:
+        axis: With `slice`, the tasks that it covers; both None for the whole suite.
+        verdict: `worse` is significantly behind after correction, and by more than the margin.
+            `no worse` has an interval that rules out such a loss. `better` has one too, and is
+            significantly ahead by more than the margin.
+        more_tasks: About how many more tasks would settle an inconclusive row, if that can be told.
+    """
+
+    metric: str
+    axis: str | None
+    slice: str | None
+    verdict: RowVerdict
+    more_tasks: int | None
+
+
+class Comparison(Record):
+    """A candidate against a baseline, paired by task.
+
+    Attributes:
+        baseline: Its name, with its run's if the candidate has the same name.
+        margin: The loss that is tolerated, in each metric's own units.
+        strict: Whether a pass needs every slice to be no worse, and not only the totals.
+        columns: The metrics compared.
+        outcome: The decision.
+        verdict: The decision and its reason, in a sentence.
+        findings: Sentences on what the totals hide.
+        warnings: Sentences on missing outputs and on tasks that were left out.
+        rows: For each metric, the total and then the slices. They are one family of tests.
+    """
+
+    format_version: int = COMPARISON_FORMAT
+    suite: str
+    protocol: ProtocolId
+    baseline: str
+    candidate: str
+    margin: float
+    strict: bool
+    columns: tuple[Column, ...]
+    outcome: Outcome
+    verdict: str
+    findings: tuple[str, ...]
+    warnings: tuple[str, ...]
+    rows: tuple[ComparisonRow, ...]
+
+    @property
+    def exit_status(self) -> int:
+        """That of `editgauge compare`: 0 for a pass, 1 for a regression, 3 if inconclusive."""
+        return _EXIT_STATUS[self.outcome]

@@ -1,0 +1,30 @@
+"""What a score is called, and what values it can take."""
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Column(BaseModel):
+    """One per-output score.
+
+    Attributes:
+        name: Its header in `scores.csv`.
+        description: What it measures, in a line.
+        low: The least value it can take, if there is one.
+        high: The greatest value it can take, if there is one.
+        unit: Such as "dB"; empty for a plain number.
+        higher_is_better: Its direction.
+        all_or_nothing: It drops to 0 when a task fails, so a small sample may hold no failure
+            and look steadier than it is. Intervals allow for that.
+        experimental: It has not been shown to see its fault, and is marked wherever it appears.
+    """
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    description: str = ""
+    low: float | None = 0.0
+    high: float | None = 1.0
+    unit: str = ""
+    higher_is_better: bool = True
+    all_or_nothing: bool = False
+    experimental: bool = False

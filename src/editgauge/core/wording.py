@@ -1,0 +1,40 @@
+"""Counts, lists and the names of arguments, in the sentences that users read."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+_on_command_line = False
+
+
+def quantity(count: int, noun: str) -> str:
+    """Write a count with its noun, such as `1 rater` or `1,213 votes`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def list_some(names: Iterable[str], limit: int = 3) -> str:
+    """Join the first few names for a message, and count the rest."""
+    every = list(names)
+    rest = f" and {len(every) - limit} more" if len(every) > limit else ""
+    return ", ".join(every[:limit]) + rest
+
+
+def option(name: str, value: object = None, *, flag: str = "") -> str:
+    """Name an argument as its caller would: `batch_size=8` in Python, else `--batch-size 8`.
+
+    `flag` is for one that the command line calls otherwise.
+    """
+    if not _on_command_line:
+        return name if value is None else f"{name}={value!r}"
+    flag = "--" + (flag or name).replace("_", "-")
+    return flag if value is None or isinstance(value, bool) else f"{flag} {value}"
+
+
+@contextmanager
+def naming_flags() -> Iterator[None]:
+    """Have `option` name flags, in every thread, while a command runs."""
+    global _on_command_line
+    _on_command_line = True
+    try:
+        yield
+    finally:
+        _on_command_line = False

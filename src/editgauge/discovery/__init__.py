@@ -1,0 +1,1 @@
+"""`discover`: weak slices that nobody declared."""

@@ -1,0 +1,1 @@
+"""Tables in no particular format, and their writers."""

@@ -1,0 +1,1 @@
+"""The try-on pipeline on Flux Fill, and the adapters that it loads."""

@@ -1,0 +1,142 @@
+"""The settings of `editor = "tryon"`. Nothing here loads torch."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, ClassVar
+
+from pydantic import Field, PrivateAttr
+
+from editgauge.backbones.devices import resolve_device
+from editgauge.core.digests import digest_file
+from editgauge.core.errors import InputError, ResourceError
+from editgauge.core.extras import require_extra
+from editgauge.editors.base import Context, EditFunction, Editor, Extra, Track
+from editgauge.editors.diffusers.checkpoints import (
+    UNKNOWN_REVISION,
+    Checkpoint,
+    checkpoint_problems,
+    pin_checkpoint,
+)
+from editgauge.editors.diffusers.loading import Dtype
+from editgauge.editors.diffusers.placing import Offload
+from editgauge.editors.diffusers.presets import FLUX_FILL
+from editgauge.editors.tryon.adapter_files import adapter_file, read_adapter
+from editgauge.editors.tryon.canvas import PROMPT, Framing
+
+
+class TryOn(Editor, Framing):
+    """Flux Fill on a canvas of garment and person. It also has the keys of `Framing`.
+
+    Attributes:
+        model: A Hub id or a folder. The default's licence is non-commercial.
+        revision: A branch, tag or commit of it.
+        adapter: A LoRA file or folder. If it was trained with a map, that map is drawn and fed.
+        adapter_scale: Multiplies all that the adapter adds, the map's share included.
+        prompt: Sent in place of the track's, since an adapter needs the text it was trained on.
+        offload: Keep on the GPU only the `model` in use, or only the layer (`sequential`).
+    """
+
+    operational: ClassVar[frozenset[str]] = frozenset({"offload"})
+
+    model: str = Field(FLUX_FILL.model, min_length=1)
+    revision: str | None = Field(None, min_length=1)
+    adapter: str | None = Field(None, min_length=1)
+    adapter_scale: float = Field(1.0, ge=0)
+    prompt: str = PROMPT
+    steps: int = Field(50, ge=1, le=1000)
+    guidance: float = Field(30.0, ge=0)
+    dtype: Dtype = FLUX_FILL.dtype
+    offload: Offload = "none"
+
+    _pinned: Checkpoint | None = PrivateAttr(None)
+
+    def tracks(self) -> tuple[Track, ...]:
+        """Return track C: the garment is told by its picture."""
+        return ("C",)
+
+    def extras(self) -> tuple[Extra, ...]:
+        """Take occluders and keypoints, where a task has them."""
+        return ("occluders", "keypoints")
+
+    def family(self) -> str:
+        """Differ from plain Flux Fill, or its lead over that would count as the reference's."""
+        return "try-on pipeline"
+
+    def faults(self, track: Track, folder: Path) -> list[str]:
+        """Refuse files that are not there, and settings that would be ignored."""
+        problems = [
+            f"model: {problem}"
+            for problem in checkpoint_problems(self.model, self.revision, folder)
+        ]
+        if not (path := self.adapter_path(folder)):
+            problems += self._ignored("there is no adapter", "adapter_scale")
+        else:
+            try:
+                _adapter_digests(path)
+            except InputError as error:
+                problems += [f"adapter: {problem}" for problem in error.faults]
+        if not self.window:
+            problems += self._ignored("there is no window", "context", "blend")
+        return problems
+
+    def identity(self, folder: Path) -> dict[str, Any]:
+        """Return the settings, with the model's commit and the adapter's digest."""
+        try:
+            revision = self.checkpoint(folder).revision
+        except ResourceError:
+            revision = UNKNOWN_REVISION
+        path = self.adapter_path(folder)
+        digests = _adapter_digests(path) if path else {}
+        settings = super().identity(folder)
+        settings.pop("adapter", None)  # Its digest says it all, and lets the file move.
+        return settings | {"revision": revision} | digests
+
+    def require_ready(self, folder: Path) -> None:
+        """Check the packages, that the adapter can be read, and that the model exists."""
+        require_extra("tryon", asker="the try-on pipeline")
+        if path := self.adapter_path(folder):
+            read_adapter(path)
+        self.checkpoint(folder)
+
+    @contextmanager
+    def start(self, context: Context) -> Iterator[EditFunction]:
+        """Load the pipeline, and free it afterwards."""
+        from editgauge.editors.tryon.pipeline import LoadedTryOn
+
+        with closing(LoadedTryOn(self, context.folder, resolve_device(context.device))) as loaded:
+            yield loaded.edit
+
+    def checkpoint(self, folder: Path) -> Checkpoint:
+        """Pin the model once, so that what is loaded is what the record names."""
+        if self._pinned is None:
+            self._pinned = pin_checkpoint(self.model, self.revision, folder)
+        return self._pinned
+
+    def adapter_path(self, folder: Path) -> Path | None:
+        """Return where the adapter is, if there is one."""
+        if self.adapter is None:
+            return None
+        try:
+            return folder / Path(self.adapter).expanduser()
+        except RuntimeError:  # An unknown `~user`.
+            return folder / self.adapter
+
+    def _ignored(self, reason: str, *keys: str) -> list[str]:
+        return [
+            f"{key}: does nothing, since {reason}. Remove it."
+            for key in keys
+            if getattr(self, key) != TryOn.model_fields[key].default
+        ]
+
+
+def _adapter_digests(path: Path) -> dict[str, str]:
+    """Digest the files that decide the adapter's effect. peft keeps alpha in one of its own."""
+    try:
+        weights = adapter_file(path)
+        digests = {"adapter_digest": digest_file(weights)}
+        if (config := weights.with_name("adapter_config.json")).is_file():
+            digests["adapter_config_digest"] = digest_file(config)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}. Check the path.") from error
+    return digests

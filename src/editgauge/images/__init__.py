@@ -1,0 +1,1 @@
+"""Reading, resizing and converting images and masks."""

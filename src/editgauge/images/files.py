@@ -1,0 +1,236 @@
+"""The one image reader: files that look the same in a browser give the same array."""
+
+import io
+import os
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import PIL.Image
+from PIL import ExifTags
+from PIL.ImageFile import ImageFile
+
+from editgauge.core.errors import InputError, Problem
+from editgauge.core.extras import require_extra
+from editgauge.core.types import Image, Mask
+from editgauge.images.icc import HighDynamicRange, to_srgb
+
+MAX_PIXELS = 80_000_000
+"""The largest image that is decoded: above a 61-megapixel camera, below Pillow's own alarm."""
+
+IMAGE_SUFFIXES = frozenset(
+    ".avif .bmp .gif .heic .heif .jfif .jpeg .jpg .png .tif .tiff .webp".split()  # noqa: SIM905
+)
+
+# Left to itself Pillow also opens formats such as EPS, by running another program on the file.
+_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "TIFF", "BMP", "GIF")
+_HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
+_HEADER_BYTES = 1 << 16
+# Pillow's decoders have no common error: a damaged file can raise any of these.
+_DECODING_ERRORS = (
+    OSError,
+    ValueError,
+    TypeError,
+    SyntaxError,
+    EOFError,
+    RuntimeError,
+    struct.error,
+)
+_READ_BYTES = 1 << 20  # Between reads a decoder must wait for the interpreter's lock.
+_TOO_LARGE = f"the limit is {MAX_PIXELS:,} pixels. Scale the image down."
+
+_Turn = PIL.Image.Transpose
+_TURN_BY_ORIENTATION = {
+    2: _Turn.FLIP_LEFT_RIGHT,
+    3: _Turn.ROTATE_180,
+    4: _Turn.FLIP_TOP_BOTTOM,
+    5: _Turn.TRANSPOSE,
+    6: _Turn.ROTATE_270,
+    7: _Turn.TRANSVERSE,
+    8: _Turn.ROTATE_90,
+}
+_QUARTER_TURNS = (_Turn.TRANSPOSE, _Turn.ROTATE_270, _Turn.TRANSVERSE, _Turn.ROTATE_90)
+
+
+def read_image(path: str | os.PathLike[str]) -> Image:
+    """Read an image as a browser shows it on a white page.
+
+    The format is told from the content. EXIF rotation and colour profiles are applied, and an
+    animation gives its first frame.
+
+    Returns:
+        sRGB `uint8`, H×W×3.
+
+    Raises:
+        InputError: The file is missing, damaged, not an image, or larger than `MAX_PIXELS`.
+        ResourceError: It is HEIC, and the `heic` extra is not installed.
+    """
+    return decode_image(None, path)
+
+
+def decode_image(content: bytes | None, path: str | os.PathLike[str]) -> Image:
+    """Do as `read_image`. If the file's `content` is given, `path` only names it in errors."""
+    with open_image(path, content) as file:
+        if file.mode in ("I", "F"):
+            raise InputError(
+                Problem(
+                    path,
+                    "its pixels are signed or 32-bit numbers, which have no fixed range. Save it "
+                    "with 8 or 16 bits per channel.",
+                )
+            )
+        colour, alpha = split_alpha(decode_upright(file))
+        try:
+            colour = to_srgb(_to_8_bits(colour), file.info, _header(path, content))
+        except HighDynamicRange:
+            raise InputError(
+                Problem(
+                    path,
+                    "is HDR (PQ or HLG), which each screen shows in its own way. Export it as "
+                    "sRGB or Display P3.",
+                )
+            ) from None
+        if alpha is not None:
+            page = PIL.Image.new("RGB", colour.size, "white")
+            colour = PIL.Image.composite(colour, page, alpha)
+        return np.array(colour)  # `asarray` would be read-only.
+
+
+def encode_png(pixels: Image | Mask) -> bytes:
+    """Return an image, or a mask as 8-bit black and white, as a PNG file without metadata."""
+    encoded = io.BytesIO()
+    image = PIL.Image.fromarray(pixels)
+    image.convert("L" if image.mode == "1" else image.mode).save(encoded, "PNG", compress_level=3)
+    return encoded.getvalue()
+
+
+def image_size(path: str | os.PathLike[str]) -> tuple[int, int]:
+    """Return the height and width that `read_image` would give, from the header alone."""
+    with open_image(path) as file:
+        width, height = file.size
+        return (width, height) if _turn(file) in _QUARTER_TURNS else (height, width)
+
+
+def check_image(path: str | os.PathLike[str]) -> tuple[int, int]:
+    """Return `image_size` of a file that `read_image` would take, or raise as that would."""
+    with open_image(path) as file:
+        if file.format == "JPEG":
+            # Every byte is still decoded, but few pixels are made.
+            file.draft("L", (1, 1))
+            file.load()
+        else:
+            read_image(path)
+    return image_size(path)
+
+
+@contextmanager
+def open_image(path: str | os.PathLike[str], content: bytes | None = None) -> Iterator[ImageFile]:
+    """Open an image without decoding it. A failure to decode it becomes an `InputError`."""
+    try:
+        with _stream(path, content) as stream, _opened(path, stream) as file:
+            if file.width * file.height > MAX_PIXELS:
+                raise InputError(Problem(path, f"is {file.width}x{file.height}, but {_TOO_LARGE}"))
+            yield file
+    except InputError:
+        raise
+    except (PIL.Image.DecompressionBombError, PIL.Image.DecompressionBombWarning) as error:
+        raise InputError(Problem(path, f"is too large: {_TOO_LARGE}")) from error
+    except PIL.UnidentifiedImageError as error:
+        raise InputError(Problem(path, f"{_why_unidentified(_stream(path, content))}")) from error
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
+        raise InputError(
+            Problem(path, f"cannot be read: {error.strerror}. Check the path.")
+        ) from error
+    except _DECODING_ERRORS as error:
+        raise InputError(
+            Problem(path, f"is damaged or cut short ({error}). Copy or export it again.")
+        ) from error
+
+
+def decode_upright(file: ImageFile) -> PIL.Image.Image:
+    """Decode an opened image, and turn it the way that its EXIF orientation asks."""
+    turn = _turn(file)
+    if file.format == "PNG" and "transparency" in file.info:
+        file.info["transparency"] = _colour_key(file)
+    file.decodermaxblock = _READ_BYTES
+    file.load()
+    return file if turn is None else file.transpose(turn)
+
+
+def split_alpha(image: PIL.Image.Image) -> tuple[PIL.Image.Image, PIL.Image.Image | None]:
+    """Return an image's colours, and its 8-bit opacity if it has any kind of transparency."""
+    if not image.has_transparency_data:
+        return image, None
+    if image.mode.startswith("I"):
+        opaque = np.asarray(image) != image.info["transparency"]
+        return image, PIL.Image.fromarray(opaque).convert("L")
+    both = image.convert("LA" if image.mode in ("1", "L", "LA") else "RGBA")
+    return both.convert(both.mode.removesuffix("A")), both.getchannel("A")
+
+
+def _stream(path: str | os.PathLike[str], content: bytes | None) -> BinaryIO:
+    return Path(path).open("rb") if content is None else io.BytesIO(content)
+
+
+def _header(path: str | os.PathLike[str], content: bytes | None) -> bytes:
+    with _stream(path, content) as stream:
+        return stream.read(_HEADER_BYTES)
+
+
+def _opened(path: str | os.PathLike[str], stream: BinaryIO) -> ImageFile:
+    start = stream.read(64)
+    stream.seek(0)
+    # AVIF shares the container, and may carry one of its brands.
+    if start[4:8] != b"ftyp" or start[8:12] not in _HEIC_BRANDS or b"avi" in start:
+        return PIL.Image.open(stream, formats=_FORMATS)
+    require_extra("heic", asker=str(path))
+    # Used directly: registering it would change Pillow for the whole program.
+    from pi_heif import HeifImageFile  # type: ignore[import-untyped]
+
+    file: ImageFile = HeifImageFile(stream)
+    return file
+
+
+def _why_unidentified(stream: BinaryIO) -> str:
+    with stream:
+        start = stream.read(32)
+    if not start:
+        return "is an empty file. Copy or export it again."
+    if start.startswith(b"version https://git-lfs"):
+        return "is a Git LFS pointer, not the image. Run `git lfs pull`."
+    return (
+        f"is not an image in a known format ({', '.join(_FORMATS)}, HEIC). Save it as PNG or JPEG."
+    )
+
+
+def _turn(file: ImageFile) -> PIL.Image.Transpose | None:
+    # `getexif` would decode a whole PNG, and obey XMP, which browsers ignore. A TIFF has no
+    # such block: Pillow turns it itself.
+    if not (block := file.info.get("exif")):
+        return None
+    exif = PIL.Image.Exif()
+    try:
+        exif.load(block)
+        return _TURN_BY_ORIENTATION.get(exif.get(ExifTags.Base.Orientation, 1))
+    except _DECODING_ERRORS:
+        return None  # Damaged metadata does not spoil the pixels.
+
+
+def _colour_key(png: ImageFile) -> object:
+    """Return a PNG's transparent colour on the 8-bit scale to which Pillow brings its pixels."""
+    key = png.info["transparency"]
+    stored_as = png.tile[0].args if png.tile else None
+    if stored_as == "RGB;16B":
+        return tuple(channel >> 8 for channel in key)
+    top = 3 if stored_as == "L;2" else 15 if stored_as == "L;4" else None
+    return key * 255 // top if top and key <= top else key
+
+
+def _to_8_bits(image: PIL.Image.Image) -> PIL.Image.Image:
+    # Pillow's `convert` clips 16-bit grey. Keep the high byte, as it does for 16-bit colour.
+    if image.mode.startswith("I;16"):
+        return PIL.Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    return image

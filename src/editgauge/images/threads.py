@@ -1,0 +1,70 @@
+"""The threads that work on images, and keeping libraries out of their way."""
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from threading import Lock
+
+import cv2
+from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
+
+_MAX_THREADS = 8
+
+
+class _LibraryThreads:
+    """Keeps OpenCV and NumPy to one thread each, from the first entry to the last exit."""
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._entries = 0
+        self._undo = ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._entries:
+                self._undo.callback(cv2.setNumThreads, cv2.getNumThreads())
+                cv2.setNumThreads(1)
+                self._undo.enter_context(_numpys_blas().limit(limits=1))
+            self._entries += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._entries -= 1
+            if not self._entries:
+                self._undo.close()
+
+
+_one_thread_per_library = _LibraryThreads()
+
+
+@contextmanager
+def image_threads() -> Iterator[ThreadPoolExecutor]:
+    """Yield threads for work on images, which releases the interpreter's lock.
+
+    Meanwhile OpenCV and NumPy use none of their own, which would only spin beside these. Work
+    that is still queued at the end is dropped, so that Ctrl-C does not wait for it.
+    """
+    _keep_freed_memory()
+    with _one_thread_per_library:
+        pool = ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1))
+        try:
+            yield pool
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+@cache
+def _numpys_blas() -> ThreadpoolController:
+    """Not every BLAS, since PyTorch's must keep its threads."""
+    return ThreadpoolController().select(prefix="libscipy_openblas")
+
+
+def _keep_freed_memory() -> None:
+    """Spare a tenth of the work on pixels, which would go into faulting in the same pages again.
+
+    Freeing a block of under 32 MiB raises glibc's M_MMAP_THRESHOLD to its size, for the life of
+    the process. Smaller blocks are then reused, not given back to the system.
+    """
+    bytes(31 * 2**20)

@@ -1,0 +1,1 @@
+"""The dimensions of any instructed edit."""

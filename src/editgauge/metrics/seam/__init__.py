@@ -1,0 +1,1 @@
+"""What shows along a mask's edge."""

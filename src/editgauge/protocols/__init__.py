@@ -1,0 +1,1 @@
+"""Which metrics run, with which parameters and weights, and the totals made from them."""

@@ -1,0 +1,39 @@
+"""Writing a run's folder."""
+
+from pathlib import Path
+
+from editgauge.core.atomic import write_atomically
+from editgauge.core.errors import InputError
+from editgauge.core.wording import list_some, option
+from editgauge.report import FORMATS, render
+from editgauge.report.html import to_html
+from editgauge.runs.files import FOLDER_FILES, REPORT_PAGE, SUMMARY_FILE, holds_run, write_run
+from editgauge.runs.model import Run
+from editgauge.runs.summary.means import summarize
+
+
+def save_run(run: Run, folder: Path) -> None:
+    """Write a run's files and its reports into a folder that is locked."""
+    write_run(run, folder, report_files(run))
+
+
+def report_files(run: Run) -> dict[str, str]:
+    """Return the reports that a run's folder holds, by name."""
+    summary = summarize(run)
+    return {SUMMARY_FILE: FORMATS["json"](summary), REPORT_PAGE: to_html(run, summary)}
+
+
+def save_page(run: Run, folder: Path) -> Path:
+    """Write a run's HTML report into its folder, and return the file's path."""
+    write_atomically(folder / REPORT_PAGE, render(run, "html"))
+    return folder / REPORT_PAGE
+
+
+def require_room_for_run(folder: Path) -> None:
+    """Refuse a folder in which files that are no run's have the names of a run's files."""
+    taken = [name for name in FOLDER_FILES if (folder / name).exists()]
+    if taken and not holds_run(folder):
+        raise InputError(
+            f"{folder}: holds no run, and writing one would replace {list_some(taken)}. Choose "
+            f"another {option('out')}, or clear those names."
+        )

@@ -1,0 +1,60 @@
+"""A run's scores as dense arrays, with the task as the unit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from editgauge.runs.model import Run
+from editgauge.stats.moments import SeedShift, seed_means, seed_shift
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Tasks in the order of `Run.slices`; systems and columns in the order of `RunInfo`.
+
+    Attributes:
+        values: Tasks × systems × columns: the mean over seeds, NaN where no seed has a value.
+        by_seed: Tasks × systems × columns × seeds, each system's seeds in order, padded with NaN.
+        shift: The seeds' shift of each system's each column, flattened in that order.
+        scored: Tasks × systems × columns: how many outputs were present and got the score.
+        expected: Tasks × systems: how many outputs there should be; 0 where an anchor has none.
+        groups: A number per task, equal for tasks that share a source.
+    """
+
+    values: NDArray[np.float64]
+    by_seed: NDArray[np.float64]
+    shift: SeedShift
+    scored: NDArray[np.int64]
+    expected: NDArray[np.int64]
+    groups: NDArray[np.intp]
+
+
+def task_grid(run: Run) -> Grid:
+    """Lay out a run's rows by task, system and column."""
+    tasks = run.slices.index
+    systems = pd.Index([system.name for system in run.info.systems])
+    names = [column.name for column in run.info.columns]
+    place = (
+        tasks.get_indexer(pd.Index(run.scores["task"])),
+        systems.get_indexer(pd.Index(run.scores["system"])),
+    )
+    rows = run.scores[names].to_numpy(dtype=np.float64)
+    finite = np.isfinite(rows)
+
+    shape = (len(tasks), len(systems), len(names))
+    seeds = run.scores.groupby("system")["seed"].rank(method="dense").to_numpy(np.intp) - 1
+    by_seed = np.full((*shape, seeds.max(initial=0) + 1), np.nan)
+    by_seed[*place, :, seeds] = np.where(finite, rows, np.nan)
+    scored, expected = np.zeros(shape, dtype=np.int64), np.zeros(shape[:2], dtype=np.int64)
+    np.add.at(scored, place, finite & (run.scores["status"] == "ok").to_numpy()[:, None])
+    np.add.at(expected, place, 1)
+    return Grid(
+        values=seed_means(by_seed),
+        by_seed=by_seed,
+        shift=seed_shift(by_seed.reshape(len(tasks), len(systems) * len(names), by_seed.shape[-1])),
+        scored=scored,
+        expected=expected,
+        groups=pd.factorize(run.groups.reindex(tasks))[0],
+    )

@@ -1,0 +1,36 @@
+"""What the mask and the reference do for a family of editors, from its entries on each track."""
+
+from collections.abc import Iterator
+from itertools import permutations
+from typing import Literal
+
+from editgauge.runs.summary.grid import Grid
+from editgauge.runs.summary.pairing import difference_record
+from editgauge.runs.summary.pairing import pair_up
+from editgauge.runs.summary.records import TrackEffect
+from editgauge.runs.model import RunInfo
+
+_ADDED_INPUT: dict[tuple[str | None, str | None], Literal["mask", "reference"]] = {
+    ("A", "B"): "mask",
+    ("B", "C"): "reference",
+}
+
+
+def track_effects(info: RunInfo, grid: Grid) -> Iterator[TrackEffect]:
+    """Yield an effect for every two entries of one family that are on neighbouring tracks."""
+    entries = sorted(enumerate(info.systems), key=lambda e: (e[1].family or "", e[1].track or ""))
+    for (i, baseline), (j, candidate) in permutations(entries, 2):
+        added = _ADDED_INPUT.get((baseline.track, candidate.track))
+        if added and baseline.family and baseline.family == candidate.family:
+            pair = pair_up(grid.by_seed[:, i], grid.by_seed[:, j], info.columns, grid.groups)
+            differences = pair.differences()
+            yield TrackEffect(
+                family=baseline.family,
+                input=added,
+                baseline=baseline.name,
+                candidate=candidate.name,
+                scores={
+                    column.name: difference_record(differences, index, column)
+                    for index, column in enumerate(info.columns)
+                },
+            )

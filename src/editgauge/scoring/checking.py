@@ -1,0 +1,119 @@
+"""Checking a suite and its outputs without scoring them."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict
+
+from editgauge.cache.store import Cache
+from editgauge.core.errors import InputError
+from editgauge.core.paths import PathLike
+from editgauge.images.files import image_size, read_image
+from editgauge.images.threads import image_threads
+from editgauge.metrics.flags.checks import shape_flags
+from editgauge.metrics.flags.panels import result_panel
+from editgauge.metrics.scene import Scene
+from editgauge.scoring.plan import choose_protocol, fitting_protocols, implied_protocol, make_plan
+from editgauge.suites.axes import with_derived_axes
+from editgauge.suites.balance import slice_counts
+from editgauge.suites.inputs import load_inputs
+from editgauge.suites.model import Pairs, Suite, System, Task
+from editgauge.suites.outputs import SystemSpecs
+
+
+class Pairing(BaseModel):
+    """How one system's files meet the suite's tasks.
+
+    Attributes:
+        missing: The ids of tasks without a file, once for each seed that lacks one.
+        unreadable: What is wrong with each file that cannot be decoded.
+    """
+
+    model_config = ConfigDict(frozen=True)
+
+    system: str
+    seeds: tuple[int, ...]
+    expected: int
+    readable: int
+    missing: tuple[str, ...]
+    unreadable: tuple[str, ...]
+
+
+class Findings(BaseModel):
+    """What `check` found in a suite that can be scored.
+
+    Attributes:
+        protocols: The protocol that would be used, or else all those that fit.
+        slices: The number of tasks in each slice of each axis.
+    """
+
+    model_config = ConfigDict(frozen=True)
+
+    suite: str
+    tasks: int
+    protocols: tuple[str, ...]
+    slices: dict[str, dict[str, int]]
+    systems: tuple[Pairing, ...]
+    warnings: tuple[str, ...]
+
+
+def check(
+    suite: PathLike,
+    outputs: SystemSpecs = (),
+    *,
+    protocol: PathLike | None = None,
+    pairs: Pairs | None = None,
+    balance: str | None = None,
+    allow_unbalanced: bool = False,
+) -> Findings:
+    """Check pairing, masks and balance. It loads no model; the arguments are those of `score`.
+
+    Raises:
+        InputError: With every problem that would stop `score`.
+    """
+    cache = Cache()
+    tasks, systems = load_inputs(suite, outputs, cache, pairs=pairs)
+    settled = protocol is not None or implied_protocol(tasks) is not None
+    # `pixels` asks nothing of a suite, so what it refuses, every protocol would.
+    chosen = choose_protocol(tasks, protocol if settled else "pixels")
+    tasks = with_derived_axes(tasks, chosen.rules.axes, cache)
+    plan = make_plan(tasks, systems, chosen, balance=balance, allow_unbalanced=allow_unbalanced)
+    warnings = list(plan.warnings)
+    pairings = tuple(_pair(tasks, system, warnings) for system in systems)
+    return Findings(
+        suite=tasks.name,
+        tasks=len(tasks.tasks),
+        protocols=(chosen.rules.name,) if settled else tuple(fitting_protocols(tasks)),
+        slices={axis: slice_counts(tasks, axis) for axis in tasks.axes},
+        systems=pairings,
+        warnings=tuple(warnings),
+    )
+
+
+def _pair(suite: Suite, system: System, warnings: list[str]) -> Pairing:
+    wanted = [(task, system.files.get((task.id, s))) for task in suite.tasks for s in system.seeds]
+    found = [(task, file) for task, file in wanted if file]
+    with image_threads() as pool:
+        seen = list(pool.map(lambda output: _flags_or_problem(suite, *output), found))
+    flags = [text for flagged in seen if isinstance(flagged, dict) for text in flagged.values()]
+    warnings += [
+        f"{system.name}: {flags.count(text)} of {len(wanted)} outputs {text}."
+        for text in dict.fromkeys(flags)
+    ]
+    unreadable = tuple(problem for problem in seen if isinstance(problem, str))
+    return Pairing(
+        system=system.name,
+        seeds=system.seeds,
+        expected=len(wanted),
+        readable=len(found) - len(unreadable),
+        missing=tuple(task.id for task, file in wanted if not file),
+        unreadable=unreadable,
+    )
+
+
+def _flags_or_problem(suite: Suite, task: Task, file: Path) -> dict[str, str] | str:
+    try:
+        output = read_image(file)
+    except InputError as error:
+        return str(error)
+    panel, flags = result_panel(output, Scene(suite, task))
+    return flags | shape_flags(task, (panel.shape[0], panel.shape[1]), image_size(task.frame))

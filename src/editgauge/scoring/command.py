@@ -1,0 +1,149 @@
+"""Scoring a suite's outputs into a run."""
+
+from collections.abc import Sequence
+from contextlib import closing, nullcontext
+from dataclasses import replace
+from pathlib import Path
+
+from editgauge.backbones.devices import check_device_name
+from editgauge.cache.store import Cache
+from editgauge.cache.upkeep import keep_within_cap
+from editgauge.core.errors import InputError
+from editgauge.core.folders import lock_folder
+from editgauge.core.paths import PathLike
+from editgauge.core.progress import progress_bar
+from editgauge.core.wording import option
+from editgauge.engine.loop import Scorer
+from editgauge.executors.choice import Executor, choose_cluster
+from editgauge.executors.cluster import Cluster
+from editgauge.report.saving import require_room_for_run
+from editgauge.runs.model import Run
+from editgauge.scoring.assemble import RunBuilder
+from editgauge.scoring.gallery import GalleryBuilder
+from editgauge.scoring.jobs import list_jobs
+from editgauge.scoring.on_cluster import ClusterScorer
+from editgauge.scoring.plan import Plan, choose_protocol, make_plan
+from editgauge.scoring.resume import extend, run_to_extend
+from editgauge.scoring.skip_unchanged import save_if_changed
+from editgauge.suites.axes import with_derived_axes
+from editgauge.suites.inputs import load_inputs
+from editgauge.suites.model import Pairs
+from editgauge.suites.outputs import SystemSpecs
+
+
+def score(
+    suite: PathLike,
+    outputs: SystemSpecs,
+    *,
+    out: PathLike | None = None,
+    protocol: PathLike | None = None,
+    pairs: Pairs | None = None,
+    by: Sequence[str] = (),
+    balance: str | None = None,
+    allow_unbalanced: bool = False,
+    device: str = "auto",
+    batch_size: int = 8,
+    half: bool = False,
+    executor: Executor = "local",
+    address: str | None = None,
+    overwrite: bool = False,
+    progress: bool = False,
+) -> Run:
+    """Score every system's outputs, and the anchors, on a suite.
+
+    Results are cached by content, so a repeated or interrupted call redoes nothing.
+
+    Args:
+        suite: A manifest, a folder that holds one, or a known data set's folder.
+        outputs: One folder per system, as `DIR` or `NAME=DIR`, or a mapping of names to folders.
+            A table with a row per output may stand for a folder.
+        out: The run's folder. Systems already scored there on the same suite and protocol stay
+            in the run. Without it, the run is returned and not written.
+        protocol: A built-in protocol's name or a TOML file. By default, what the suite implies.
+        pairs: For a try-on data set, `paired` gives each person their own garment. By default, its
+            unpaired list is taken.
+        by: The axes that reports show. By default, all.
+        balance: An axis whose slices must be of equal size, and weigh equally.
+        allow_unbalanced: Score the suite even if they are not.
+        device: `auto`, `cpu`, `mps`, `cuda` or `cuda:N`.
+        batch_size: The most images in one pass of a network. It halves when memory runs out.
+        half: Run the networks in float16, for speed on a GPU. Scores move a little, so the run
+            cannot be compared with one at full precision.
+        executor: `ray` shares the tasks out among a cluster's GPUs, or else its CPUs.
+        address: The Ray cluster's `HOST:PORT`, or `auto`. By default, the one that this program
+            is connected to, or else a new one on this machine.
+        overwrite: Replace whatever run `out` holds. Files that are no run's are never replaced.
+        progress: Show a bar on stderr.
+
+    Raises:
+        InputError: With every problem in the input, before any model loads.
+        EditgaugeError: A model, the disk or the cluster failed.
+    """
+    check_device_name(device)
+    place = choose_cluster(executor, address, device)
+    if batch_size < 1:
+        raise InputError(f"{option('batch_size')}: got {batch_size}, but it must be at least 1.")
+    if not outputs:
+        raise InputError("There is nothing to score. Give at least one folder of outputs.")
+    cache = Cache()
+    tasks, systems = load_inputs(suite, outputs, cache, pairs=pairs)
+    chosen = choose_protocol(tasks, protocol)
+    if half:
+        chosen = replace(chosen, rules=chosen.rules.model_copy(update={"precision": "half"}))
+    plan = make_plan(
+        with_derived_axes(tasks, chosen.rules.axes, cache),
+        systems,
+        chosen,
+        by=[by] if isinstance(by, str) else by,
+        balance=balance,
+        allow_unbalanced=allow_unbalanced,
+    )
+    galleries = GalleryBuilder(plan.suite, cache)
+    with nullcontext() if out is None else lock_folder(Path(out)) as folder:
+        earlier = None
+        if folder is not None:
+            require_room_for_run(folder)
+            earlier = None if overwrite else run_to_extend(folder, plan)
+        with place as cluster:
+            scorer = _scorer(plan, cache, cluster, device, batch_size)
+            run = _carry_out(plan, scorer, galleries, cache, folder, progress)
+        if earlier:
+            run = extend(earlier, run)
+        run = replace(run, gallery=galleries.gallery(run, earlier))
+        if folder is not None:
+            run = save_if_changed(run, earlier, folder, cache)
+    keep_within_cap(cache.folder)
+    return run
+
+
+def _scorer(
+    plan: Plan, cache: Cache, cluster: Cluster | None, device: str, batch_size: int
+) -> Scorer:
+    if cluster:
+        return ClusterScorer(plan.suite, plan.protocol, cache, cluster, batch_size=batch_size)
+    return Scorer(plan.suite, plan.protocol, cache, device=device, batch_size=batch_size)
+
+
+def _carry_out(
+    plan: Plan,
+    scorer: Scorer,
+    galleries: GalleryBuilder,
+    cache: Cache,
+    folder: Path | None,
+    show: bool,
+) -> Run:
+    jobs = list(list_jobs(plan.suite, plan.systems, plan.protocol.rules.anchors))
+    builder = RunBuilder(plan)
+    rows = sum(not job.describes for job in jobs)
+    outcomes = galleries.watch(scorer.score(jobs))
+    with closing(progress_bar(builder.take(outcomes), "Scoring", rows, show=show)) as steps:
+        for _ in steps:
+            pass
+    warnings = []
+    if cache.write_error:
+        warnings.append(
+            f"The cache in {cache.folder} cannot be written ({cache.write_error}), so the next "
+            "run will redo this one's work, and the report may lack maps. Set EDITGAUGE_CACHE "
+            "to a writable folder."
+        )
+    return builder.build(folder, device=scorer.device, warnings=warnings)

@@ -1,0 +1,29 @@
+"""Scoring the packaged suite."""
+
+from pathlib import Path
+
+from editgauge.core.paths import PathLike
+from editgauge.runs.model import Run
+from editgauge.scoring.command import score
+
+DEMO_SUITE = Path(__file__).parents[1] / "demo"
+
+
+def run_demo(
+    *,
+    out: PathLike | None = None,
+    device: str = "auto",
+    overwrite: bool = False,
+    progress: bool = False,
+) -> Run:
+    """Score the packaged suite of rendered rooms. The arguments are those of `score`."""
+    outputs = {folder.name: folder for folder in sorted((DEMO_SUITE / "outputs").iterdir())}
+    return score(
+        DEMO_SUITE,
+        outputs,
+        out=out,
+        by=["surface"],
+        device=device,
+        overwrite=overwrite,
+        progress=progress,
+    )

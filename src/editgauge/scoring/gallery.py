@@ -1,0 +1,115 @@
+"""Making a run's gallery, within a budget, while the images are at hand."""
+
+from base64 import b64decode
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from itertools import islice
+
+from editgauge.cache.store import Cache
+from editgauge.core.types import Image
+from editgauge.engine.loop import Outcome
+from editgauge.images.files import read_image
+from editgauge.images.threads import image_threads
+from editgauge.metrics.flags.panels import result_panel
+from editgauge.metrics.scene import Scene
+from editgauge.runs.gallery import Gallery, PictureKey
+from editgauge.runs.model import Run
+from editgauge.scoring.anchors import ANCHORS
+from editgauge.scoring.jobs import Job
+from editgauge.scoring.pictures import MAX_CASES, Files, input_pictures, output_picture
+from editgauge.scoring.worst import RowKey, worst_first
+from editgauge.suites.model import Suite
+
+MAX_BYTES = 24_000_000
+
+_BATCH = 32
+
+
+class GalleryBuilder:
+    """Notes where each output is, and afterwards pictures the worst. Pictures are cached."""
+
+    def __init__(self, suite: Suite, cache: Cache) -> None:
+        self._suite = suite
+        self._cache = cache
+        self._tasks = {task.id: task for task in suite.tasks}
+        self._scored: dict[RowKey, tuple[Job, str]] = {}
+
+    def watch(self, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
+        """Pass the loop's results on."""
+        for outcome in outcomes:
+            job = outcome.job
+            if outcome.key and outcome.status == "ok" and not job.describes:
+                self._scored[job.task.id, job.system, job.seed] = job, outcome.key
+            yield outcome
+
+    def gallery(self, run: Run, earlier: Run | None = None) -> Gallery:
+        """Return the run's gallery. Systems kept from an earlier run keep its pictures."""
+        kept: dict[RowKey, dict[str, bytes]] = defaultdict(dict)
+        for key, picture in (earlier.gallery.pictures if earlier else {}).items():
+            kept[key.task, key.system, key.seed][key.kind] = picture
+        ok = run.scores[run.scores["status"] == "ok"]
+        scored = set(zip(ok["task"].tolist(), ok["system"].tolist(), ok["seed"], strict=True))
+        # A picture that the earlier run did not keep cannot be made now, so it takes no turn.
+        rows = [r for r in worst_first(run) if r in self._scored or r in kept or r not in scored]
+        usable = {row: files for row, files in kept.items() if row in scored}
+        # A repeat only reads the cache, and threads would slow that down.
+        repeat = earlier is not None and earlier.info.systems == run.info.systems
+        with image_threads() as pool:
+            pictures = within_budget(self._cases(rows, usable, map if repeat else pool.map))
+        instructions = {t.id: t.instruction for t in self._suite.tasks if t.instruction}
+        return Gallery(instructions, pictures)
+
+    def _cases(
+        self, rows: list[RowKey], kept: Mapping[RowKey, Files], each: Callable[..., Iterator[Files]]
+    ) -> Iterator[dict[PictureKey, bytes]]:
+        """Yield each row's pictures with its task's, a batch at a time so that few are wasted."""
+        inputs: dict[str, Files] = {}
+        for start in range(0, len(rows), _BATCH):
+            batch = rows[start : start + _BATCH]
+            tasks = list({task for task, _, _ in batch} - inputs.keys())
+            inputs |= zip(tasks, each(self._of_task, tasks), strict=True)
+            outputs = each(partial(self._of_row, kept, inputs), batch)
+            for row, files in zip(batch, outputs, strict=True):
+                case = {PictureKey(row[0], "", 0, k): file for k, file in inputs[row[0]].items()}
+                yield case | {PictureKey(*row, kind): file for kind, file in files.items()}
+
+    def _of_task(self, name: str) -> Files:
+        return input_pictures(Scene(self._suite, self._tasks[name]), self._cache)
+
+    def _of_row(
+        self, kept: Mapping[RowKey, Files], inputs: Mapping[str, Files], row: RowKey
+    ) -> Files:
+        if row not in self._scored:
+            return kept.get(row, {})
+        job, key = self._scored[row]
+        column = ANCHORS[job.system].repeats if job.anchor else None
+        if column and column in inputs[job.task.id]:
+            files: Files = {"output": inputs[job.task.id][column]}
+        else:
+            scene = Scene(self._suite, job.task)
+            files = output_picture(key, scene, partial(_scored_image, job, scene), self._cache)
+        # Read again, since holding every output's maps would make memory grow with the suite.
+        maps = (self._cache.get_json(key) or {}).get("maps", {})
+        return {**files, **{f"map:{column}": b64decode(text) for column, text in maps.items()}}
+
+
+def within_budget(cases: Iterable[Mapping[PictureKey, bytes]]) -> dict[PictureKey, bytes]:
+    """Return the pictures of as many whole cases as fit. Equal pictures are stored once."""
+    pictures: dict[PictureKey, bytes] = {}
+    distinct: set[bytes] = set()
+    spent = 0
+    for case in islice(cases, MAX_CASES):
+        new = set(case.values()) - distinct
+        spent += sum(map(len, new))
+        if spent > MAX_BYTES:
+            break
+        distinct |= new
+        pictures |= case
+    return pictures
+
+
+def _scored_image(job: Job, scene: Scene) -> Image:
+    if job.file is None:
+        return ANCHORS[job.system].make(scene)
+    return result_panel(read_image(job.file), scene)[0]

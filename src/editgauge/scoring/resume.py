@@ -1,0 +1,78 @@
+"""Scoring into a folder that already holds a run, without losing any of it."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from editgauge.core.errors import InputError
+from editgauge.core.wording import option
+from editgauge.runs.files import holds_run, load_run
+from editgauge.runs.model import ROW_KEYS, Run
+from editgauge.scoring.jobs import digest_suite
+from editgauge.scoring.plan import Plan
+from editgauge.scoring.set_scores import still_true
+
+
+def run_to_extend(folder: Path, plan: Plan) -> Run | None:
+    """Return the run in `folder` if its other systems can stay beside the plan's.
+
+    Raises:
+        InputError: Scoring here would replace results that this command does not redo.
+    """
+    if not holds_run(folder):
+        return None
+    earlier = load_run(folder)
+    info = earlier.info
+    same_tasks = info.suite.digest == digest_suite(plan.suite)
+    same_protocol = info.protocol_digest == plan.protocol.digest
+    if same_tasks and same_protocol:
+        return earlier
+    redone = {system.name for system in plan.systems}
+    dropped = [s.name for s in info.systems if not s.anchor and s.name not in redone]
+    if not same_protocol:
+        clash = f"under another protocol ({info.protocol['name']} v{info.protocol['version']})"
+    elif info.suite.path != str(plan.suite.path):
+        clash = f"of another suite ({info.suite.path})"
+    elif info.suite.name != plan.suite.name:  # Such as one list of pairs, read as paired.
+        clash = f"of another suite ({info.suite.name})"
+    elif dropped:
+        clash = f"of {', '.join(dropped)} from before the suite changed"
+    else:
+        return None
+    raise InputError(
+        f"{folder}: holds scores {clash}. Choose another {option('out')}, or replace them with "
+        f"{option('overwrite', True)}."
+    )
+
+
+def extend(earlier: Run, run: Run) -> Run:
+    """Add to `run` the systems, discovered axes and study that only the earlier run has."""
+    for axis in earlier.info.discovered_axes:
+        if axis not in run.info.axes:
+            run = run.with_discovered_axis(axis, earlier.slices[axis])
+    redone = {system.name for system in run.info.systems}
+    if earlier.metric_check and _same_scores(
+        earlier, run, redone & set(earlier.metric_check.systems)
+    ):
+        run = replace(run, metric_check=earlier.metric_check)
+    kept = [s for s in earlier.info.systems if s.name not in redone and not s.anchor]
+    if not kept:
+        return run
+
+    def joined(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+        old = old[old["system"].isin([system.name for system in kept])]
+        return pd.concat([part for part in (old, new) if len(part)] or [new], ignore_index=True)
+
+    return replace(
+        run,
+        info=run.info.model_copy(update={"systems": (*kept, *run.info.systems)}),
+        scores=joined(earlier.scores, run.scores).sort_values(list(ROW_KEYS), ignore_index=True),
+        notes=joined(earlier.notes, run.notes),
+        set_scores=joined(still_true(earlier, run), run.set_scores),
+    )
+
+
+def _same_scores(earlier: Run, run: Run, systems: set[str]) -> bool:
+    old, new = (r.scores[r.scores["system"].isin(systems)] for r in (earlier, run))
+    return old.reset_index(drop=True).equals(new.reset_index(drop=True))

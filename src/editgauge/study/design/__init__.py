@@ -1,0 +1,1 @@
+"""`study new`: the protocol, the pictures, and who sees what."""

@@ -1,0 +1,90 @@
+"""What a study can show: its tasks, and each picture under the digest of its bytes."""
+
+import hashlib
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import StringConstraints
+
+from editgauge.core.atomic import write_atomically
+from editgauge.core.errors import InputError
+from editgauge.core.record import Record, parse_stored
+from editgauge.core.text import read_text
+
+MATERIALS_FILE = "materials.json"
+MATERIALS_FORMAT = 1
+PICTURES_FOLDER = "pictures"
+
+INTACT, WRECKED = "check:intact", "check:wrecked"
+"""The two pictures of an attention check, which stand where systems' names do."""
+
+Digest = Annotated[str, StringConstraints(pattern="^[0-9a-f]{64}$")]
+
+
+class TaskMaterials(Record):
+    """One task's words and pictures.
+
+    Attributes:
+        inputs: By role: `source`, `reference` or `mask`.
+        outputs: By system. A task that can serve as a check also has `INTACT` and `WRECKED`.
+        known_good: `INTACT` is the task's truth, so that it must pass when seen alone.
+    """
+
+    instruction: str | None
+    slices: dict[str, str]
+    inputs: dict[str, Digest]
+    outputs: dict[str, Digest]
+    known_good: bool = False
+
+
+class Materials(Record):
+    """The content of `materials.json`. `seed` decides the assignment."""
+
+    format_version: int = MATERIALS_FORMAT
+    suite: str
+    seed: int
+    systems: tuple[str, ...]
+    axes: tuple[str, ...]
+    tasks: dict[str, TaskMaterials]
+
+    @property
+    def roles(self) -> set[str]:
+        """What at least one task can show beside its outputs."""
+        roles = {role for task in self.tasks.values() for role in task.inputs}
+        worded = any(task.instruction for task in self.tasks.values())
+        return roles | {"instruction"} if worded else roles
+
+
+def read_materials(folder: Path) -> Materials:
+    """Return the materials of the study in `folder`."""
+    path = folder / MATERIALS_FILE
+    if not path.is_file():
+        raise InputError(
+            f"{folder}: is not a study: it has no {MATERIALS_FILE}. Make one with "
+            "`editgauge study new`."
+        )
+    fix = "Restore it from a copy."
+    return parse_stored(Materials, read_text(path)[0], path, newest=MATERIALS_FORMAT, fix=fix)
+
+
+def save_picture(folder: Path, picture: bytes) -> str:
+    """Store a picture in the study, and return its digest."""
+    digest = hashlib.sha256(picture).hexdigest()
+    write_atomically(_picture_path(folder, digest), picture)
+    return digest
+
+
+def load_picture(folder: Path, digest: str) -> bytes:
+    """Return a stored picture, unless it has changed since."""
+    path, fix = _picture_path(folder, digest), "Restore it from a copy, or make a new study."
+    try:
+        picture = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}. {fix}") from error
+    if hashlib.sha256(picture).hexdigest() != digest:
+        raise InputError(f"{path}: has changed since the study was made. {fix}")
+    return picture
+
+
+def _picture_path(folder: Path, digest: str) -> Path:
+    return folder / PICTURES_FOLDER / f"{digest}.jpg"

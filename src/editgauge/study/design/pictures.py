@@ -1,0 +1,102 @@
+"""Turning a suite and its outputs into a study's blinded pictures."""
+
+import logging
+import secrets
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from editgauge.core.errors import InputError
+from editgauge.core.progress import progress_bar
+from editgauge.core.types import Image
+from editgauge.images.files import read_image
+from editgauge.images.resize import resize_image
+from editgauge.metrics.flags.panels import result_panel
+from editgauge.metrics.scene import Scene
+from editgauge.scoring.anchors import ANCHORS
+from editgauge.study.design.blinding import blind, encode, mark_region, no_output, wreck
+from editgauge.study.design.materials import INTACT, WRECKED, Materials, TaskMaterials, save_picture
+from editgauge.suites.model import Suite, System
+
+_CHECK_TASKS = 40
+_CHECK_ANCHORS = ("exemplar", "paste", "identity")  # Best first.
+_THREADS = 4  # Each holds all of a task's outputs in memory.
+
+log = logging.getLogger(__name__)
+
+
+def write_pictures(
+    folder: Path, suite: Suite, systems: Sequence[System], *, progress: bool
+) -> Materials:
+    """Store every picture that a protocol could ask for, and return their index."""
+    for system in systems:
+        if len(system.seeds) > 1:
+            log.warning("Warning: %s: raters see only seed %d.", system.name, system.seeds[0])
+    checks = {task.id for task in suite.tasks[:: max(1, len(suite.tasks) // _CHECK_TASKS)]}
+    pool = ThreadPoolExecutor(_THREADS)
+    try:
+        made = pool.map(
+            lambda task: _write_task(folder, Scene(suite, task), systems, task.id in checks),
+            suite.tasks,
+        )
+        results = list(progress_bar(made, "Blinding", len(suite.tasks), show=progress))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    for system in systems:
+        if lacking := sum(system.name in absent for _, absent in results):
+            log.warning(
+                "Warning: %s: %d of %d outputs are missing or unreadable. Raters see a card that "
+                "says 'No image', which counts against it.",
+                *(system.name, lacking, len(results)),
+            )
+    return Materials(
+        suite=suite.name,
+        seed=secrets.randbits(48),
+        systems=tuple(system.name for system in systems),
+        axes=suite.axes,
+        tasks={task.id: made for task, (made, _) in zip(suite.tasks, results, strict=True)},
+    )
+
+
+def _write_task(
+    folder: Path, scene: Scene, systems: Sequence[System], is_check: bool
+) -> tuple[TaskMaterials, set[str]]:
+    """Return a task's materials, and the systems that have no output for it."""
+    task = scene.task
+    found = {system.name: _output(system, scene) for system in systems}
+    outputs = {
+        name: no_output(scene.size) if image is None else image for name, image in found.items()
+    }
+    if is_check:
+        anchor = next(ANCHORS[name] for name in _CHECK_ANCHORS if task.has(*ANCHORS[name].requires))
+        outputs[INTACT] = anchor.make(scene)
+        outputs[WRECKED] = wreck(outputs[INTACT], scene.mask if task.mask else None)
+
+    inputs = {}
+    if task.source:
+        inputs["source"] = encode(scene.source)
+    if task.source and task.mask:
+        inputs["mask"] = encode(mark_region(scene.source, scene.mask))
+    if task.reference:
+        inputs["reference"] = encode(scene.reference)
+    materials = TaskMaterials(
+        instruction=task.instruction,
+        slices={axis: task.tags.get(axis, "") for axis in scene.suite.axes},
+        inputs={role: save_picture(folder, jpeg) for role, jpeg in inputs.items()},
+        outputs={
+            name: save_picture(folder, jpeg) for name, jpeg in blind(outputs, scene.size).items()
+        },
+        known_good=task.has("truth"),
+    )
+    return materials, {name for name, image in found.items() if image is None}
+
+
+def _output(system: System, scene: Scene) -> Image | None:
+    """Return the pixels that `score` would judge."""
+    if (file := system.files.get((scene.task.id, system.seeds[0]))) is None:
+        return None
+    try:
+        image = read_image(file)
+    except InputError:
+        return None
+    return resize_image(result_panel(image, scene)[0], *scene.size)

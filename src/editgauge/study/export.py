@@ -1,0 +1,81 @@
+"""Writing out everything that a study holds, with its raters anonymised."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from editgauge.core.atomic import write_atomically
+from editgauge.core.folders import require_empty
+from editgauge.core.paths import PathLike
+from editgauge.documents.markdown import write_markdown
+from editgauge.study.analysis.analyze import analyze
+from editgauge.study.analysis.screening import counted, exclusions
+from editgauge.study.analysis.tables import study_report
+from editgauge.study.design.materials import MATERIALS_FILE, PICTURES_FOLDER, load_picture
+from editgauge.study.folder import PROTOCOL_FILE, Study, open_study
+from editgauge.study.judge.log import log_file, model_votes
+from editgauge.study.votes import RECORD_COLUMNS
+from editgauge.tables.writing import to_csv
+
+EXPORTED_VOTES = "votes.csv"
+
+
+def export_study(study: PathLike, out: PathLike, *, pictures: bool = False) -> Path:
+    """Write a study's protocol, answers and results into a new folder, and return its path.
+
+    Raters get new names, drawn at random and kept nowhere. Links, clock times and the seed of the
+    assignment are left out.
+
+    Args:
+        study: The study's folder.
+        out: A folder that is empty or does not exist yet.
+        pictures: Add the blinded pictures that the raters saw.
+
+    Raises:
+        InputError: `out` holds something, or the study cannot be analysed.
+    """
+    opened, folder = open_study(study), require_empty(Path(out))
+    for name, content in _tables(opened).items():
+        write_atomically(folder / name, content)
+    if pictures:
+        for name, content in _pictures(opened):
+            write_atomically(folder / name, content)
+    return folder
+
+
+def _tables(study: Study) -> dict[str, str | bytes]:
+    history, people, models = study.history(), study.votes(), model_votes(study)
+    raters = sorted({*history["rater"], *people.table["rater"]})
+    random.SystemRandom().shuffle(raters)
+    names = {rater: f"rater-{number:03}" for number, rater in enumerate(raters, start=1)}
+
+    def anonymised(table: pd.DataFrame) -> pd.DataFrame:
+        renamed = table.assign(rater=table["rater"].map(names))
+        return renamed.sort_values("rater", kind="stable", ignore_index=True)
+
+    people = replace(people, table=anonymised(people.table))
+    results = analyze(people, models)
+    answers = people.table.assign(excluded=people.table["rater"].map(exclusions(people)))
+    files: dict[str, str | bytes] = {
+        PROTOCOL_FILE: study.protocol_text,
+        MATERIALS_FILE: study.materials.model_dump_json(indent=2, exclude={"seed"}),
+        EXPORTED_VOTES: to_csv(counted(people).drop(columns=list(RECORD_COLUMNS))),
+        "answers.csv": to_csv(answers),
+        "history.csv": to_csv(anonymised(history).drop(columns="time")),
+        "slices.csv": to_csv(study.slices.reset_index(allow_duplicates=True)),
+        "results.json": results.model_dump_json(indent=2) + "\n",
+        "results.md": write_markdown(study_report(results)),
+    }
+    for votes in models:
+        log = log_file(study, str(votes.model))
+        files[f"model-labelled/{log.name}"] = log.read_bytes()
+    return files
+
+
+def _pictures(study: Study) -> Iterator[tuple[str, bytes]]:
+    for task in study.materials.tasks.values():
+        for digest in (*task.inputs.values(), *task.outputs.values()):
+            yield f"{PICTURES_FOLDER}/{digest}.jpg", load_picture(study.path, digest)

@@ -1,0 +1,1 @@
+"""`study judge`: a vision-language model as one more rater."""

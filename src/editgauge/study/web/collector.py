@@ -1,0 +1,99 @@
+"""Taking answers, so that none is lost or doubled. It knows nothing of HTTP."""
+
+import secrets
+from dataclasses import dataclass
+
+from editgauge.core.text import read_text
+from editgauge.study.folder import PROTOCOL_FILE, Study, open_study
+from editgauge.study.store import Slot, Store
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Where a rater stands.
+
+    Attributes:
+        revision: How many answers and undos they have made. The next must quote it.
+        done: How many of `slots` are answered: always the first ones.
+    """
+
+    revision: int
+    done: int
+    slots: list[Slot]
+
+
+class VoteCollector:
+    """A study that is open for votes, for one thread at a time."""
+
+    def __init__(self, study: Study, store: Store) -> None:
+        self._store = store
+        self._adopt(study)
+
+    def _adopt(self, study: Study) -> None:
+        with self._store.transaction():
+            study.assign_in(self._store)
+            self.slots = self._store.slots()
+            self.tokens = self._store.rater_tokens()
+        self.study = study
+        self.organiser_token = self._store.organiser_token()
+        self._raters = {token: rater for rater, token in self.tokens.items()}
+        self._keys = {(r, slot.key): slot for r, slots in self.slots.items() for slot in slots}
+        self._settled = False
+
+    @property
+    def is_frozen(self) -> bool:
+        """Whether the protocol is final."""
+        return self._store.frozen_digest() is not None
+
+    def refresh(self) -> None:
+        """Follow edits to the protocol, up to the first vote.
+
+        Raises:
+            InputError: An edit left the protocol incomplete.
+        """
+        if self._settled:
+            return
+        digest, folder = self.study.protocol_digest, self.study.path
+        if self._store.frozen_digest() == digest:
+            self._settled = True
+        elif read_text(folder / PROTOCOL_FILE)[0] != self.study.protocol_text:
+            self._adopt(open_study(folder))
+
+    def rater(self, token: str) -> str | None:
+        """Return whose link this is."""
+        return self._raters.get(token)
+
+    def is_organiser(self, token: str) -> bool:
+        """Tell whether this is the organiser's link."""
+        return secrets.compare_digest(token.encode(errors="replace"), self.organiser_token.encode())
+
+    def slot(self, rater: str, key: str) -> Slot | None:
+        """Return the slot with that key, if it is this rater's."""
+        return self._keys.get((rater, key))
+
+    def progress(self, rater: str) -> Progress:
+        """Return where a rater stands."""
+        return Progress(*self._store.progress(rater), self.slots[rater])
+
+    def record(
+        self, rater: str, revision: int, key: str, answer: str | None, seconds: float | None = None
+    ) -> bool:
+        """Answer the rater's next slot, or with None undo their last answer.
+
+        Returns:
+            True once it is on the disk, whether from this call or from an equal one before.
+            False if the rater has moved on since `revision`, as in another tab.
+        """
+        if (slot := self.slot(rater, key)) is None:
+            return False
+        store = self._store
+        with store.transaction():
+            events, done = store.progress(rater)
+            if revision != events:
+                return store.has_event(rater, revision, slot.position, answer)
+            if slot.position != (done if answer is None else done + 1):
+                return False
+            if not self._settled:
+                self.study.freeze_in(store)
+            store.add_event(rater, revision, slot.position, answer, seconds)
+        return True

@@ -1,0 +1,73 @@
+"""Serving a study to its raters."""
+
+import logging
+import re
+from collections.abc import Callable
+
+from editgauge.core.paths import PathLike
+from editgauge.study.folder import Study, open_study
+from editgauge.study.store import Store
+from editgauge.study.web.collector import VoteCollector
+from editgauge.study.web.server import run_server
+
+_ENOUGH_POWER = 0.8
+
+
+_SHORTEST_NAME = 3  # Shorter ones, such as `a`, are words in any rubric.
+
+
+log = logging.getLogger(__name__)
+
+
+def serve_study(
+    path: PathLike,
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8750,
+    on_ready: Callable[[dict[str, str]], object] | None = None,
+) -> None:
+    """Serve a study to its raters, until interrupted. Links stay valid across restarts.
+
+    Args:
+        path: The folder that `new_study` made.
+        host: The address to listen on. By default, only this machine can connect.
+        port: 0 takes any free one.
+        on_ready: Gets the link of each rater, and of `organiser`. By default they are printed.
+
+    Raises:
+        InputError: The protocol is incomplete, it or a picture was altered, or the port is taken.
+    """
+    study = open_study(path)
+    study.check_pictures()
+    _log_plan(study)
+    with Store(study.path) as store:
+        run_server(VoteCollector(study, store), host, port, on_ready or _print_links)
+
+
+def _log_plan(study: Study) -> None:
+    protocol, plan = study.protocol, study.protocol.plan
+    log.info("Plan: %d votes. Power %.2f for an effect of %g.", plan.votes, plan.power, plan.effect)
+    if plan.power < _ENOUGH_POWER:
+        log.warning(
+            "Warning: the power is under %g, so such an effect may well be missed. Before the "
+            "first vote, plan more distinct items or fewer systems.",
+            _ENOUGH_POWER,
+        )
+    examples = [f"{example.description} {example.answer}" for example in protocol.rubric.examples]
+    instructions = filter(None, map(study.instruction, study.materials.tasks))
+    shown = " ".join(
+        [protocol.question, protocol.rubric.text, *protocol.scale, *examples, *instructions]
+    )
+    for name in study.materials.systems:
+        named = re.search(rf"(?<!\w){re.escape(name)}(?!\w)", shown, re.IGNORECASE)
+        if named and len(name) >= _SHORTEST_NAME:
+            log.warning(
+                "Warning: raters will read '%s', which is a system's name. If it means that "
+                "system, reword the protocol or the instruction.",
+                name,
+            )
+
+
+def _print_links(links: dict[str, str]) -> None:
+    print("\n".join(f"{name:<10} {link}" for name, link in links.items()), flush=True)
+    log.info("Send each rater one link, and keep the organiser's. Ctrl+C stops the server.")

@@ -1,1 +1,0 @@
-"""The try-on pipeline on Flux Fill, and its adapters."""

@@ -1,1 +1,0 @@
-"""Training an adapter by flow matching, on exactly the canvases that the pipeline makes."""
