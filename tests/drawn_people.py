@@ -10,7 +10,7 @@ from PIL import Image
 from editgauge.images.resize import resize_image
 from editgauge.metrics.base import Case
 from editgauge.metrics.scene import Scene
-from editgauge.suites.model import Suite, Task
+from editgauge.suites.model import Task
 from tests.fakes import save
 
 SIZE = (384, 288)
@@ -72,7 +72,7 @@ def scene_of(folder, **columns):
         for name, value in ({"source": person(), "mask": LOOSE} | columns).items()
     }
     task = Task("a", "test", **files)
-    return Scene(Suite("drawn", folder, (task,)), task)
+    return Scene(task)
 
 
 def measure(metric, scene, output):

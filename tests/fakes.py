@@ -23,7 +23,7 @@ class CountingBackbone:
 
     def install(self, monkeypatch):
         for name, backbone in BACKBONES.items():
-            monkeypatch.setitem(BACKBONES, name, replace(backbone, load=self._load))
+            monkeypatch.setitem(BACKBONES.built_in, name, replace(backbone, load=self._load))
         return self
 
     def _load(self, weights, device):

@@ -38,7 +38,9 @@ class Counted:
 def count() -> None:
     seen = []
     for name, backbone in BACKBONES.items():
-        BACKBONES[name] = replace(backbone, load=partial(Counted, name, backbone.load, seen))
+        BACKBONES.built_in[name] = replace(
+            backbone, load=partial(Counted, name, backbone.load, seen)
+        )
     try:
         main()
     finally:

@@ -11,6 +11,7 @@ from .core.errors import InputError as InputError
 from .core.errors import ResourceError as ResourceError
 from .core.version import __version__ as __version__
 from .discovery.command import discover as discover
+from .engine.scorer import Scorer as Scorer
 from .generation.command import generate as generate
 from .generation.try_on import try_on as try_on
 from .images.files import read_image as read_image
@@ -19,7 +20,7 @@ from .probe.command import probe_metrics as probe_metrics
 from .protocols.files import format_protocol as format_protocol
 from .release.bundling import release_run as release_run
 from .release.verifying import verify_bundle as verify_bundle
-from .report import render as render
+from .report.rendering import render as render
 from .runs.files import load_run as load_run
 from .runs.model import Run as Run
 from .scoring.checking import check as check

@@ -29,7 +29,7 @@ def service(maker, monkeypatch):
     monkeypatch.setenv("no_proxy", "*")
     monkeypatch.delenv("GOOGLE_API_KEY", raising=False)
     monkeypatch.setenv(KEY_VARIABLES[maker], KEY)
-    monkeypatch.setattr("editgauge.editors.hosted.service._FIRST_BACKOFF", 0.001)
+    monkeypatch.setattr("editgauge.clients.retrying._FIRST_BACKOFF", 0.001)
     # The mock speaks plain HTTP, and loading the root certificates is slow.
     monkeypatch.setattr("ssl.SSLContext.load_verify_locations", lambda *_, **__: None)
     yield server

@@ -6,12 +6,12 @@ from editgauge import generate, score
 from editgauge.core import extras
 from editgauge.core.digests import digest_file
 from editgauge.core.errors import InputError, ResourceError
+from editgauge.engine.jobs import Job, Outcome
 from editgauge.executors import cluster
-from editgauge.executors.cluster import Node, plan_seats
+from editgauge.executors.cluster import Node, plan_slots
 from editgauge.executors.inspection import Findings, node_problems, require_files
 from editgauge.executors.streams import Lost, Stream
-from editgauge.scoring.jobs import Job
-from editgauge.scoring.on_cluster import Miss, shards_by_task
+from editgauge.scoring.on_cluster import shards_by_task
 from editgauge.suites.files import files_of
 from editgauge.suites.model import Task
 from tests.fakes import material_suite, read_manifest, write_manifest
@@ -39,12 +39,14 @@ def node(name, alive=True, gib=256, **resources):
         ([node("a", CPU=8)], "cuda", []),
     ],
 )
-def test_seats(nodes, device, slots):
-    assert [(slot.node.id, slot.cores, slot.gpu) for slot in plan_seats(nodes, device)] == slots
+def test_slots(nodes, device, slots):
+    assert [(slot.node.id, slot.cores, slot.gpu) for slot in plan_slots(nodes, device)] == slots
 
 
 def test_a_task_is_never_split_between_shards():
-    misses = [Miss(Job(Task(task, ""), system), None) for task in "123" for system in "abc"]
+    misses = [
+        Outcome(Job(system, Task(task, ""), None), None) for task in "123" for system in "abc"
+    ]
     shards = shards_by_task(misses, 4)
     assert ["".join(miss.job.task.id for miss in shard) for shard in shards] == ["111222", "333"]
 

@@ -93,7 +93,10 @@ class BatchRunner:
     """Saves each of the many workers the seconds that importing PyTorch takes."""
 
     def __init__(self, device, batch_size):
-        pass
+        self._device = device
+
+    def load(self, backbone, weights):
+        return backbone.load(weights, self._device)
 
     def start(self, extract, inputs, *, half):
         return iter(extract(inputs))
@@ -107,6 +110,6 @@ def resolve_device(name):
 
 
 for name, backbone in BACKBONES.items():
-    BACKBONES[name] = replace(backbone, load=load)
+    BACKBONES.built_in[name] = replace(backbone, load=load)
 sys.modules["editgauge.backbones.batching"] = SimpleNamespace(BatchRunner=BatchRunner)
 features.resolve_device = on_cluster.resolve_device = resolve_device

@@ -31,6 +31,6 @@ def stand_in(monkeypatch):
 
     def install(name, file):
         weights = Weights(str(file), digest_file(file))
-        monkeypatch.setitem(BACKBONES, name, replace(BACKBONES[name], weights=weights))
+        monkeypatch.setitem(BACKBONES.built_in, name, replace(BACKBONES[name], weights=weights))
 
     return install

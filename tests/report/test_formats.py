@@ -14,7 +14,7 @@ from rich.console import Console
 from editgauge.core.column import Column
 from editgauge.core.errors import InputError
 from editgauge.documents.terminal import print_report
-from editgauge.report import FORMATS, render
+from editgauge.report.rendering import FORMATS, render
 from editgauge.report.tables import build_report
 from editgauge.runs.summary.means import summarize
 from tests.synthetic_runs import make_run, material_run, paired_run

@@ -19,7 +19,7 @@ def scene_of(folder, source, mask):
     save(folder / "source/a.png", source)
     save(folder / "mask/a.png", mask)
     suite = load_suite(folder)
-    return Scene(suite, suite.tasks[0])
+    return Scene(suite.tasks[0])
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 import editgauge
 from editgauge.images.resize import resize_image
 from editgauge.metrics.base import Case
-from editgauge.metrics.flags.checks import OutputChecks
+from editgauge.metrics.flags.checks import output_flags
 from editgauge.metrics.flags.pasted_back import pasted_back_flags
 from editgauge.metrics.scene import Scene
 from editgauge.scoring.demo import DEMO_SUITE
@@ -50,14 +50,14 @@ def test_a_strip_without_one_clear_result_is_called_one(folder, order):
 def pasted_back(suite, outputs, step=1):
     (system,) = load_systems(outputs, suite)
     files = [(task, system.files[task.id, 0]) for task in suite.tasks[::step]]
-    return [bool(pasted_back_flags(editgauge.read_image(f), f, Scene(suite, t))) for t, f in files]
+    return [bool(pasted_back_flags(editgauge.read_image(f), f, Scene(t))) for t, f in files]
 
 
 @pytest.mark.parametrize("scale", [1, 0.6, 1.5])
 @pytest.mark.parametrize("suffixes", [["png"], ["jpg"], ["webp"], ["jpg", "png"]])
 def test_pasting_back_is_seen_however_the_output_is_saved(tmp_path, scale, suffixes):
     suite = load_suite(DEMO_SUITE)
-    scene = Scene(suite, suite.tasks[0])
+    scene = Scene(suite.tasks[0])
     image = PIL.Image.fromarray(np.where(scene.mask[..., None], np.uint8(90), scene.source))
     image = image.resize([round(scale * side) for side in image.size], PIL.Image.Resampling.LANCZOS)
     for suffix in suffixes:
@@ -82,7 +82,7 @@ def test_real_runs_and_strips(shared_data):
 
 def echoes(scene, output):
     case = Case(scene, resize_image(output, *scene.size), output.shape[:2])
-    return set(OutputChecks().measure(case, {}).notes) & {"flag:unchanged", "flag:reference"}
+    return set(output_flags(case)) & {"flag:unchanged", "flag:reference"}
 
 
 def resaved(image, scale):
@@ -96,7 +96,7 @@ def resaved(image, scale):
 def scene(request):
     suite = load_suite(DEMO_SUITE)
     task = suite.tasks[1]
-    return Scene(suite, task if request.param == "mask" else replace(task, mask=None))
+    return Scene(task if request.param == "mask" else replace(task, mask=None))
 
 
 @pytest.mark.parametrize("scale", [1, 0.5, 1.5])
@@ -116,8 +116,8 @@ def test_a_small_or_faint_edit_is_an_edit(scene, side, change):
 
 def test_a_frame_full_of_the_swatch_is_right_if_the_mask_asks_for_it(tmp_path):
     suite = load_suite(DEMO_SUITE)
-    everything = save(tmp_path / "mask.png", np.ones(Scene(suite, suite.tasks[1]).size, bool))
-    scene = Scene(suite, replace(suite.tasks[1], mask=everything))
+    everything = save(tmp_path / "mask.png", np.ones(Scene(suite.tasks[1]).size, bool))
+    scene = Scene(replace(suite.tasks[1], mask=everything))
     assert not echoes(scene, scene.reference)
 
 
@@ -138,6 +138,6 @@ def test_real_edits_are_not_taken_for_inputs(shared_data, name):
     suite = load_suite(shared_data / name)
     systems = load_systems(sorted((shared_data / name / "outputs").iterdir()), suite)
     for task in suite.tasks[::5]:
-        scene = Scene(suite, replace(task, mask=None))
+        scene = Scene(replace(task, mask=None))
         for system in systems:
             assert not echoes(scene, editgauge.read_image(system.files[task.id, 0]))

@@ -58,7 +58,9 @@ def test_missing_extras_give_one_command_before_any_work(tmp_path, backbone, cli
 def test_only_the_published_weights_give_fid(tmp_path, monkeypatch):
     inception = registry.BACKBONES["inception"]
     weights = replace(inception.weights, revision=CHECKSUM)
-    monkeypatch.setitem(registry.BACKBONES, "inception", replace(inception, weights=weights))
+    monkeypatch.setitem(
+        registry.BACKBONES.built_in, "inception", replace(inception, weights=weights)
+    )
     head = 'extends = "paired-canonical"\n[backbones.inception]\n'
     (tmp_path / "any-name.pth").write_bytes(b"retrained")
     with pytest.raises(editgauge.InputError, match="another metric under the same name"):

@@ -28,7 +28,7 @@ def pictures(body):
 @pytest.fixture
 def endpoint(monkeypatch):
     monkeypatch.setenv("EDITGAUGE_JUDGE_KEY", KEY)
-    monkeypatch.setattr("editgauge.clients.chat._FIRST_WAIT", 0)
+    monkeypatch.setattr("editgauge.clients.retrying._FIRST_BACKOFF", 0)
     mock = SimpleNamespace(requests=[], reply=lambda body: says('{"answer": "a"}'))
 
     class Handler(BaseHTTPRequestHandler):

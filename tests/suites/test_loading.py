@@ -110,7 +110,7 @@ def test_mask_of_another_size(write_suite, size, settings, remark):
     PIL.Image.open(folder / "m.png").resize(size).save(folder / "m.png")
     suite = load_suite(folder)
     assert remark in suite.warnings[0]
-    mask = task_mask(suite, suite.tasks[0], 40, 60)
+    mask = task_mask(suite.tasks[0], 40, 60)
     assert mask[:20, :30].all()
     assert mask.sum() == 600
 
@@ -135,7 +135,7 @@ def test_settings(write_suite):
     assert (suite.name, suite.protocol) == ("Mine", str(folder / "own.toml"))
     assert suite.balance == suite.axes == ("source",)
     assert suite.families == {"wood": ("oak", "pine")}
-    assert suite.tasks[0].mask_share == task_mask(suite, suite.tasks[0], 40, 60).mean() == 0.75
+    assert suite.tasks[0].mask_share == task_mask(suite.tasks[0], 40, 60).mean() == 0.75
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import pytest
 
-from editgauge.scoring.jobs import digest_suite
 from editgauge.suites.loading import load_suite
 from editgauge.suites.saving import save_suite
 from tests.fakes import material_suite
@@ -18,7 +17,7 @@ def test_part_of_a_suite_loads_as_the_same_tasks(tmp_path, copy):
     if copy:
         (tmp_path / "whole").rename(tmp_path / "gone")
     again = load_suite(tmp_path / "part")
-    assert digest_suite(again) == digest_suite(part)
+    assert again.digest == part.digest
     assert [task.tags for task in again.tasks] == [task.tags for task in part.tasks]
     assert (again.name, again.families) == ("whole", {"x": ("wood",)})
 
@@ -27,4 +26,4 @@ def test_masks_derived_from_parse_maps_stay_derived(shared_data, tmp_path):
     layouts = [file.parent for file in (shared_data / "tryon-layouts").glob("*/test_pairs.txt")]
     suite = load_suite(min(layouts))
     assert any(task.mask_is_derived for task in suite.tasks)
-    assert digest_suite(load_suite(save_suite(suite, tmp_path))) == digest_suite(suite)
+    assert load_suite(save_suite(suite, tmp_path)).digest == suite.digest

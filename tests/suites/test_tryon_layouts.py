@@ -4,7 +4,6 @@ import pytest
 
 import editgauge
 from editgauge.core.errors import InputError
-from editgauge.scoring.jobs import digest_suite
 from editgauge.suites.loading import load_suite
 from editgauge.suites.outputs import load_systems
 from editgauge.suites.pixels import task_mask
@@ -68,7 +67,7 @@ def test_the_faults_of_a_partial_data_set_are_compact_and_come_together(tmp_path
 
 
 def test_tags_are_found_by_person_garment_or_both(tmp_path):
-    before = digest_suite(load_suite(viton_hd(tmp_path)))
+    before = load_suite(viton_hd(tmp_path)).digest
     rows = ["Person,Garment,category,sheer,label", ",00002_00.jpg,saree,,Saree", "2,3,,X,", "9,,,,"]
     write(tmp_path / "tags.csv", "\n".join(rows))
     suite = load_suite(tmp_path)
@@ -78,7 +77,7 @@ def test_tags_are_found_by_person_garment_or_both(tmp_path):
     assert suite.tasks[0].label == "saree"
     assert any(warning.startswith("tags.csv:4: names no person") for warning in suite.warnings)
     write(tmp_path / "tags.csv", "person,sheer\n00001_00,yes")
-    assert digest_suite(load_suite(tmp_path)) != before
+    assert load_suite(tmp_path).digest != before
 
 
 def test_unclear_and_conflicting_tags_are_faults(tmp_path):
@@ -121,7 +120,7 @@ def test_a_derived_mask_takes_garment_and_limbs_but_no_head_or_hands(tmp_path):
     spots = {"face": (24, 48), "top": (50, 48), "arm": (50, 24), "hand": (76, 24)}
     spots |= {"trousers": (85, 48), "leg": (110, 48), "corner": (2, 2)}
     suite = load_suite(dresscode(tmp_path))
-    masks = [task_mask(suite, task, HEIGHT, WIDTH) for task in suite.tasks]
+    masks = [task_mask(task, HEIGHT, WIDTH) for task in suite.tasks]
     assert [{name for name, spot in spots.items() if mask[spot]} for mask in masks] == [
         {"top", "arm"},
         {"trousers", "leg"},
@@ -160,4 +159,4 @@ def test_the_real_layouts(shared_data):
     assert found.systems[0].readable == found.tasks == 5
     assert len(faults_of(folder / "dresscode")) == 3
     runs = shared_data / "tryon-catvton-runs"
-    assert digest_suite(load_suite(runs / "test")) == digest_suite(load_suite(runs))
+    assert load_suite(runs / "test").digest == load_suite(runs).digest

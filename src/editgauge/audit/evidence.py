@@ -1,4 +1,4 @@
-"""Which measurements each kind of task gets, and taking them through the scoring loop."""
+"""Which measurements each kind of task gets, and taking them through the engine."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,29 +12,37 @@ from editgauge.audit.target_evidence import (
     MaterialName,
 )
 from editgauge.audit.truth_evidence import Change, Shape
-from editgauge.backbones.registry import BACKBONES
 from editgauge.cache.store import Cache
-from editgauge.engine.loop import Scorer
+from editgauge.engine.jobs import Job
+from editgauge.engine.loop import Engine
 from editgauge.metrics.base import Metric, NotMeasurable, Reading
 from editgauge.metrics.material.classifier import DEFAULT_FAMILIES
 from editgauge.metrics.material.correctness import Material
 from editgauge.metrics.tryon.correctness import GarmentMatch
-from editgauge.protocols.model import Protocol, Rules
-from editgauge.scoring.jobs import Job
+from editgauge.protocols.model import MetricSet, Protocol
 from editgauge.suites.model import Suite, Task
 
 Kind = Literal["material", "tryon", "edit"]
 
 # A try-on's mask is loose on purpose, and any other edit's may mark where nothing is yet.
-_MEASURES: dict[Kind, tuple[Metric, ...]] = {
-    "material": (
-        *(Pieces(), Outline(), Variety()),
-        *(MaterialName(), MaterialLikeness(), Change(), Shape()),
-    ),
-    "tryon": (Pieces(), GarmentName(), GarmentLikeness(), Change()),
-    "edit": (Pieces(), Change()),
+_MEASURES: dict[Kind, dict[str, Metric]] = {
+    "material": {
+        "pieces": Pieces(),
+        "outline": Outline(),
+        "variety": Variety(),
+        "name": MaterialName(),
+        "likeness": MaterialLikeness(),
+        "change": Change(),
+        "shape": Shape(),
+    },
+    "tryon": {
+        "pieces": Pieces(),
+        "name": GarmentName(),
+        "likeness": GarmentLikeness(),
+        "change": Change(),
+    },
+    "edit": {"pieces": Pieces(), "change": Change()},
 }
-_BATCH_SIZE = 8
 
 
 @dataclass(frozen=True)
@@ -46,7 +54,7 @@ class Evidence:
     reading: Reading
 
     def has(self, measure: str) -> bool:
-        """Tell whether a measure, named by its column, was taken."""
+        """Tell whether a measure was taken."""
         return self._why_not(measure) is None
 
     def of(self, measure: str) -> dict[str, float]:
@@ -60,9 +68,11 @@ class Evidence:
         return self.reading.scores
 
     def _why_not(self, measure: str) -> str | None:
-        if all(metric.columns[0].name != measure for metric in _MEASURES[self.kind]):
+        if (metric := _MEASURES[self.kind].get(measure)) is None:
             return f"it does not apply to {self.kind} tasks"
-        return self.reading.notes.get(measure) if self.task.source else "the task has no source"
+        if not self.task.source:
+            return "the task has no source"
+        return self.reading.notes.get(metric.columns[0].name)
 
 
 def kind_of(task: Task, suite: Suite, protocol: Protocol | None) -> Kind:
@@ -81,19 +91,14 @@ def gather(
     suite: Suite, tasks: Sequence[Task], protocol: Protocol | None, cache: Cache, device: str
 ) -> Iterator[Evidence]:
     """Yield each task's evidence, in no set order. It is cached as scores are."""
-    for kind in _MEASURES:
-        alike = [task for task in tasks if kind_of(task, suite, protocol) == kind]
-        yield from (Evidence(task, kind, Reading()) for task in alike if not task.source)
-        measures = _as_protocol(kind, suite, protocol)
-        scorer = Scorer(suite, measures, cache, device=device, batch_size=_BATCH_SIZE)
-        jobs = (Job(task, "identity", anchor=True) for task in alike if task.source)
-        yield from (Evidence(done.job.task, kind, done.reading) for done in scorer.score(jobs))
-
-
-def _as_protocol(kind: Kind, suite: Suite, chosen: Protocol | None) -> Protocol:
-    metrics = {type(metric).__name__: metric.for_suite(suite) for metric in _MEASURES[kind]}
     # The user's protocol may name local copies of the networks.
-    own = chosen.weights if chosen else {}
-    used = {name for metric in metrics.values() for name in metric.backbones}
-    weights = {name: own.get(name, BACKBONES[name].weights) for name in sorted(used)}
-    return Protocol(Rules(name="audit", version=1, primary=("pieces",)), metrics, weights)
+    weights = protocol.weights if protocol else {}
+    measures = {
+        kind: MetricSet({name: m.for_suite(suite) for name, m in metrics.items()}, weights)
+        for kind, metrics in _MEASURES.items()
+    }
+    kinds = [(task, kind_of(task, suite, protocol)) for task in tasks]
+    yield from (Evidence(task, kind, Reading()) for task, kind in kinds if not task.source)
+    jobs = (Job(kind, task, measures[kind]) for task, kind in kinds if task.source)
+    for done in Engine(cache, device=device).run(jobs):
+        yield Evidence(done.job.task, done.job.tag, done.reading)

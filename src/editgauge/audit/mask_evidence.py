@@ -1,13 +1,13 @@
 """Measurements of a mask against its source. `checks` draws the conclusions."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, fields
 
 import cv2
 import numpy as np
 
-from editgauge.audit.outline import WORKING_AREA, edges, fit_outline
-from editgauge.core.column import Column
+from editgauge.audit.outline import WORKING_AREA, Fit, edges, fit_outline
+from editgauge.core.column import unbounded
 from editgauge.core.types import Floats, Mask
 from editgauge.images.resize import mask_coverage, resize_image, resize_mask, size_for_area
 from editgauge.metrics import views
@@ -20,7 +20,7 @@ _SPECK = 1e-4  # Of the frame.
 class Pieces(Metric):
     """The largest part's share of the frame, the number of specks, and the share of the border."""
 
-    columns = (Column(name="pieces", description="The mask's connected parts"),)
+    columns = unbounded("largest part", "specks", "border")
 
     def measure(self, case: Case, features: Features) -> Reading:
         mask = case.scene.mask
@@ -39,7 +39,7 @@ class Pieces(Metric):
 class Outline(Metric):
     """The fields of `outline.Fit`, and `pixel`: how many of the source's pixels its unit is."""
 
-    columns = (Column(name="outline", description="The outline follows the source's edges"),)
+    columns = unbounded(*(field.name for field in fields(Fit)), "pixel")
 
     def measure(self, case: Case, features: Features) -> Reading:
         scene = case.scene
@@ -56,7 +56,7 @@ class Variety(Metric):
     One surface is more uniform than everything else in the room, so a sound mask gives under 1.
     """
 
-    columns = (Column(name="variety", description="The mask holds one surface"),)
+    columns = unbounded("variety")
     backbones = ("dinov2",)
 
     def needs(self, scene: Scene) -> Mapping[str, Need]:

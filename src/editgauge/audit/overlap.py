@@ -33,7 +33,7 @@ class _Request:
 
     @cached_property
     def mask(self) -> Mask | None:
-        return task_mask(self.suite, self.task, _MASK_SIDE, _MASK_SIDE)
+        return task_mask(self.task, _MASK_SIDE, _MASK_SIDE)
 
     @cached_property
     def words(self) -> tuple[str | None, str]:

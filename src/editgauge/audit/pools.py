@@ -117,7 +117,7 @@ def _overlay(suite: Suite, task: Task, frame: Image | None) -> Image | None:
     """Return the frame with the mask tinted and outlined; on grey if the frame is unreadable."""
     frame = np.full((256, 256, 3), 128, np.uint8) if frame is None else frame
     with suppress(InputError):
-        if (mask := task_mask(suite, task, frame.shape[0], frame.shape[1])) is not None:
+        if (mask := task_mask(task, frame.shape[0], frame.shape[1])) is not None:
             tinted = cv2.addWeighted(frame, 0.65, np.full_like(frame, _TINT), 0.35, 0)
             tinted[~erode(mask, 2)] = _TINT
             return np.where(mask[..., None], tinted, frame).astype(np.uint8)

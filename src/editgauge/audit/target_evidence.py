@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.special import softmax
 
-from editgauge.core.column import Column
+from editgauge.core.column import unbounded
 from editgauge.core.types import Floats, Image, Mask
 from editgauge.images.colour import to_lab
 from editgauge.images.resize import mask_coverage, resize_image
@@ -43,7 +43,7 @@ class MaterialName(Metric):
     the best in its family. The note `seen` is the likeliest label.
     """
 
-    columns = (Column(name="name", description="The label names what is shown"),)
+    columns = unbounded("named", "lag")
     requires = ("label",)
     backbones = ("dinov2", "siglip")
 
@@ -117,7 +117,7 @@ class MaterialLikeness(Metric):
     It is the DINOv2 similarity of their tiles, less their distance in mean colour over 60.
     """
 
-    columns = (Column(name="likeness", description="A region looks like the reference"),)
+    columns = unbounded("source likeness", "truth likeness")
     requires = ("source", "mask", "reference")
     backbones = ("dinov2",)
 
@@ -165,7 +165,7 @@ def _frames(scene: Scene) -> tuple[Role, ...]:
 
 def _unlabelled(scene: Scene) -> Scene:
     """A wrong label has a check of its own, and must not lower the match with the reference."""
-    return Scene(scene.suite, replace(scene.task, label=None))
+    return Scene(replace(scene.task, label=None))
 
 
 def _whole(scene: Scene, image: Image) -> Image:

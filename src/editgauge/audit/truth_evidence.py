@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from editgauge.audit.outline import WORKING_AREA
-from editgauge.core.column import Column
+from editgauge.core.column import unbounded
 from editgauge.core.types import Floats, Mask
 from editgauge.images.colour import to_lab
 from editgauge.images.regions import blur_within, dilate
@@ -37,7 +37,7 @@ class Change(Metric):
     has changed only if its texture is new too, or if its colour is plainly another.
     """
 
-    columns = (Column(name="change", description="Where the truth differs from the source"),)
+    columns = unbounded("change inside", "change outside", "changed inside", "changed outside")
     requires = ("source", "truth", "mask")
     backbones = ("dinov2",)
 
@@ -73,7 +73,7 @@ class Change(Metric):
 class Shape(Metric):
     """The depth error of `structure`, and `harmony`, with the truth as the output."""
 
-    columns = (Column(name="shape", description="The truth keeps the surface's shape"),)
+    columns = unbounded("depth error", "harmony")
     requires = ("source", "truth", "mask")
     backbones = ("dinov2",)
 

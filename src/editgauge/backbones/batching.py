@@ -11,6 +11,8 @@ import numpy as np
 import torch
 
 from editgauge.backbones.devices import is_out_of_memory
+from editgauge.backbones.hub import Weights
+from editgauge.backbones.registry import Backbone
 from editgauge.core.types import Floats, Image
 
 log = logging.getLogger(__name__)
@@ -40,20 +42,29 @@ class BatchRunner:
         self._device = device
         self._batch_size = min(batch_size, _CPU_BATCH) if device == "cpu" else batch_size
         self._fitting: dict[Extract, int] = {}
-        self._threads = torch.get_num_threads()
-        self._workers = min(self._threads, _MAX_WORKERS) if device == "cpu" else 1
-        self._pool = ThreadPoolExecutor(self._workers, initializer=self._share_cores)
+        self._pool: ThreadPoolExecutor | None = None
+
+    def load(self, backbone: Backbone, weights: Weights) -> object:
+        """Load a network, and leave the caller's random numbers as they were."""
+        with torch.random.fork_rng(devices=[]):
+            return backbone.load(weights, self._device)
 
     def close(self) -> None:
-        """Stop after the batches that are under way."""
-        self._pool.shutdown(cancel_futures=True)
-        torch.set_num_threads(self._threads)
+        """Stop after the batches that are under way. It can be started again."""
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+            torch.set_num_threads(self._threads)
+        self._pool = None
 
     def start(self, extract: Extract, inputs: Sequence[Any], *, half: bool) -> Iterator[Floats]:
         """Return each input's answer as it comes.
 
         Several workers begin at once. A single one, as on a GPU, runs a batch when it is asked for.
         """
+        if self._pool is None:
+            self._threads = torch.get_num_threads()
+            self._workers = min(self._threads, _MAX_WORKERS) if self._device == "cpu" else 1
+            self._pool = ThreadPoolExecutor(self._workers, initializer=self._share_cores)
         answer = partial(self._answer, extract, half)
         first_use = extract not in self._fitting
         size = self._fitting.setdefault(extract, self._batch_size)
@@ -74,8 +85,9 @@ class BatchRunner:
         answers: list[Floats] = []
         while part := batch[len(answers) :][: self._fitting[extract]]:
             try:
-                with torch.autocast(torch.device(self._device).type, torch.float16, enabled=half):
-                    found = extract(part)
+                kind = torch.device(self._device).type
+                with torch.inference_mode(), torch.autocast(kind, torch.float16, enabled=half):
+                    found = np.asarray(extract(part))
             except (RuntimeError, MemoryError) as error:
                 if len(part) == 1 or not is_out_of_memory(error):
                     raise

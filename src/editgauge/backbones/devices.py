@@ -14,6 +14,12 @@ def check_device_name(name: str) -> None:
         )
 
 
+def check_batch_size(size: int) -> None:
+    """Refuse a batch that could hold nothing."""
+    if size < 1:
+        raise InputError(f"{option('batch_size')}: got {size}, but it must be at least 1.")
+
+
 def resolve_device(name: str) -> str:
     """Return the device to use. `auto` is CUDA, else MPS, else the CPU; others must be present."""
     import torch

@@ -11,6 +11,7 @@ from editgauge.backbones.pose_frames import VITPOSE_BASE
 from editgauge.core.digests import digest_data, digest_file
 from editgauge.core.errors import InputError, ResourceError
 from editgauge.core.extras import require_extra
+from editgauge.core.plugins import Registry
 
 Loader = Callable[[Weights, str], object]
 
@@ -54,7 +55,7 @@ def _lazily(module: str, name: str) -> Loader:
     return load
 
 
-BACKBONES = {
+_BUILT_IN = {
     "dinov2": Backbone(
         _lazily("dinov2", "Dinov2"),
         DINOV2_SMALL,
@@ -67,6 +68,7 @@ BACKBONES = {
     "lpips_alex": Backbone(_lazily("perceptual", "LpipsAlex"), ALEXNET, extra="lpips", fixed=True),
     "lpips_vgg": Backbone(_lazily("perceptual", "LpipsVgg"), VGG16, extra="lpips", fixed=True),
 }
+BACKBONES = Registry("backbone", _BUILT_IN, Backbone)
 
 
 def require_extras(names: Iterable[str], asker: str) -> None:

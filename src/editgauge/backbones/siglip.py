@@ -64,7 +64,7 @@ class Siglip:
         return functional.normalize(pooled).cpu().numpy()
 
     def _read(self, images: Sequence[Image]) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        pixels = upload(images, self._device).permute(0, 3, 1, 2) / 255
+        pixels = upload(images, self._device).permute(0, 3, 1, 2).float() / 255
         pixels = functional.interpolate(pixels, self._vision.side, mode="bilinear")
         tokens = self._vision.tokens(2 * pixels[:, :3] - 1)
         coverage = functional.avg_pool2d(pixels[:, 3:], self._vision.patch).flatten(1)

@@ -3,18 +3,19 @@
 import re
 from pathlib import Path
 
-from pydantic import BaseModel, ByteSize, ConfigDict, TypeAdapter
+from pydantic import ByteSize, TypeAdapter
 
 from editgauge.cache.store import cache_folder
 from editgauge.cache.upkeep import list_items, read_cap, shrink, write_cap
 from editgauge.core.errors import InputError, ResourceError
+from editgauge.core.record import Frozen
 from editgauge.core.wording import option
 
 # A unit is required: a bare "5" is seldom meant as bytes, and would empty the cache.
 _SIZE = re.compile(r"(\d{1,15}(?:\.\d+)?) *(?:([kmgt]i?)b?|b)")
 
 
-class CacheState(BaseModel):
+class CacheState(Frozen):
     """The cache after `manage_cache`. Sizes are bytes on the disk.
 
     Attributes:
@@ -24,8 +25,6 @@ class CacheState(BaseModel):
         freed: What this call deleted.
         in_use: What it would have deleted, if a running program did not need it.
     """
-
-    model_config = ConfigDict(frozen=True)
 
     folder: Path
     files: int

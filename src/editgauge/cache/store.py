@@ -3,8 +3,10 @@
 import json
 import os
 import zlib
+from collections import OrderedDict
 from contextlib import suppress
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import safetensors.numpy
@@ -17,6 +19,7 @@ from editgauge.core.types import Floats
 ENTRIES_FOLDER = "entries"
 
 _CHECKSUM_BYTES = 4
+_MEMORY_BYTES = 128 * 2**20  # The features of a few hundred sources.
 
 
 def cache_folder() -> Path:
@@ -34,6 +37,15 @@ class Cache:
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = folder or cache_folder()
         self.write_error: str | None = None
+
+    def warnings(self) -> list[str]:
+        """Say so if a write has failed."""
+        if not self.write_error:
+            return []
+        return [
+            f"The cache in {self.folder} cannot be written ({self.write_error}), so this work will "
+            "be done again, and a report may lack maps. Set EDITGAUGE_CACHE to a writable folder."
+        ]
 
     def get_json(self, key: str) -> Any | None:
         """Return the value stored under `key`, or None."""
@@ -74,6 +86,29 @@ class Cache:
             write_atomically(self._path(key), _checksum(key, payload) + payload)
         except ResourceError as error:
             self.write_error = getattr(error.__cause__, "strerror", None) or str(error)
+
+
+class MemoryCache(Cache):
+    """Writes nothing, and keeps the most recently used entries."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._entries: OrderedDict[str, bytes] = OrderedDict()
+        self._size = 0
+        self._lock = Lock()
+
+    def _read(self, key: str) -> bytes | None:
+        with self._lock:
+            if key in self._entries:
+                self._entries.move_to_end(key)
+            return self._entries.get(key)
+
+    def _write(self, key: str, payload: bytes) -> None:
+        with self._lock:
+            self._size += len(payload) - len(self._entries.pop(key, b""))
+            self._entries[key] = payload
+            while self._size > _MEMORY_BYTES:
+                self._size -= len(self._entries.popitem(last=False)[1])
 
 
 def _checksum(key: str, payload: bytes) -> bytes:

@@ -101,6 +101,9 @@ def main(arguments: list[str] | None = None) -> None:
         # exit, would take a quarter of a short command's time.
         gc.set_threshold(50_000, 20, 100)
         atexit.register(gc.freeze)
+        # Freeing a block of under 32 MiB raises glibc's M_MMAP_THRESHOLD to its size. Smaller ones
+        # are then reused, which spares a tenth of the work on pixels.
+        bytes(31 * 2**20)
     log, handler = logging.getLogger("editgauge"), logging.StreamHandler(sys.stderr)
     log.addHandler(handler)
     log.setLevel(logging.INFO)

@@ -22,6 +22,10 @@ Protocol = Annotated[
     str | None,
     Option(metavar="NAME|FILE", help="The protocol to follow. By default, what the suite implies."),
 ]
+Metric = Annotated[
+    list[str] | None,
+    Option(metavar="M", help="Add file.py:function, module:function or a metric. Repeatable."),
+]
 Pairs = Annotated[
     Literal["paired", "unpaired"] | None,
     Option(help="For VITON-HD and DressCode: each person's own garment, or the one listed."),

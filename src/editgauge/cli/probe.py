@@ -30,10 +30,7 @@ def probe(
         list[str] | None,
         Option(metavar="[NAME=]DIR", help="Other right outputs, named by id. Repeatable."),
     ] = None,
-    metric: Annotated[
-        list[str] | None,
-        Option(metavar="M", help="Add file.py:function, module:function or a metric. Repeatable."),
-    ] = None,
+    metric: options.Metric = None,
     fault: Annotated[
         list[str] | None,
         Option(metavar="NAME", help="Plant only this fault, such as colour-cast. Repeatable."),

@@ -14,6 +14,7 @@ def score(
     outputs: Annotated[list[str], Argument(help=options.OUTPUTS_HELP)],
     out: options.Out,
     protocol: options.Protocol = None,
+    metric: options.Metric = None,
     pairs: options.Pairs = None,
     by: Annotated[
         list[str] | None, Option(metavar="AXIS", help="Show this axis; repeatable. Default: all.")
@@ -41,6 +42,7 @@ def score(
         outputs,
         out=out,
         protocol=protocol,
+        metrics=metric or (),
         pairs=pairs,
         by=by or (),
         balance=balance,

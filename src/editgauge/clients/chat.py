@@ -1,10 +1,10 @@
 """A client for any OpenAI-compatible chat endpoint."""
 
-import time
 from collections.abc import Sequence
 
 import httpx2
 
+from editgauge.clients.retrying import LONGEST_PAUSE, Transient, retrying
 from editgauge.clients.services import (
     ABOUT_THE_REQUEST,
     is_plain_url,
@@ -19,8 +19,7 @@ from editgauge.core.wording import option
 KEY_VARIABLE = "EDITGAUGE_JUDGE_KEY"
 """Its own variable, so that a key meant for one service is never sent to another."""
 
-_ATTEMPTS = 5
-_FIRST_WAIT, _LONGEST_WAIT = 0.5, 120.0
+_RETRIES = 4
 _TIMEOUT = 180.0
 
 
@@ -56,26 +55,29 @@ class ChatClient:
                 quota, or a service that stays down.
         """
         body = {"model": self._model, "messages": [{"role": "user", "content": parts}]}
-        wait = 0.0
-        for attempt in range(_ATTEMPTS):
-            time.sleep(wait)
-            wait = _FIRST_WAIT * 2**attempt
-            try:
-                response = self._http.post(self._url, json=body)
-            except httpx2.HTTPError as error:
-                cause = without_key(str(error), self._key) or type(error).__name__
-                continue
-            status, text = response.status_code, without_key(response.text, self._key)
-            if response.is_success:
-                return without_key(_content(response), self._key)
-            cause = f"HTTP {status}: {' '.join(text.split())[:200]}"
-            if status in ABOUT_THE_REQUEST:
-                raise Unanswered(cause)
-            if "insufficient_quota" in text or not is_transient(status):
-                break
-            if (asked := retry_after(response.headers)) is not None:
-                wait = min(asked, _LONGEST_WAIT)
-        raise ResourceError(
+        try:
+            return retrying(_RETRIES)(self._post, body)
+        except Transient as failure:
+            raise self._stop(str(failure)) from None
+
+    def _post(self, body: object) -> str:
+        try:
+            response = self._http.post(self._url, json=body)
+        except httpx2.HTTPError as error:
+            raise Transient(without_key(str(error), self._key) or type(error).__name__) from None
+        if response.is_success:
+            return without_key(_content(response), self._key)
+        status, text = response.status_code, without_key(response.text, self._key)
+        cause = f"HTTP {status}: {' '.join(text.split())[:200]}"
+        if status in ABOUT_THE_REQUEST:
+            raise Unanswered(cause)
+        pause = retry_after(response.headers)
+        if "insufficient_quota" in text or not is_transient(status) or (pause or 0) > LONGEST_PAUSE:
+            raise self._stop(cause)
+        raise Transient(cause, pause)
+
+    def _stop(self, cause: str) -> ResourceError:
+        return ResourceError(
             f"{self._url}: {cause}. Check the address, the model and {KEY_VARIABLE}, then run the "
             "command again: the answers so far are kept."
         )

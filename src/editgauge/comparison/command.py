@@ -1,17 +1,16 @@
 """Deciding whether a candidate may replace a baseline."""
 
-import os
 from collections.abc import Sequence
 
 from editgauge.comparison.verdicts import DEFAULT_MARGIN, Comparison, compare_systems
-from editgauge.runs.files import load_run
+from editgauge.core.paths import PathLike
+from editgauge.core.text import listed
+from editgauge.runs.files import as_run
 from editgauge.runs.model import Run
-
-_RunOrFolder = Run | str | os.PathLike[str]
 
 
 def compare(
-    run: _RunOrFolder,
+    run: Run | PathLike,
     baseline: str,
     candidate: str,
     *,
@@ -19,7 +18,7 @@ def compare(
     by: str | Sequence[str] = (),
     margin: float = DEFAULT_MARGIN,
     strict: bool = False,
-    baseline_run: _RunOrFolder | None = None,
+    baseline_run: Run | PathLike | None = None,
 ) -> Comparison:
     """Compare two systems task by task, for each metric and slice.
 
@@ -37,21 +36,20 @@ def compare(
         strict: Pass only if every slice's interval rules out such a loss too.
         baseline_run: The run that holds the baseline, if that is not `run`.
 
+    Returns:
+        The `outcome`, its `verdict` in a sentence, and `rows` for each metric and slice.
+
     Raises:
         InputError: A run cannot be read, a name is unknown, or the two runs differ in their suite
             or protocol.
     """
     return compare_systems(
-        _loaded(run),
+        as_run(run),
         baseline,
         candidate,
-        metrics=[metrics] if isinstance(metrics, str) else metrics,
-        by=[by] if isinstance(by, str) else by,
+        metrics=listed(metrics),
+        by=listed(by),
         margin=margin,
         strict=strict,
-        baseline_run=None if baseline_run is None else _loaded(baseline_run),
+        baseline_run=None if baseline_run is None else as_run(baseline_run),
     )
-
-
-def _loaded(run: _RunOrFolder) -> Run:
-    return run if isinstance(run, Run) else load_run(run)

@@ -66,7 +66,8 @@ def _protocol_change(before: RunInfo, after: RunInfo) -> str:
 
 def _parameters(info: RunInfo) -> dict[str, Any]:
     settings = {key: value for key, value in info.protocol.items() if key not in _COSMETIC}
-    return settings | {"weights": info.weights}
+    own = {name: f"code {digest[:8]}" for name, digest in info.own_metrics.items()}
+    return settings | {"weights": info.weights, "own metric": own}
 
 
 def _changes(before: Mapping[str, Any], after: Mapping[str, Any], prefix: str) -> Iterator[str]:

@@ -4,6 +4,7 @@ from typing import Literal
 
 from editgauge.core.column import Column
 from editgauge.core.record import Record
+from editgauge.documents.html import write_html
 from editgauge.runs.summary.records import Difference, ProtocolId
 
 COMPARISON_FORMAT = 1
@@ -60,6 +61,11 @@ class Comparison(Record):
     findings: tuple[str, ...]
     warnings: tuple[str, ...]
     rows: tuple[ComparisonRow, ...]
+
+    def _repr_html_(self) -> str:
+        from editgauge.comparison.tables import comparison_report
+
+        return write_html(comparison_report(self))
 
     @property
     def exit_status(self) -> int:

@@ -1,9 +1,14 @@
 """What a score is called, and what values it can take."""
 
-from pydantic import BaseModel, ConfigDict
+from typing import Any
+
+from pydantic import model_validator
+
+from editgauge.core.errors import suggest
+from editgauge.core.record import Frozen
 
 
-class Column(BaseModel):
+class Column(Frozen):
     """One per-output score.
 
     Attributes:
@@ -18,8 +23,6 @@ class Column(BaseModel):
         experimental: It has not been shown to see its fault, and is marked wherever it appears.
     """
 
-    model_config = ConfigDict(frozen=True)
-
     name: str
     description: str = ""
     low: float | None = 0.0
@@ -28,3 +31,16 @@ class Column(BaseModel):
     higher_is_better: bool = True
     all_or_nothing: bool = False
     experimental: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown(cls, given: Any) -> Any:
+        if isinstance(given, dict) and (unknown := sorted(given.keys() - cls.model_fields)):
+            hint = suggest(unknown[0], cls.model_fields)
+            raise ValueError(f"a Column has no setting '{unknown[0]}'. {hint}")
+        return given
+
+
+def unbounded(*names: str) -> tuple[Column, ...]:
+    """Return columns that can take any value."""
+    return tuple(Column(name=name, low=None, high=None) for name in names)

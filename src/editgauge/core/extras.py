@@ -13,7 +13,7 @@ EXTRAS = {
     "openai": ("openai",),
     "parquet": ("pyarrow",),
     "ray": ("ray",),
-    "tryon": ("diffusers", "accelerate", "sentencepiece", "peft"),
+    "tryon": ("diffusers", "accelerate", "sentencepiece", "peft", "matplotlib"),
 }
 """The modules that each extra of `pyproject.toml` brings."""
 

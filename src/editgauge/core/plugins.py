@@ -22,7 +22,8 @@ T = TypeVar("T")
 class Registry(Mapping[str, T]):
     """The built-in things of one kind, then the installed ones, each imported on first use.
 
-    If `base` is given, an installed one must be a subclass of it.
+    If `base` is given, an installed one must be a subclass or an instance of it, as the
+    built-in ones are.
     """
 
     def __init__(self, kind: str, built_in: Mapping[str, T], base: type | None = None) -> None:
@@ -43,10 +44,11 @@ class Registry(Mapping[str, T]):
             raise InputError(
                 f"The plugin {entries[0].value} failed to load: {error!r}. Fix or uninstall it."
             ) from error
-        if self._base and not (isinstance(found, type) and issubclass(found, self._base)):
-            raise InputError(
-                f"The plugin {entries[0].value} must be a subclass of {self._base.__name__}."
-            )
+        classes = all(isinstance(thing, type) for thing in self.built_in.values())
+        kind = found if classes else type(found)
+        if self._base and not (isinstance(kind, type) and issubclass(kind, self._base)):
+            wanted = f"{'a subclass' if classes else 'an instance'} of {self._base.__name__}"
+            raise InputError(f"The plugin {entries[0].value} must be {wanted}.")
         return found
 
     def __iter__(self) -> Iterator[str]:

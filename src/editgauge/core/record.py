@@ -2,6 +2,8 @@
 
 import json
 import math
+from collections.abc import Iterator, Sized
+from html import escape
 from pathlib import Path
 from typing import TypeVar
 
@@ -9,19 +11,47 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from editgauge.core.errors import InputError
 
+Stored = TypeVar("Stored", bound=BaseModel)
 
-class Record(BaseModel):
-    """A frozen result that holds only finite numbers."""
+_LONGEST_REPR = 400  # Characters of one field; enough for an edit's scores.
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+class Frozen(BaseModel):
+    """A result that cannot be changed, and that shows itself briefly however much it holds."""
+
+    model_config = ConfigDict(frozen=True)
+
+    def __repr_args__(self) -> Iterator[tuple[str, object]]:
+        return ((name, _brief(value)) for name, value in self)
+
+    def _repr_html_(self) -> str:
+        cells = ((name, escape(str(_brief(value)))) for name, value in self)
+        rows = "".join(f"<tr><th>{name}</th><td>{text}</td></tr>" for name, text in cells)
+        return f"<table><caption>{type(self).__name__}</caption>{rows}</table>"
+
+
+class Record(Frozen):
+    """One that holds only finite numbers."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+
+class _Elided(str):
+    __repr__ = str.__str__
+
+
+def _brief(value: object) -> object:
+    if len(repr(value)) <= _LONGEST_REPR:
+        return value
+    if isinstance(value, str):
+        return value[:_LONGEST_REPR] + "..."
+    size = f" of {len(value):,}" if isinstance(value, Sized) else ""
+    return _Elided(f"<{type(value).__name__}{size}>")
 
 
 def nan_to_none(value: float) -> float | None:
     """Return a number as a `Record` can hold it: None in place of NaN."""
     return float(value) if math.isfinite(value) else None
-
-
-Stored = TypeVar("Stored", bound=BaseModel)
 
 
 def parse_stored(

@@ -16,7 +16,7 @@ from editgauge.discovery.search import Discovery, find_weak_slices
 from editgauge.documents.contact_sheet import Strip, contact_sheet, is_contact_sheet
 from editgauge.images.files import read_image
 from editgauge.report.saving import save_run
-from editgauge.runs.files import load_run
+from editgauge.runs.files import as_run, load_run
 from editgauge.runs.model import Run
 from editgauge.scoring.locate import scored_suite, scored_systems
 from editgauge.tables.reading import column_key
@@ -47,7 +47,7 @@ def discover(
         InputError: A name is not in the run, the axis would replace one of the suite's, or
             `examples` would replace a file that is no earlier sheet.
     """
-    run = run if isinstance(run, Run) else load_run(run)
+    run = as_run(run)
     axis = None if write_axis is None else _new_axis(run, write_axis)
     if examples is not None:
         _check_sheet(Path(examples))

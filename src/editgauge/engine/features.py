@@ -13,10 +13,10 @@ from editgauge.backbones.devices import resolve_device
 from editgauge.backbones.registry import BACKBONES
 from editgauge.cache.store import Cache
 from editgauge.core.digests import digest_array, digest_data
-from editgauge.core.errors import ResourceError
+from editgauge.core.errors import InputError, ResourceError
 from editgauge.core.types import Floats, Image
 from editgauge.core.wording import option
-from editgauge.protocols.model import Protocol
+from editgauge.protocols.model import Network
 
 if TYPE_CHECKING:
     from editgauge.backbones.batching import BatchRunner
@@ -30,7 +30,7 @@ class Request:
     """One input for one feature. Requests with equal keys have equal answers."""
 
     key: str
-    backbone: str
+    network: Network
     feature: str
     content: Image | tuple[str, ...]
     shared: bool  # Other outputs will ask for it too.
@@ -45,30 +45,29 @@ _Started = list[tuple[list[Request], Iterable[Floats]]]
 class FeatureStore:
     """Holds the networks, each loaded only when a feature of it is in no cache."""
 
-    def __init__(self, protocol: Protocol, cache: Cache, device: str, batch_size: int) -> None:
+    def __init__(self, cache: Cache, device: str, batch_size: int) -> None:
         self.device: str | None = None
-        self._protocol = protocol
         self._cache = cache
         self._wanted_device = device
         self._batch_size = batch_size
-        self._networks: dict[str, object] = {}
+        self._networks: dict[Network, object] = {}
         self._asked: set[str] = set()
         self._latest: Answers = {}
-        self._passes: BatchRunner | None = None
+        self._runner: BatchRunner | None = None
 
     def close(self) -> None:
         """Let go of threads and features until the next `start`. The networks stay loaded."""
-        if self._passes:
-            self._passes.close()
-        self._passes, self._asked, self._latest = None, set(), {}
+        if self._runner:
+            self._runner.close()
+        self._asked, self._latest = set(), {}
 
     def request(
-        self, backbone: str, feature: str, content: Image | tuple[str, ...], *, shared: bool
+        self, network: Network, feature: str, content: Image | tuple[str, ...], *, shared: bool
     ) -> Request:
         """Key an input by its content, so that equal pictures collapse whoever asks."""
         digest = content if isinstance(content, tuple) else digest_array(content)
-        key = digest_data(backbone, self._protocol.fingerprints[backbone], feature, digest)
-        return Request(key, backbone, feature, content, shared)
+        key = digest_data(network.backbone, network.fingerprint, feature, digest)
+        return Request(key, network, feature, content, shared)
 
     def start(self, requests: Iterable[Request]) -> Callable[[], Answers]:
         """Begin the passes that no cache spares, and return a function that waits for the answers.
@@ -84,7 +83,7 @@ class FeatureStore:
             if key in repeated:
                 continue
             if (known := self._cache.get_array(key)) is None:
-                misses[request.backbone, request.feature, np.shape(request.content)].append(request)
+                misses[request.network, request.feature, np.shape(request.content)].append(request)
             else:
                 cached[key] = known
         started = [(alike, self._compute(alike)) for alike in misses.values()]
@@ -93,7 +92,7 @@ class FeatureStore:
     def _collect(self, repeated: set[str], cached: Answers, started: _Started) -> Answers:
         answers = cached | {key: self._latest[key] for key in repeated}
         for alike, found in started:
-            with self._explaining_failure(alike[0].backbone):
+            with self._explaining_failure(alike[0].network):
                 for request, answer in zip(alike, found, strict=True):
                     answers[request.key] = answer
                     if request.shared or answer.nbytes <= _LARGEST_OUTPUT_FEATURE:
@@ -102,31 +101,34 @@ class FeatureStore:
         return answers
 
     def _compute(self, alike: Sequence[Request]) -> Iterable[Floats]:
-        run = partial(self._run, alike[0].backbone, alike[0].feature)
+        run = partial(self._run, alike[0].network, alike[0].feature)
         if isinstance(alike[0].content, tuple):
             texts = [run(list(request.content)) for request in alike]
             return (np.stack([*rows]) for rows in texts)
         return run([request.content for request in alike])
 
-    def _run(self, backbone: str, feature: str, inputs: Sequence[Any]) -> Iterator[Floats]:
+    def _run(self, network: Network, feature: str, inputs: Sequence[Any]) -> Iterator[Floats]:
         from editgauge.backbones.batching import BatchRunner
 
         self.device = self.device or resolve_device(self._wanted_device)
-        self._passes = self._passes or BatchRunner(self.device, self._batch_size)
-        if backbone not in self._networks:
-            weights = self._protocol.weights[backbone]
-            self._networks[backbone] = BACKBONES[backbone].load(weights, self.device)
-        extract = getattr(self._networks[backbone], feature)
-        with self._explaining_failure(backbone):
-            return self._passes.start(extract, inputs, half=self._protocol.is_half(backbone))
+        self._runner = self._runner or BatchRunner(self.device, self._batch_size)
+        if network not in self._networks:
+            self._networks[network] = self._runner.load(
+                BACKBONES[network.backbone], network.weights
+            )
+        if (extract := getattr(self._networks[network], feature, None)) is None:
+            raise InputError(
+                f"A metric needs '{feature}', which is no feature of {network.backbone}."
+            )
+        with self._explaining_failure(network):
+            return self._runner.start(extract, inputs, half=network.half)
 
     @contextmanager
-    def _explaining_failure(self, backbone: str) -> Iterator[None]:
+    def _explaining_failure(self, network: Network) -> Iterator[None]:
         try:
             yield
         except RuntimeError as error:
             raise ResourceError(
-                f"{self._protocol.weights[backbone].model}: failed on {self.device}: "
-                f"{error}\nFree some memory or choose another {option('device')}, and run the "
-                "command again: finished work is kept."
+                f"{network.weights.model}: failed on {self.device}: {error}\nFree some memory or "
+                f"choose another {option('device')}, and run it again: finished work is kept."
             ) from error

@@ -32,7 +32,7 @@ class WorkerSlot:
     gpu: bool
 
 
-def plan_seats(nodes: Iterable[Mapping[str, Any]], device: str) -> list[WorkerSlot]:
+def plan_slots(nodes: Iterable[Mapping[str, Any]], device: str) -> list[WorkerSlot]:
     """Return a slot for each GPU or, where none is to be used, for about every four cores.
 
     Args:
@@ -81,7 +81,7 @@ class Cluster:
         import ray
 
         device = self.device if gpus else "cpu"
-        if slots := plan_seats(ray.nodes(), device):
+        if slots := plan_slots(ray.nodes(), device):
             return slots
         lacking, other = (
             ("GPU", f", or use {option('device', 'auto')}") if device == "cuda" else ("CPU", "")

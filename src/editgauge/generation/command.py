@@ -10,6 +10,7 @@ from editgauge.core.errors import InputError, suggest
 from editgauge.core.folders import lock_folder
 from editgauge.core.paths import PathLike
 from editgauge.core.progress import progress_bar
+from editgauge.core.text import listed
 from editgauge.core.wording import option
 from editgauge.executors.choice import Executor, choose_cluster
 from editgauge.executors.cluster import Cluster
@@ -66,7 +67,7 @@ def generate(
     place = choose_cluster(executor, address, device)
     if max_calls is not None and max_calls < 0:
         raise InputError(f"{option('max_calls')}: got {max_calls}, but it cannot be negative.")
-    entries = _chosen(read_systems(Path(systems)), [only] if isinstance(only, str) else only)
+    entries = _chosen(read_systems(Path(systems)), listed(only))
     tasks, _ = load_inputs(suite, (), Cache(), pairs=pairs)
     with place as cluster:
         return generate_entries(

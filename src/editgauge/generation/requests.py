@@ -48,7 +48,7 @@ def make_request(entry: Entry, suite: Suite, task: Task, seed: int) -> Request:
         prompt=prompt_for(entry, task),
         seed=seed,
         source=source,
-        mask=task_mask(suite, task, height, width) if "mask" in shown else None,
+        mask=task_mask(task, height, width) if "mask" in shown else None,
         reference=read_image(task.reference) if task.reference and "reference" in shown else None,
         occluders=task_occluders(task, height, width) if "occluders" in shown else None,
         pose=task_pose(task, height, width) if "keypoints" in shown else None,

@@ -4,13 +4,12 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict
-
+from editgauge.core.record import Frozen
 from editgauge.generation.systems import Entry
 from editgauge.suites.generation_records import GenerationRecord
 
 
-class SystemProgress(BaseModel):
+class SystemProgress(Frozen):
     """The state of one system's folder.
 
     Attributes:
@@ -20,8 +19,6 @@ class SystemProgress(BaseModel):
         left: Outputs that the next run would ask for: those not tried, and those that failed.
         reasons: How many outputs are lacking for each reason.
     """
-
-    model_config = ConfigDict(frozen=True)
 
     name: str
     track: str
@@ -37,15 +34,13 @@ class SystemProgress(BaseModel):
     reasons: dict[str, int]
 
 
-class Generation(BaseModel):
+class Generation(Frozen):
     """What `generate` did or, in a dry run, would do.
 
     Attributes:
         calls: The calls to services that were made, retries included. In a dry run, how many
             would be if none had to be retried.
     """
-
-    model_config = ConfigDict(frozen=True)
 
     dry_run: bool
     calls: int

@@ -74,29 +74,29 @@ def read_image(path: str | os.PathLike[str]) -> Image:
 def decode_image(content: bytes | None, path: str | os.PathLike[str]) -> Image:
     """Do as `read_image`. If the file's `content` is given, `path` only names it in errors."""
     with open_image(path, content) as file:
-        if file.mode in ("I", "F"):
-            raise InputError(
-                Problem(
-                    path,
-                    "its pixels are signed or 32-bit numbers, which have no fixed range. Save it "
-                    "with 8 or 16 bits per channel.",
-                )
+        return pixels_of(file, path, _header(path, content))
+
+
+def pixels_of(image: PIL.Image.Image, place: object, header: bytes = b"") -> Image:
+    """Do as `read_image` with an opened or a made image. `header` is its file's start."""
+    if image.mode in ("I", "F"):
+        raise InputError(
+            Problem(
+                place,
+                "its pixels are signed or 32-bit numbers, which have no fixed range. Save it with "
+                "8 or 16 bits per channel.",
             )
-        colour, alpha = split_alpha(decode_upright(file))
-        try:
-            colour = to_srgb(_to_8_bits(colour), file.info, _header(path, content))
-        except HighDynamicRange:
-            raise InputError(
-                Problem(
-                    path,
-                    "is HDR (PQ or HLG), which each screen shows in its own way. Export it as "
-                    "sRGB or Display P3.",
-                )
-            ) from None
-        if alpha is not None:
-            page = PIL.Image.new("RGB", colour.size, "white")
-            colour = PIL.Image.composite(colour, page, alpha)
-        return np.array(colour)  # `asarray` would be read-only.
+        )
+    colour, alpha = split_alpha(decode_upright(image))
+    try:
+        colour = to_srgb(_to_8_bits(colour), image.info, header)
+    except HighDynamicRange:
+        text = "is HDR (PQ or HLG), which each screen shows in its own way."
+        raise InputError(Problem(place, f"{text} Export it as sRGB or Display P3.")) from None
+    if alpha is not None:
+        page = PIL.Image.new("RGB", colour.size, "white")
+        colour = PIL.Image.composite(colour, page, alpha)
+    return np.array(colour)  # `asarray` would be read-only.
 
 
 def encode_png(pixels: Image | Mask) -> bytes:
@@ -150,13 +150,14 @@ def open_image(path: str | os.PathLike[str], content: bytes | None = None) -> It
         ) from error
 
 
-def decode_upright(file: ImageFile) -> PIL.Image.Image:
+def decode_upright(file: PIL.Image.Image) -> PIL.Image.Image:
     """Decode an opened image, and turn it the way that its EXIF orientation asks."""
     turn = _turn(file)
-    if file.format == "PNG" and "transparency" in file.info:
-        file.info["transparency"] = _colour_key(file)
-    file.decodermaxblock = _READ_BYTES
-    file.load()
+    if isinstance(file, ImageFile):
+        if file.format == "PNG" and "transparency" in file.info:
+            file.info["transparency"] = _colour_key(file)
+        file.decodermaxblock = _READ_BYTES
+        file.load()
     return file if turn is None else file.transpose(turn)
 
 
@@ -206,7 +207,7 @@ def _why_unidentified(stream: BinaryIO) -> str:
     )
 
 
-def _turn(file: ImageFile) -> PIL.Image.Transpose | None:
+def _turn(file: PIL.Image.Image) -> PIL.Image.Transpose | None:
     # `getexif` would decode a whole PNG, and obey XMP, which browsers ignore. A TIFF has no
     # such block: Pillow turns it itself.
     if not (block := file.info.get("exif")):

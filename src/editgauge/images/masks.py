@@ -42,24 +42,27 @@ def read_mask(
         InputError: The file is unreadable, is a photo, or is a label map and no labels are given.
     """
     with open_image(path) as file:
-        lossy = file.format in _LOSSY_FORMATS
-        image = decode_upright(file)
-        if not labels:
-            mask = _bright_part(path, image, lossy=lossy)
-        elif lossy or (values := _label_values(image)) is None:
-            raise InputError(
-                Problem(
-                    path,
-                    "labels were named, but it is a colour or JPEG image, which has no exact "
-                    "label values. Save it as a palette or greyscale PNG, or name no labels.",
-                )
-            )
-        else:
-            mask = np.isin(values, list(labels))
+        mask = mask_of(file, path, labels)
     return ~mask if invert else mask
 
 
-def _bright_part(path: str | os.PathLike[str], image: PIL.Image.Image, *, lossy: bool) -> Mask:
+def mask_of(opened: PIL.Image.Image, path: object, labels: Collection[int] = ()) -> Mask:
+    """Do as `read_mask` with an opened or a made image, which `path` names in errors."""
+    lossy, image = opened.format in _LOSSY_FORMATS, decode_upright(opened)
+    if not labels:
+        return _bright_part(path, image, lossy=lossy)
+    if lossy or (values := _label_values(image)) is None:
+        raise InputError(
+            Problem(
+                path,
+                "labels were named, but it is a colour or JPEG image, which has no exact label "
+                "values. Save it as a palette or greyscale PNG, or name no labels.",
+            )
+        )
+    return np.isin(values, list(labels))
+
+
+def _bright_part(path: object, image: PIL.Image.Image, *, lossy: bool) -> Mask:
     levels = _levels(image)
     low, high = int(levels.min()), int(levels.max())
     if low == high:
@@ -139,7 +142,7 @@ def _is_label_map(levels: _Levels, counts: NDArray[np.intp]) -> bool:
     return bool(solid >= 3 and 2 * solid > used)
 
 
-def _label_map_problem(path: str | os.PathLike[str], image: PIL.Image.Image) -> str:
+def _label_map_problem(path: object, image: PIL.Image.Image) -> str:
     if (values := _label_values(image)) is None:
         return Problem(
             path,

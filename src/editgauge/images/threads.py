@@ -46,7 +46,6 @@ def image_threads() -> Iterator[ThreadPoolExecutor]:
     Meanwhile OpenCV and NumPy use none of their own, which would only spin beside these. Work
     that is still queued at the end is dropped, so that Ctrl-C does not wait for it.
     """
-    _keep_freed_memory()
     with _one_thread_per_library:
         pool = ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1))
         try:
@@ -59,12 +58,3 @@ def image_threads() -> Iterator[ThreadPoolExecutor]:
 def _numpys_blas() -> ThreadpoolController:
     """Not every BLAS, since PyTorch's must keep its threads."""
     return ThreadpoolController().select(prefix="libscipy_openblas")
-
-
-def _keep_freed_memory() -> None:
-    """Spare a tenth of the work on pixels, which would go into faulting in the same pages again.
-
-    Freeing a block of under 32 MiB raises glibc's M_MMAP_THRESHOLD to its size, for the life of
-    the process. Smaller blocks are then reused, not given back to the system.
-    """
-    bytes(31 * 2**20)

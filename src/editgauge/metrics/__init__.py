@@ -1,4 +1,4 @@
-"""From arrays to scores. Public are `ssim`, `psnr`, and what a plugin needs to define a metric.
+"""The metrics. Public are `ssim`, `psnr`, and what it takes to define a metric or a backbone.
 
 Protocols name the rest. Each name loads on first use.
 """

@@ -1,6 +1,12 @@
+from .base import Backbone as Backbone
+from .base import Case as Case
 from .base import Column as Column
 from .base import Metric as Metric
+from .base import Need as Need
 from .base import NotMeasurable as NotMeasurable
 from .base import Reading as Reading
+from .base import TextNeed as TextNeed
+from .base import Weights as Weights
+from .scene import Scene as Scene
 from .standard.similarity import psnr as psnr
 from .standard.similarity import ssim as ssim

@@ -3,10 +3,12 @@
 from base64 import b64encode
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
+from editgauge.backbones.hub import Weights as Weights
+from editgauge.backbones.registry import Backbone as Backbone
 from editgauge.core.column import Column as Column
 from editgauge.core.memo import Memoized
 from editgauge.core.types import Floats, Image
@@ -115,7 +117,7 @@ class Metric(BaseModel):
         """Return this metric with any parameters that the suite brings."""
         return self
 
-    def fault_in(self, task: Task) -> str | None:
+    def fault_in(self, task: Task[Any]) -> str | None:
         """Say what is wrong with a task, and the fix, if that must stop the run."""
         return None
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 
 import numpy as np
+from pydantic import Field
 
 from editgauge.core.types import Floats, Image, Mask
 from editgauge.images.colour import to_lab
@@ -29,12 +30,22 @@ class InputFeatures(Metric):
     """Gives vectors named `<image>:<what>`, and no score. A vector of length 1 is a trait.
 
     It asks only for features that the protocol's metrics ask for too, so it costs no pass.
+
+    Attributes:
+        beside: Those metrics.
+        protocol: Their digest, which stands for them in the cache's key.
     """
 
     version = 2
     requires = ()
 
-    beside: tuple[Metric, ...]
+    beside: tuple[Metric, ...] = Field(exclude=True)
+    protocol: str
+
+    @property
+    def backbones(self) -> tuple[str, ...]:  # type: ignore[override]
+        """Those of the other metrics."""
+        return tuple(name for metric in self.beside for name in metric.backbones)
 
     def needs(self, scene: Scene) -> Mapping[str, Need]:
         wanted: list[Need | TextNeed] = []

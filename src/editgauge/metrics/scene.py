@@ -1,11 +1,13 @@
 """A task's inputs in memory, shared by every output of that task."""
 
+from typing import Any
+
 from editgauge.core.memo import Memoized
 from editgauge.core.types import Image, Mask
 from editgauge.images.files import image_size, read_image
 from editgauge.images.regions import dilate
 from editgauge.images.resize import resize_image
-from editgauge.suites.model import Suite, Task
+from editgauge.suites.model import InMemory, Task
 from editgauge.suites.pixels import task_mask
 
 
@@ -15,9 +17,8 @@ class Scene(Memoized):
     A metric may use only the inputs that it lists as required, or that it finds in `task`.
     """
 
-    def __init__(self, suite: Suite, task: Task) -> None:
+    def __init__(self, task: Task[Any]) -> None:
         super().__init__()
-        self.suite = suite
         self.task = task
 
     @property
@@ -51,11 +52,13 @@ class Scene(Memoized):
 
 
 def _read(scene: Scene, column: str) -> Image:
-    return read_image(getattr(scene.task, column))
+    given = getattr(scene.task, column)
+    return given.pixels if isinstance(given, InMemory) else read_image(given)
 
 
 def _size(scene: Scene) -> tuple[int, int]:
-    return image_size(scene.task.frame)
+    frame = scene.task.frame
+    return frame.pixels.shape[:2] if isinstance(frame, InMemory) else image_size(frame)
 
 
 def _truth(scene: Scene) -> Image:
@@ -63,7 +66,7 @@ def _truth(scene: Scene) -> Image:
 
 
 def _mask(scene: Scene) -> Mask:
-    mask = task_mask(scene.suite, scene.task, *scene.size)
+    mask = task_mask(scene.task, *scene.size)
     assert mask is not None, "a metric used a mask without requiring one"
     return mask
 

@@ -10,17 +10,18 @@ from editgauge.core.errors import InputError, suggest
 from editgauge.core.folders import lock_folder
 from editgauge.core.paths import PathLike
 from editgauge.core.progress import progress_bar
-from editgauge.core.text import fold
+from editgauge.core.text import fold, listed
 from editgauge.core.wording import option
-from editgauge.engine.loop import Scorer
+from editgauge.engine.loop import Engine
 from editgauge.images.files import read_image
+from editgauge.metrics.own import MetricSpecs
 from editgauge.metrics.scene import Scene
+from editgauge.metrics.standard.distribution import SetMetric
 from editgauge.metrics.tryon.correctness import GarmentMatch
 from editgauge.probe.conclusions import conclude
 from editgauge.probe.edits import GOOD, Recipe, file_for
 from editgauge.probe.faults import FAULTS, HARMLESS
 from editgauge.probe.files import check_replaceable, write_probe
-from editgauge.probe.own_metrics import MetricSpec, add_metrics
 from editgauge.probe.results import Probe
 from editgauge.probe.sampling import draw_sample, find_rival
 from editgauge.probe.subject import Subject
@@ -41,7 +42,7 @@ def probe_metrics(
     good: PathLike | None = None,
     failures: SystemSpecs = (),
     harmless: SystemSpecs = (),
-    metrics: Sequence[MetricSpec] = (),
+    metrics: MetricSpecs = (),
     faults: Sequence[str] | None = None,
     tasks: int = 24,
     seed: int = 0,
@@ -63,8 +64,7 @@ def probe_metrics(
             where it has none a stand-in made from its inputs.
         failures: Folders of failed outputs, as `DIR` or `NAME=DIR`. Each is one more fault.
         harmless: Folders of other right outputs. Each is one more harmless change.
-        metrics: More metrics: functions, `file.py:function`, `module:function`, or the names of
-            built-in or installed metrics.
+        metrics: As for `score`.
         faults: The built-in faults to plant. By default, all.
         tasks: The most tasks to draw, evenly from the suite's slices.
         seed: Decides the sample, and the faults' directions.
@@ -82,8 +82,11 @@ def probe_metrics(
     _refuse(_option_problems(named, tasks=tasks, batch_size=batch_size, seed=seed))
     cache = Cache()
     whole, _ = load_inputs(suite, (), cache, pairs=pairs)
-    specs = [metrics] if isinstance(metrics, str) or callable(metrics) else metrics
-    chosen, functions = add_metrics(choose_protocol(whole, protocol), specs, whole)
+    chosen = choose_protocol(whole, protocol, metrics)
+    if "dinov2" in chosen.weights and not any(
+        isinstance(metric, SetMetric) for metric in chosen.metrics.values()
+    ):  # Its network is loaded anyway.
+        chosen = chosen.adding("frechet_dinov2").for_suite(whole)
     whole = with_derived_axes(whole, chosen.rules.axes, cache)
     plan = make_plan(whole, (), chosen, allow_unbalanced=True)
 
@@ -92,17 +95,17 @@ def probe_metrics(
     sample = _sample(whole, goods, recipe, tasks)
     _refuse(_folder_problems(sample, goods, recipe))
 
-    scorer = Scorer(whole, chosen, cache, device=device, batch_size=batch_size)
+    engine = Engine(cache, device=device, batch_size=batch_size)
     with lock_folder(Path(out)) if out is not None else nullcontext() as folder:
         if folder and not overwrite:
             check_replaceable(folder, plan)
         trial, subjects = Trial(), _subjects(plan, sample, goods, seed)
-        steps = trial.run(subjects, recipe, scorer, chosen.rules.overall, functions)
+        steps = trial.run(subjects, recipe, engine, chosen.measures)
         total = len(sample) * len(recipe.changes)
         with closing(steps), closing(progress_bar(steps, "Probing", total, show=progress)) as shown:
             for _ in shown:
                 pass
-        probe = conclude(trial, plan, recipe, functions, _warnings(whole, goods, recipe, cache))
+        probe = conclude(trial, plan, recipe, _warnings(whole, goods, recipe, cache))
         if folder:
             write_probe(probe, trial, folder)
     return probe
@@ -115,7 +118,7 @@ def _refuse(problems: Iterator[str]) -> None:
 
 def _fault_names(faults: Sequence[str]) -> list[str]:
     """Accept `colour-cast`, which needs no quotes in a shell."""
-    given = [faults] if isinstance(faults, str) else faults
+    given = listed(faults)
     return list(dict.fromkeys(fold(name.replace("-", " ").replace("_", " ")) for name in given))
 
 
@@ -167,11 +170,7 @@ def _warnings(suite: Suite, goods: System | None, recipe: Recipe, cache: Cache) 
         yield from folder.warnings
         if len(folder.seeds) > 1:
             yield f"{folder.name}: only the first seed of each task was used."
-    if cache.write_error:
-        yield (
-            f"The cache in {cache.folder} cannot be written ({cache.write_error}). "
-            "Set EDITGAUGE_CACHE to a writable folder."
-        )
+    yield from cache.warnings()
 
 
 def _subjects(
@@ -181,4 +180,4 @@ def _subjects(
     worn = any(isinstance(metric, GarmentMatch) for metric in plan.protocol.metrics.values())
     for task in sample:
         good_file = file_for(goods, task.id) if goods else None
-        yield Subject(Scene(suite, task), good_file, find_rival(suite, task, seed), worn)
+        yield Subject(Scene(task), good_file, find_rival(suite, task, seed), worn)

@@ -10,16 +10,15 @@ from editgauge.core.column import Column
 from editgauge.core.types import Floats
 from editgauge.core.version import __version__
 from editgauge.core.wording import list_some, option
+from editgauge.metrics.own import Function
 from editgauge.metrics.standard.distribution import SetMetric
 from editgauge.probe.detection import MIN_SOURCES, frechet_rates, score_rates
 from editgauge.probe.edits import GOOD, Change, Kind, Recipe
 from editgauge.probe.faults import FAULTS_VERSION
-from editgauge.probe.own_metrics import Function
 from editgauge.probe.results import Probe, ProbedMetric, Rate, Row
 from editgauge.probe.trial import Trial
 from editgauge.protocols.columns import GATE, list_columns, primary_column
 from editgauge.runs.model import SuiteInfo
-from editgauge.scoring.jobs import digest_suite
 from editgauge.scoring.plan import Plan
 
 SEEN = 0.5
@@ -28,14 +27,14 @@ SEEN = 0.5
 _Rates = Mapping[Change, Rate]
 
 
-def conclude(
-    trial: Trial, plan: Plan, recipe: Recipe, functions: Sequence[Function], warnings: Iterable[str]
-) -> Probe:
+def conclude(trial: Trial, plan: Plan, recipe: Recipe, warnings: Iterable[str]) -> Probe:
     """Return every metric's rates on every change, with what follows from them."""
     suite, protocol = plan.suite, plan.protocol
-    paired = {c.name for m in protocol.metrics.values() if "truth" in m.requires for c in m.columns}
+    functions = [metric for metric in protocol.own.values() if isinstance(metric, Function)]
+    metrics = (*protocol.metrics.values(), *protocol.own.values())
+    paired = {column.name for m in metrics if "truth" in m.requires for column in m.columns}
     paired |= {function.column.name for function in functions if "truth" in function.inputs}
-    columns = [*list_columns(protocol, suite), *(function.column for function in functions)]
+    columns = list_columns(protocol, suite.tasks)
     found = [_of_column(trial, column, column.name in paired) for column in columns]
     found += [
         _of_sets(trial, metric, plan, recipe.seed)
@@ -61,7 +60,7 @@ def conclude(
         suite=SuiteInfo(
             name=suite.name,
             path=str(suite.path),
-            digest=digest_suite(suite),
+            digest=suite.digest,
             tasks=len(suite.tasks),
         ),
         protocol=protocol.as_data(),

@@ -1,27 +1,19 @@
-"""Scoring a probe's edits, with the loop and the cache that `score` uses."""
+"""Scoring a probe's edits, with the engine and the cache that `score` uses."""
 
-import io
-import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
-from itertools import count
-from pathlib import Path
 
-import PIL.Image
-
-from editgauge.core.atomic import write_atomically
-from editgauge.core.errors import ResourceError
 from editgauge.core.types import Image
-from editgauge.engine.loop import Scorer
+from editgauge.engine.jobs import Job
+from editgauge.engine.loop import Engine
 from editgauge.images.resize import resize_image
 from editgauge.images.thumbnails import fitted
 from editgauge.metrics.base import Reading
 from editgauge.probe.edits import Change, Recipe
-from editgauge.probe.own_metrics import Function
 from editgauge.probe.subject import Basis, Subject
-from editgauge.protocols.columns import add_totals
-from editgauge.scoring.jobs import Job
+from editgauge.protocols.model import MetricSet
 
 _PICTURE_SIDE = 220
 
@@ -43,43 +35,24 @@ class Trial:
     examples: dict[str, tuple[str, Image, dict[str, Image]]] = field(default_factory=dict)
 
     def run(
-        self,
-        subjects: Iterable[Subject],
-        recipe: Recipe,
-        scorer: Scorer,
-        overall: tuple[str, ...],
-        functions: Sequence[Function],
+        self, subjects: Iterable[Subject], recipe: Recipe, engine: Engine, metrics: MetricSet
     ) -> Generator[int]:
         """Make and score the edits, yielding once for each change of each task.
 
-        An edit is on disk only until it is scored, so neither disk nor memory grows with the
-        number of tasks.
+        An edit is held only until it is scored, so memory does not grow with the number of tasks.
         """
-        waiting: dict[Path | None, Reading] = {}
-        numbers = count()
 
-        def jobs(folder: Path) -> Iterator[Job]:
+        def jobs() -> Iterator[Job[Change]]:
             for subject in subjects:
                 task = subject.scene.task
                 for change, image in self._edits(subject, recipe):
-                    reading = self.readings[change][task.id] = Reading()
-                    for function in functions:
-                        reading.update(function(subject.scene, image))
-                    file = folder / f"{next(numbers)}.png"
-                    write_atomically(file, _png(image))
-                    waiting[file] = reading
-                    yield Job(task, change.name, file=file)
+                    self.readings[change][task.id] = Reading()  # So that the order is fixed.
+                    yield Job(change, task, metrics, image)
 
         scored = shown = 0
-        with tempfile.TemporaryDirectory(prefix="editgauge-") as folder:
-            for outcome in scorer.score(jobs(Path(folder))):
-                assert outcome.job.file, "every job was given a file"
-                if outcome.status != "ok":
-                    raise ResourceError(outcome.reading.notes["status"])
-                outcome.job.file.unlink()
-                add_totals(outcome.reading, overall)
-                waiting.pop(outcome.job.file).update(outcome.reading)
-                scored += 1
+        with closing(engine.run(jobs())) as outcomes:
+            for scored, outcome in enumerate(outcomes, start=1):
+                self.readings[outcome.job.tag][outcome.job.task.id] = outcome.reading
                 settled = scored + self._count_left_out()
                 yield from range(shown, settled)
                 shown = settled
@@ -102,12 +75,6 @@ class Trial:
             if shown == task:
                 pictures[change.strength] = _small(edit.image)
             yield change, edit.image
-
-
-def _png(image: Image) -> bytes:
-    encoded = io.BytesIO()
-    PIL.Image.fromarray(image).save(encoded, "PNG", compress_level=1)
-    return encoded.getvalue()
 
 
 def _small(image: Image) -> Image:

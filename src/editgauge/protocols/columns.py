@@ -1,9 +1,12 @@
 """A run's columns: those that metrics measure, and the totals made from them."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from editgauge.core.column import Column
 from editgauge.metrics.base import Reading
 from editgauge.protocols.model import Protocol
-from editgauge.suites.model import Suite
+from editgauge.suites.model import Suite, Task
 
 GATE = "gate"
 GATED = Column(
@@ -11,15 +14,15 @@ GATED = Column(
 )
 
 
-def list_columns(protocol: Protocol, suite: Suite) -> tuple[Column, ...]:
+def list_columns(protocol: Protocol, tasks: Sequence[Task[Any]]) -> tuple[Column, ...]:
     """Return the columns in the order shown: dimensions, totals, then diagnostics."""
     measured = {
         column.name: column
-        for metric in protocol.metrics.values()
+        for metric in (*protocol.metrics.values(), *protocol.own.values())
         for column in metric.columns
         if not metric.optional
         or column.name in protocol.rules.overall
-        or any(task.has(*metric.requires) for task in suite.tasks)
+        or any(task.has(*metric.requires) for task in tasks)
     }
     leading = [measured.pop(name) for name in dict.fromkeys(protocol.rules.overall)]
     if leading:

@@ -1,7 +1,7 @@
 """Reading and printing protocols. The built-in ones are files like a user's."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from copy import deepcopy
 from os import PathLike
 from pathlib import Path
@@ -14,10 +14,10 @@ from editgauge.backbones.checkpoints import local_checkpoint
 from editgauge.backbones.hub import Weights
 from editgauge.backbones.registry import BACKBONES, Backbone, folder_weights
 from editgauge.core.errors import InputError, suggest
-from editgauge.core.toml import read_toml
+from editgauge.core.toml import key_problems, read_toml
 from editgauge.metrics.base import Metric
 from editgauge.metrics.registry import METRICS
-from editgauge.protocols.model import Protocol, Rules
+from editgauge.protocols.model import Protocol, Rules, default_weights
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("builtin").glob("*.toml"))}
 
@@ -49,7 +49,7 @@ def build_protocol(data: Mapping[str, Any], path: Path) -> Protocol:
     try:
         file = _File.model_validate(deepcopy(data))
     except ValidationError as error:
-        raise InputError(*_problems(error, f"{path}: ", _File)) from None
+        raise InputError(*key_problems(error, f"{path}: ", _File)) from None
     rules = Rules(**file.model_dump(exclude={"metrics", "backbones"}))
     metrics = _build_metrics(file.metrics, path)
     _check_columns(rules, metrics, path)
@@ -95,7 +95,7 @@ def _build_metrics(tables: Mapping[str, dict[str, Any]], path: Path) -> dict[str
             try:
                 metrics[name] = kind(**parameters)
             except ValidationError as error:
-                problems += _problems(error, f"{place}.", kind)
+                problems += key_problems(error, f"{place}.", kind)
     if problems:
         raise InputError(*problems)
     return metrics
@@ -122,8 +122,7 @@ def _check_columns(rules: Rules, metrics: Mapping[str, Metric], path: Path) -> N
 def _resolve_weights(
     given: Mapping[str, _Model], metrics: Mapping[str, Metric], path: Path
 ) -> dict[str, Weights]:
-    used = sorted({name for metric in metrics.values() for name in metric.backbones})
-    weights = {name: BACKBONES[name].weights for name in used}
+    weights = default_weights(metrics.values())
     for name, entry in given.items():
         place = f"{path}: backbones.{name}"
         if name not in BACKBONES:
@@ -152,12 +151,3 @@ def _chosen_weights(entry: _Model, backbone: Backbone, beside: Path, place: str)
             "local folder, or set `revision` to the 40 digits of a commit of the hub's model."
         )
     return Weights(entry.model, entry.revision)
-
-
-def _problems(error: ValidationError, place: str, model: type[BaseModel]) -> Iterator[str]:
-    for problem in error.errors():
-        key = ".".join(map(str, problem["loc"]))
-        if problem["type"] == "extra_forbidden":
-            yield f"{place}{key}: unknown key. {suggest(key, model.model_fields)}"
-        else:
-            yield f"{place}{key}: {problem['msg']}. `editgauge protocol NAME` prints an example."

@@ -1,22 +1,30 @@
 """A protocol: versioned data that says which metrics run, with which parameters and weights."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from editgauge.backbones.hub import Weights
 from editgauge.backbones.registry import BACKBONES
 from editgauge.core.digests import digest_data
+from editgauge.core.errors import InputError, suggest
+from editgauge.core.wording import option
 from editgauge.images.masks import MASK_READER_VERSION
 from editgauge.images.resize import RESIZE_FILTER
 from editgauge.metrics.base import Metric
-from editgauge.runs.model import Anchor
-from editgauge.suites.model import DerivedAxis
+from editgauge.metrics.own import MetricSpecs, digest_own, own_metric, with_defaults
+from editgauge.metrics.registry import METRICS
+from editgauge.metrics.standard.distribution import SetMetric
+from editgauge.runs.model import ROW_KEYS, Anchor
+from editgauge.suites.model import DerivedAxis, Suite
 
 Precision = Literal["full", "half"]
+
+RESERVED_COLUMNS = (*ROW_KEYS, "status", "overall", "gated")
+"""The columns of `scores.csv` that no metric fills."""
 
 
 class Rules(BaseModel):
@@ -47,45 +55,156 @@ class Rules(BaseModel):
 
 
 @dataclass(frozen=True)
+class Network:
+    """A backbone as it is to be run.
+
+    Attributes:
+        fingerprint: Covers everything but the input that decides its features.
+    """
+
+    backbone: str
+    weights: Weights
+    half: bool
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class MetricSet:
+    """Metrics that are measured together, and all that their numbers depend on.
+
+    Attributes:
+        weights: By backbone, where they are not its default ones.
+        overall: The columns whose mean is `overall`.
+        own: A user's own metrics. Nothing says when their code changes, so they are never cached.
+    """
+
+    metrics: Mapping[str, Metric]
+    weights: Mapping[str, Weights]
+    precision: Precision = "full"
+    overall: tuple[str, ...] = ()
+    own: Mapping[str, Metric] = field(default_factory=dict)
+
+    @cached_property
+    def networks(self) -> Mapping[str, Network]:
+        """The networks that its metrics may ask for, by backbone."""
+        return self._networks([*self.metrics.values(), *self.own.values()])
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for two sets that give the same numbers. A user's own metrics are left out."""
+        networks = self._networks(self.metrics.values())
+        return digest_data(
+            _parameters(self.metrics),
+            {name: metric.shipped_digests() for name, metric in self.metrics.items()},
+            {name: network.fingerprint for name, network in networks.items()},
+            self.overall,
+            RESIZE_FILTER,
+            MASK_READER_VERSION,
+        )
+
+    def _networks(self, metrics: Collection[Metric]) -> dict[str, Network]:
+        networks = {}
+        for name, weights in (default_weights(metrics) | dict(self.weights)).items():
+            if any(name in metric.backbones for metric in metrics):
+                # Canonical FID and LPIPS never run in float16.
+                half = self.precision == "half" and not BACKBONES[name].fixed
+                fingerprint = BACKBONES[name].fingerprint(weights) + (" half" if half else "")
+                networks[name] = Network(name, weights, half, fingerprint)
+        return networks
+
+
+@dataclass(frozen=True)
 class Protocol:
-    """A protocol with every default filled in."""
+    """A protocol with every default filled in, and any metrics of a user's own beside it."""
 
     rules: Rules
     metrics: Mapping[str, Metric]
     weights: Mapping[str, Weights]
+    own: Mapping[str, Metric] = field(default_factory=dict)
+
+    @cached_property
+    def measures(self) -> MetricSet:
+        """What the engine needs of it."""
+        rules = self.rules
+        return MetricSet(self.metrics, self.weights, rules.precision, rules.overall, self.own)
+
+    @cached_property
+    def own_digests(self) -> dict[str, str]:
+        """For each column of a user's own metrics, what tells one form of it from another."""
+        return {c.name: digest_own(metric) for metric in self.own.values() for c in metric.columns}
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for two protocols that give the same numbers, whatever they are called."""
+        digest = self.measures.digest
+        return digest_data(digest, self.own_digests) if self.own else digest
+
+    def for_suite(self, suite: Suite) -> Self:
+        """Return it with any parameters that the suite brings."""
+        metrics, own = (
+            {name: metric.for_suite(suite) for name, metric in group.items()}
+            for group in (self.metrics, self.own)
+        )
+        return replace(self, metrics=metrics, own=own)
+
+    def adding(self, specs: MetricSpecs) -> Self:
+        """Return it with more metrics: registered ones by name, and a user's own.
+
+        Raises:
+            InputError: With the problems of all of them.
+        """
+        metrics, own, problems = dict(self.metrics), list(self.own.items()), []
+        asker = option("metrics", flag="metric")
+        for spec in [specs] if isinstance(specs, str | Metric) or callable(specs) else specs:
+            try:
+                if not isinstance(spec, str) or ":" in spec or spec.endswith(".py"):
+                    own.append(own_metric(spec))
+                elif spec not in METRICS:
+                    problems.append(
+                        f"{asker}: no metric is called '{spec}'. {suggest(spec, METRICS)} Name a "
+                        "function of your own as file.py:function."
+                    )
+                elif spec not in metrics:
+                    metrics[spec] = with_defaults(METRICS[spec], spec)
+            except InputError as error:
+                problems += error.faults
+        every = [*metrics.values(), *(metric for _, metric in own)]
+        names = [*RESERVED_COLUMNS, *(column.name for metric in every for column in metric.columns)]
+        names += [
+            name for metric in every if isinstance(metric, SetMetric) for name in metric.names
+        ]
+        problems += [
+            f"{asker}: more than one column is called '{name}'. Rename yours, or leave it out."
+            for name in dict.fromkeys(names)
+            if names.count(name) > 1
+        ]
+        if problems:
+            raise InputError(*problems)
+        weights = default_weights(every) | dict(self.weights)
+        return replace(self, metrics=metrics, weights=weights, own=dict(own))
 
     def as_data(self) -> dict[str, Any]:
         """Return what a protocol file would hold to give this protocol."""
         return {
             **self.rules.model_dump(mode="json", exclude_none=True),
             "backbones": {name: vars(weights) for name, weights in self.weights.items()},
-            "metrics": {
-                name: {"version": metric.version, **metric.model_dump(mode="json")}
-                for name, metric in self.metrics.items()
-            },
+            "metrics": _parameters(self.metrics),
         }
 
-    @cached_property
-    def fingerprints(self) -> Mapping[str, str]:
-        """What identifies each backbone's features."""
-        return {
-            name: BACKBONES[name].fingerprint(weights) + (" half" if self.is_half(name) else "")
-            for name, weights in self.weights.items()
-        }
 
-    def is_half(self, backbone: str) -> bool:
-        """Tell whether a network runs in float16. Canonical FID and LPIPS never do."""
-        return self.rules.precision == "half" and not BACKBONES[backbone].fixed
-
-    @cached_property
-    def digest(self) -> str:
-        """Equal for two protocols that give the same numbers, whatever they are called."""
-        shipped = {name: metric.shipped_digests() for name, metric in self.metrics.items()}
-        return digest_data(
-            self.as_data()["metrics"],
-            shipped,
-            self.fingerprints,
-            self.rules.overall,
-            self.rules.resize,
-            MASK_READER_VERSION,
+def default_weights(metrics: Iterable[Metric]) -> dict[str, Weights]:
+    """Return the default weights of each backbone that the metrics use."""
+    used = sorted({name for metric in metrics for name in metric.backbones})
+    if unknown := [name for name in used if name not in BACKBONES]:
+        raise InputError(
+            f"A metric names the backbone '{unknown[0]}', which is not installed. "
+            + suggest(unknown[0], BACKBONES)
         )
+    return {name: BACKBONES[name].weights for name in used}
+
+
+def _parameters(metrics: Mapping[str, Metric]) -> dict[str, Any]:
+    return {
+        name: {"version": metric.version, **metric.model_dump(mode="json")}
+        for name, metric in metrics.items()
+    }

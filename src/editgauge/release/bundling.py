@@ -17,7 +17,7 @@ from editgauge.core.wording import option
 from editgauge.release import contents
 from editgauge.release.archive import pack
 from editgauge.report.saving import save_run
-from editgauge.runs.files import load_run
+from editgauge.runs.files import as_run
 from editgauge.runs.model import Run
 from editgauge.scoring.locate import require_scored_suite, require_scored_systems
 from editgauge.study.export import export_study
@@ -50,7 +50,7 @@ def release_run(
     Raises:
         InputError: `out` exists, or something has changed since it was scored.
     """
-    run, path = run if isinstance(run, Run) else load_run(run), Path(out)
+    run, path = as_run(run), Path(out)
     if path.exists():
         raise InputError(
             f"{path}: exists, and a release is never replaced. Choose another {option('out')}."

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict
-
+from editgauge.core.record import Frozen
 from editgauge.runs.gallery import Gallery
 from editgauge.runs.model import Run
 from editgauge.suites.model import System
@@ -18,7 +17,7 @@ RUN_FOLDER = "run"
 SUITE_FOLDER = "suite"
 
 
-class Index(BaseModel):
+class Index(Frozen):
     """The content of `bundle.json`.
 
     Attributes:
@@ -28,8 +27,6 @@ class Index(BaseModel):
         systems: Each system's folder in the bundle.
         studies: Each study's folder.
     """
-
-    model_config = ConfigDict(frozen=True)
 
     format_version: int = BUNDLE_FORMAT
     created: str

@@ -8,14 +8,13 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict
 
 from editgauge.cache.store import Cache
 from editgauge.core.digests import digest_file
 from editgauge.core.errors import InputError, suggest
 from editgauge.core.folders import require_empty
 from editgauge.core.paths import PathLike
-from editgauge.core.record import parse_stored
+from editgauge.core.record import Frozen, parse_stored
 from editgauge.core.wording import option
 from editgauge.release import archive, contents
 from editgauge.runs.files import load_run
@@ -27,7 +26,7 @@ from editgauge.suites.model import Suite, System
 from editgauge.suites.outputs import SystemSpecs, load_systems
 
 
-class Verification(BaseModel):
+class Verification(Frozen):
     """What `verify` found.
 
     Attributes:
@@ -39,8 +38,6 @@ class Verification(BaseModel):
         largest_difference: Between a released score and its new value; None with no such pair.
         warnings: What could not be checked.
     """
-
-    model_config = ConfigDict(frozen=True)
 
     digest: str | None = None
     mismatches: tuple[str, ...] = ()
@@ -160,21 +157,25 @@ def _systems(run: Run, suite: Suite, outputs: SystemSpecs) -> Sequence[System]:
 
 
 def _compare(run: Run, again: pd.DataFrame, tolerance: float) -> Verification:
-    columns = [column.name for column in run.info.columns]
+    columns = [
+        column.name for column in run.info.columns if column.name not in run.info.own_metrics
+    ]
     released = run.scores.set_index(list(ROW_KEYS)).reindex(again.index)
     scored = (again["status"] == "ok") | (released["status"] == "ok")
     old, new = (t.reindex(columns=columns)[scored].astype(float) for t in (released, again))
     gaps = (old - new).abs().to_numpy()
     systems = tuple(again.index.unique("system"))
     lacking = [s.name for s in run.info.systems if not s.anchor and s.name not in systems]
+    warnings = [f"{name}: not scored again. Give its outputs to check it." for name in lacking]
+    warnings += [
+        f"{name}: not scored again, since a bundle holds no code." for name in run.info.own_metrics
+    ]
     return Verification(
         mismatches=tuple(_mismatches(old, new, tolerance)),
         rescored=len(new),
         systems=systems,
         largest_difference=float(np.nanmax(gaps)) if np.isfinite(gaps).any() else None,
-        warnings=tuple(
-            f"{name}: not scored again. Give its outputs to check it." for name in lacking
-        ),
+        warnings=tuple(warnings),
     )
 
 

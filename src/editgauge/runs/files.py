@@ -87,6 +87,11 @@ def holds_run(folder: Path) -> bool:
     return described or files.get("scores.csv", b"").startswith(header)
 
 
+def as_run(run: Run | str | os.PathLike[str]) -> Run:
+    """Return a run that is given as itself or as its folder."""
+    return run if isinstance(run, Run) else load_run(run)
+
+
 def load_run(path: str | os.PathLike[str]) -> Run:
     """Read the run in the folder `path`.
 

@@ -12,6 +12,9 @@ from editgauge.runs.gallery import Gallery
 from editgauge.runs.metric_check import MetricCheck
 from editgauge.core.column import Column
 from editgauge.core.types import Floats
+from editgauge.core.record import Frozen
+from html import escape
+from editgauge.core.wording import list_some, quantity
 
 RUN_FORMAT = 1
 
@@ -22,13 +25,9 @@ NOTE_COLUMNS = (*ROW_KEYS, "subject", "text")
 SET_SCORE_COLUMNS = ("system", "metric", "axis", "slice", "n", "value", "floor")
 
 
-class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True)
 
 
-
-
-class SetColumn(_Record):
+class SetColumn(Frozen):
     """One score of a whole set of outputs.
 
     Attributes:
@@ -46,7 +45,7 @@ class SetColumn(_Record):
     real: Literal["truth", "source"]
 
 
-class SystemInfo(_Record):
+class SystemInfo(Frozen):
     """One scored system. An anchor is made by editgauge and has no folder.
 
     Attributes:
@@ -62,7 +61,7 @@ class SystemInfo(_Record):
     digest: str | None = None
 
 
-class SuiteInfo(_Record):
+class SuiteInfo(Frozen):
     """Which suite was scored. The digest covers ids, text and file contents, not paths or tags."""
 
     name: str
@@ -71,12 +70,13 @@ class SuiteInfo(_Record):
     tasks: int
 
 
-class RunInfo(_Record):
+class RunInfo(Frozen):
     """The content of `run.json`.
 
     Attributes:
         protocol: The resolved protocol; it has `name` and `version`.
         protocol_digest: Equal for two runs only if their numbers may be compared.
+        own_metrics: The columns of metrics that were passed in, each with a digest of its code.
         primary: The column that ranks the systems.
         axes: Every slice axis, declared or derived.
         discovered_axes: Those that `discover` added. They outlive scoring into the same folder.
@@ -91,6 +91,7 @@ class RunInfo(_Record):
     suite: SuiteInfo
     protocol: dict[str, Any]
     protocol_digest: str
+    own_metrics: dict[str, str] = {}
     columns: tuple[Column, ...]
     set_columns: tuple[SetColumn, ...] = ()
     primary: str
@@ -105,7 +106,7 @@ class RunInfo(_Record):
     warnings: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Run:
     """A scored run.
 
@@ -137,6 +138,37 @@ class Run:
     looks: Mapping[str, Floats] = field(default_factory=dict)
     gallery: Gallery = field(default_factory=Gallery)
     metric_check: MetricCheck | None = None
+
+    def __repr__(self) -> str:
+        info, systems = self.info, [s.name for s in self.info.systems if not s.anchor]
+        return (
+            f"<Run of {info.suite.name} under {info.protocol['name']} v{info.protocol['version']}: "
+            f"{quantity(len(self.slices), 'task')}, {quantity(len(systems), 'system')} "
+            f"({list_some(systems)})>"
+        )
+
+    def _repr_html_(self) -> str:
+        table = self.leaderboard().to_html(float_format="{:.3f}".format, na_rep="")
+        return f"<p>{escape(repr(self)[1:-1])}</p>{table}"
+
+    def leaderboard(self) -> pd.DataFrame:
+        """Return a row per system and anchor, best first, indexed by name.
+
+        Its columns are `rank`, the primary score's mean with its 95% interval as `<score>_low`
+        and `<score>_high`, `n`, `coverage`, `anchor`, and then the mean of every other score.
+        """
+        from editgauge.runs.summary.frames import leaderboard_frame
+
+        return leaderboard_frame(self)
+
+    def flat(self) -> dict[str, float]:
+        """Return every mean that exists, for an experiment tracker.
+
+        Keys are `<system>/<score>` and `<system>/<score>/<axis>=<slice>`.
+        """
+        from editgauge.runs.summary.frames import flat_means
+
+        return flat_means(self)
 
     def with_discovered_axis(self, axis: str, tags: "pd.Series[str]") -> "Run":
         """Return this run with one more axis, shown in reports. `tags` is indexed by task."""

@@ -1,11 +1,12 @@
 """Systems that editgauge makes itself, to give the scale its fixed points."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from operator import attrgetter
 
 import numpy as np
 
 from editgauge.core.types import Image
+from editgauge.engine.jobs import Derived
 from editgauge.images.regions import bounding_box
 from editgauge.images.resize import resize_to_cover
 from editgauge.metrics.scene import Scene
@@ -20,8 +21,7 @@ class AnchorRecipe:
     """
 
     requires: tuple[str, ...]
-    make: Callable[[Scene], Image]
-    version: int = 1
+    output: Derived
     repeats: str | None = None
 
 
@@ -37,7 +37,7 @@ def paste_reference(scene: Scene) -> Image:
 
 
 ANCHORS = {
-    "identity": AnchorRecipe(("source",), lambda scene: scene.source, repeats="source"),
-    "paste": AnchorRecipe(("source", "mask", "reference"), paste_reference),
-    "exemplar": AnchorRecipe(("truth",), lambda scene: scene.truth, repeats="truth"),
+    "identity": AnchorRecipe(("source",), Derived("identity 1", attrgetter("source")), "source"),
+    "paste": AnchorRecipe(("source", "mask", "reference"), Derived("paste 1", paste_reference)),
+    "exemplar": AnchorRecipe(("truth",), Derived("exemplar 1", attrgetter("truth")), "truth"),
 }

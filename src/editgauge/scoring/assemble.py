@@ -1,7 +1,7 @@
 """From the loop's outcomes to a run's tables and provenance."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -12,9 +12,8 @@ import pandas as pd
 from editgauge.cache.store import Cache
 from editgauge.core.column import Column
 from editgauge.core.types import Floats
-from editgauge.engine.loop import Outcome
 from editgauge.metrics.standard.distribution import SetMetric
-from editgauge.protocols.columns import GATE, add_totals, list_columns, primary_column
+from editgauge.protocols.columns import GATE, list_columns, primary_column
 from editgauge.runs.model import (
     NOTE_COLUMNS,
     ROW_KEYS,
@@ -24,7 +23,7 @@ from editgauge.runs.model import (
     SuiteInfo,
     SystemInfo,
 )
-from editgauge.scoring.jobs import digest_outputs, digest_suite
+from editgauge.scoring.jobs import Row, digest_outputs
 from editgauge.scoring.plan import Plan
 from editgauge.scoring.set_scores import SetCollector
 
@@ -35,36 +34,26 @@ _MODEL_PACKAGES = ("torch", "transformers")
 class RunBuilder:
     """Collects outcomes as rows, so that no image or feature outlives its chunk."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, cache: Cache) -> None:
         self._plan = plan
-        self._columns = list_columns(plan.protocol, plan.suite)
+        self._columns = list_columns(plan.protocol, plan.suite.tasks)
         self._rows: list[dict[str, object]] = []
         self._notes: list[tuple[object, ...]] = []
         self._digests: dict[str, dict[tuple[str, int], str]] = defaultdict(dict)
         self._looks: dict[str, dict[str, Floats]] = defaultdict(dict)
         self._set_metrics = [m for m in plan.protocol.metrics.values() if isinstance(m, SetMetric)]
-        self._sets = [SetCollector(metric, Cache()) for metric in self._set_metrics]
+        self._sets = [SetCollector(metric, cache) for metric in self._set_metrics]
 
-    def take(self, outcomes: Iterable[Outcome]) -> Iterator[None]:
-        """Take in the loop's results, yielding after each row."""
-        for outcome in outcomes:
-            if outcome.job.describes:
-                for name, vector in outcome.reading.vectors.items():
-                    self._looks[name][outcome.job.task.id] = np.array(vector, np.float32)
-            else:
-                self._add_row(outcome)
-                yield
-
-    def _add_row(self, outcome: Outcome) -> None:
-        job, reading = outcome.job, outcome.reading
-        if outcome.status == "ok":
-            add_totals(reading, self._plan.protocol.rules.overall)
-        if outcome.digest:
-            self._digests[job.system][job.task.id, job.seed] = outcome.digest
-        keys = (job.task.id, job.system, job.seed)
-        self._rows.append(
-            dict(zip(ROW_KEYS, keys, strict=True)) | {"status": outcome.status} | reading.scores
-        )
+    def add(self, row: Row) -> None:
+        """Take in one of the engine's results."""
+        keys, reading = row.key, row.reading
+        if not keys.system:
+            for name, vector in reading.vectors.items():
+                self._looks[name][keys.task] = np.array(vector, np.float32)
+            return
+        if row.outcome and row.outcome.digest:
+            self._digests[keys.system][keys.task, keys.seed] = row.outcome.digest
+        self._rows.append(keys._asdict() | {"status": row.status} | reading.scores)
         subjects = {"status", *(column.name for column in self._columns)}
         self._notes += [
             (*keys, subject, text)
@@ -72,7 +61,7 @@ class RunBuilder:
             if subject in subjects or subject.startswith("flag:")
         ]
         for collector in self._sets:
-            collector.add(job, reading.vectors)
+            collector.add(keys, reading.vectors)
 
     def build(self, path: Path | None, *, device: str, warnings: Sequence[str] = ()) -> Run:
         """Return the finished run."""
@@ -121,11 +110,12 @@ class RunBuilder:
             suite=SuiteInfo(
                 name=suite.name,
                 path=str(suite.path),
-                digest=digest_suite(suite),
+                digest=suite.digest,
                 tasks=len(suite.tasks),
             ),
             protocol=protocol.as_data(),
             protocol_digest=protocol.digest,
+            own_metrics=protocol.own_digests,
             columns=self._columns,
             set_columns=tuple(c for metric in self._set_metrics for c in metric.set_columns),
             primary=primary,

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict
+import pandas as pd
 
 from editgauge.cache.store import Cache
 from editgauge.core.errors import InputError
 from editgauge.core.paths import PathLike
+from editgauge.core.record import Frozen
 from editgauge.images.files import image_size, read_image
 from editgauge.images.threads import image_threads
 from editgauge.metrics.flags.checks import shape_flags
@@ -20,15 +21,13 @@ from editgauge.suites.model import Pairs, Suite, System, Task
 from editgauge.suites.outputs import SystemSpecs
 
 
-class Pairing(BaseModel):
+class Pairing(Frozen):
     """How one system's files meet the suite's tasks.
 
     Attributes:
         missing: The ids of tasks without a file, once for each seed that lacks one.
         unreadable: What is wrong with each file that cannot be decoded.
     """
-
-    model_config = ConfigDict(frozen=True)
 
     system: str
     seeds: tuple[int, ...]
@@ -38,15 +37,13 @@ class Pairing(BaseModel):
     unreadable: tuple[str, ...]
 
 
-class Findings(BaseModel):
+class Findings(Frozen):
     """What `check` found in a suite that can be scored.
 
     Attributes:
         protocols: The protocol that would be used, or else all those that fit.
         slices: The number of tasks in each slice of each axis.
     """
-
-    model_config = ConfigDict(frozen=True)
 
     suite: str
     tasks: int
@@ -57,7 +54,7 @@ class Findings(BaseModel):
 
 
 def check(
-    suite: PathLike,
+    suite: PathLike | pd.DataFrame,
     outputs: SystemSpecs = (),
     *,
     protocol: PathLike | None = None,
@@ -115,5 +112,5 @@ def _flags_or_problem(suite: Suite, task: Task, file: Path) -> dict[str, str] | 
         output = read_image(file)
     except InputError as error:
         return str(error)
-    panel, flags = result_panel(output, Scene(suite, task))
+    panel, flags = result_panel(output, Scene(task))
     return flags | shape_flags(task, (panel.shape[0], panel.shape[1]), image_size(task.frame))

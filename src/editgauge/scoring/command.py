@@ -5,23 +5,27 @@ from contextlib import closing, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
-from editgauge.backbones.devices import check_device_name
+import pandas as pd
+
+from editgauge.backbones.devices import check_batch_size, check_device_name
 from editgauge.cache.store import Cache
 from editgauge.cache.upkeep import keep_within_cap
 from editgauge.core.errors import InputError
 from editgauge.core.folders import lock_folder
 from editgauge.core.paths import PathLike
 from editgauge.core.progress import progress_bar
-from editgauge.core.wording import option
-from editgauge.engine.loop import Scorer
+from editgauge.core.text import listed
+from editgauge.engine.loop import Engine
 from editgauge.executors.choice import Executor, choose_cluster
-from editgauge.executors.cluster import Cluster
+from editgauge.metrics.input_features import InputFeatures
+from editgauge.metrics.own import MetricSpecs
 from editgauge.report.saving import require_room_for_run
 from editgauge.runs.model import Run
 from editgauge.scoring.assemble import RunBuilder
 from editgauge.scoring.gallery import GalleryBuilder
-from editgauge.scoring.jobs import list_jobs
-from editgauge.scoring.on_cluster import ClusterScorer
+from editgauge.scoring.jobs import Rows
+from editgauge.scoring.on_cluster import ClusterEngine
+from editgauge.scoring.pictures import EarlyPictures
 from editgauge.scoring.plan import Plan, choose_protocol, make_plan
 from editgauge.scoring.resume import extend, run_to_extend
 from editgauge.scoring.skip_unchanged import save_if_changed
@@ -32,11 +36,12 @@ from editgauge.suites.outputs import SystemSpecs
 
 
 def score(
-    suite: PathLike,
+    suite: PathLike | pd.DataFrame,
     outputs: SystemSpecs,
     *,
     out: PathLike | None = None,
     protocol: PathLike | None = None,
+    metrics: MetricSpecs = (),
     pairs: Pairs | None = None,
     by: Sequence[str] = (),
     balance: str | None = None,
@@ -54,12 +59,16 @@ def score(
     Results are cached by content, so a repeated or interrupted call redoes nothing.
 
     Args:
-        suite: A manifest, a folder that holds one, or a known data set's folder.
+        suite: A manifest, a folder that holds one, or a known data set's folder. Or a
+            DataFrame with a manifest's columns: `id`, `source`, and any of `mask`, `reference`,
+            `truth`, `label` and `instruction`. Other columns are slice axes.
         outputs: One folder per system, as `DIR` or `NAME=DIR`, or a mapping of names to folders.
             A table with a row per output may stand for a folder.
         out: The run's folder. Systems already scored there on the same suite and protocol stay
             in the run. Without it, the run is returned and not written.
         protocol: A built-in protocol's name or a TOML file. By default, what the suite implies.
+        metrics: More metrics: functions, `Metric`s, `file.py:name`, `module:name`, or the names of
+            built-in or installed ones.
         pairs: For a try-on data set, `paired` gives each person their own garment. By default, its
             unpaired list is taken.
         by: The axes that reports show. By default, all.
@@ -81,20 +90,19 @@ def score(
     """
     check_device_name(device)
     place = choose_cluster(executor, address, device)
-    if batch_size < 1:
-        raise InputError(f"{option('batch_size')}: got {batch_size}, but it must be at least 1.")
+    check_batch_size(batch_size)
     if not outputs:
         raise InputError("There is nothing to score. Give at least one folder of outputs.")
     cache = Cache()
     tasks, systems = load_inputs(suite, outputs, cache, pairs=pairs)
-    chosen = choose_protocol(tasks, protocol)
+    chosen = choose_protocol(tasks, protocol, metrics)
     if half:
         chosen = replace(chosen, rules=chosen.rules.model_copy(update={"precision": "half"}))
     plan = make_plan(
         with_derived_axes(tasks, chosen.rules.axes, cache),
         systems,
         chosen,
-        by=[by] if isinstance(by, str) else by,
+        by=listed(by),
         balance=balance,
         allow_unbalanced=allow_unbalanced,
     )
@@ -105,8 +113,12 @@ def score(
             require_room_for_run(folder)
             earlier = None if overwrite else run_to_extend(folder, plan)
         with place as cluster:
-            scorer = _scorer(plan, cache, cluster, device, batch_size)
-            run = _carry_out(plan, scorer, galleries, cache, folder, progress)
+            engine = (
+                ClusterEngine(cache, cluster, batch_size=batch_size)
+                if cluster
+                else Engine(cache, device=device, batch_size=batch_size)
+            )
+            run = _run(plan, engine, galleries, folder, progress)
         if earlier:
             run = extend(earlier, run)
         run = replace(run, gallery=galleries.gallery(run, earlier))
@@ -116,34 +128,17 @@ def score(
     return run
 
 
-def _scorer(
-    plan: Plan, cache: Cache, cluster: Cluster | None, device: str, batch_size: int
-) -> Scorer:
-    if cluster:
-        return ClusterScorer(plan.suite, plan.protocol, cache, cluster, batch_size=batch_size)
-    return Scorer(plan.suite, plan.protocol, cache, device=device, batch_size=batch_size)
-
-
-def _carry_out(
-    plan: Plan,
-    scorer: Scorer,
-    galleries: GalleryBuilder,
-    cache: Cache,
-    folder: Path | None,
-    show: bool,
+def _run(
+    plan: Plan, engine: Engine, galleries: GalleryBuilder, folder: Path | None, show: bool
 ) -> Run:
-    jobs = list(list_jobs(plan.suite, plan.systems, plan.protocol.rules.anchors))
-    builder = RunBuilder(plan)
-    rows = sum(not job.describes for job in jobs)
-    outcomes = galleries.watch(scorer.score(jobs))
-    with closing(progress_bar(builder.take(outcomes), "Scoring", rows, show=show)) as steps:
-        for _ in steps:
-            pass
-    warnings = []
-    if cache.write_error:
-        warnings.append(
-            f"The cache in {cache.folder} cannot be written ({cache.write_error}), so the next "
-            "run will redo this one's work, and the report may lack maps. Set EDITGAUGE_CACHE "
-            "to a writable folder."
-        )
-    return builder.build(folder, device=scorer.device, warnings=warnings)
+    protocol, builder = plan.protocol, RunBuilder(plan, engine.cache)
+    inputs = InputFeatures(
+        beside=tuple(protocol.metrics.values()), protocol=protocol.measures.digest
+    )
+    of_inputs = replace(protocol.measures, metrics={"inputs": inputs}, overall=(), own={})
+    rows = Rows(plan.suite, plan.systems, protocol.rules.anchors, protocol.measures, of_inputs)
+    with closing(rows.score(engine, EarlyPictures(engine.cache))) as scored:
+        for row in progress_bar(scored, "Scoring", len(rows), show=show):
+            builder.add(row)
+            galleries.add(row)
+    return builder.build(folder, device=engine.device, warnings=engine.cache.warnings())

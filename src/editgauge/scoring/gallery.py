@@ -5,20 +5,26 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import islice
+from pathlib import Path
 
 from editgauge.cache.store import Cache
 from editgauge.core.types import Image
-from editgauge.engine.loop import Outcome
+from editgauge.engine.jobs import Derived, Job
 from editgauge.images.files import read_image
 from editgauge.images.threads import image_threads
 from editgauge.metrics.flags.panels import result_panel
 from editgauge.metrics.scene import Scene
 from editgauge.runs.gallery import Gallery, PictureKey
 from editgauge.runs.model import Run
-from editgauge.scoring.anchors import ANCHORS
-from editgauge.scoring.jobs import Job
-from editgauge.scoring.pictures import MAX_CASES, Files, input_pictures, output_picture
-from editgauge.scoring.worst import RowKey, worst_first
+from editgauge.scoring.jobs import Row, RowKey
+from editgauge.scoring.pictures import (
+    MAX_CASES,
+    Files,
+    input_pictures,
+    output_picture,
+    repeated_input,
+)
+from editgauge.scoring.worst import worst_first
 from editgauge.suites.model import Suite
 
 MAX_BYTES = 24_000_000
@@ -33,26 +39,23 @@ class GalleryBuilder:
         self._suite = suite
         self._cache = cache
         self._tasks = {task.id: task for task in suite.tasks}
-        self._scored: dict[RowKey, tuple[Job, str]] = {}
+        self._scored: dict[RowKey, tuple[Job[RowKey], str]] = {}
 
-    def watch(self, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
-        """Pass the loop's results on."""
-        for outcome in outcomes:
-            job = outcome.job
-            if outcome.key and outcome.status == "ok" and not job.describes:
-                self._scored[job.task.id, job.system, job.seed] = job, outcome.key
-            yield outcome
+    def add(self, row: Row) -> None:
+        """Note where a scored output is."""
+        if row.outcome and row.outcome.key and row.status == "ok":
+            self._scored[row.key] = row.outcome.job, row.outcome.key
 
     def gallery(self, run: Run, earlier: Run | None = None) -> Gallery:
         """Return the run's gallery. Systems kept from an earlier run keep its pictures."""
         kept: dict[RowKey, dict[str, bytes]] = defaultdict(dict)
         for key, picture in (earlier.gallery.pictures if earlier else {}).items():
-            kept[key.task, key.system, key.seed][key.kind] = picture
+            kept[RowKey(key.task, key.system, key.seed)][key.kind] = picture
         ok = run.scores[run.scores["status"] == "ok"]
-        scored = set(zip(ok["task"].tolist(), ok["system"].tolist(), ok["seed"], strict=True))
+        scored = set(map(RowKey, ok["task"].tolist(), ok["system"].tolist(), ok["seed"].tolist()))
         # A picture that the earlier run did not keep cannot be made now, so it takes no turn.
         rows = [r for r in worst_first(run) if r in self._scored or r in kept or r not in scored]
-        usable = {row: files for row, files in kept.items() if row in scored}
+        usable: dict[RowKey, Files] = {row: files for row, files in kept.items() if row in scored}
         # A repeat only reads the cache, and threads would slow that down.
         repeat = earlier is not None and earlier.info.systems == run.info.systems
         with image_threads() as pool:
@@ -75,7 +78,7 @@ class GalleryBuilder:
                 yield case | {PictureKey(*row, kind): file for kind, file in files.items()}
 
     def _of_task(self, name: str) -> Files:
-        return input_pictures(Scene(self._suite, self._tasks[name]), self._cache)
+        return input_pictures(Scene(self._tasks[name]), self._cache)
 
     def _of_row(
         self, kept: Mapping[RowKey, Files], inputs: Mapping[str, Files], row: RowKey
@@ -83,11 +86,11 @@ class GalleryBuilder:
         if row not in self._scored:
             return kept.get(row, {})
         job, key = self._scored[row]
-        column = ANCHORS[job.system].repeats if job.anchor else None
+        column = repeated_input(job)
         if column and column in inputs[job.task.id]:
             files: Files = {"output": inputs[job.task.id][column]}
         else:
-            scene = Scene(self._suite, job.task)
+            scene = Scene(job.task)
             files = output_picture(key, scene, partial(_scored_image, job, scene), self._cache)
         # Read again, since holding every output's maps would make memory grow with the suite.
         maps = (self._cache.get_json(key) or {}).get("maps", {})
@@ -109,7 +112,8 @@ def within_budget(cases: Iterable[Mapping[PictureKey, bytes]]) -> dict[PictureKe
     return pictures
 
 
-def _scored_image(job: Job, scene: Scene) -> Image:
-    if job.file is None:
-        return ANCHORS[job.system].make(scene)
-    return result_panel(read_image(job.file), scene)[0]
+def _scored_image(job: Job[RowKey], scene: Scene) -> Image:
+    if isinstance(job.output, Derived):
+        return job.output.make(scene)
+    assert isinstance(job.output, Path), "a suite's outputs are files"
+    return result_panel(read_image(job.output), scene)[0]

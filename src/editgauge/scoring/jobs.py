@@ -1,57 +1,93 @@
-"""The list of outputs to score, and what identifies each one's result in the cache."""
+"""A suite's outputs as the engine's jobs, and its outcomes as rows."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
+from typing import NamedTuple
 
 from editgauge.core.digests import digest_data, digest_file
+from editgauge.engine.jobs import Job, Outcome
+from editgauge.engine.loop import Engine, Observer
+from editgauge.metrics.base import Reading
+from editgauge.protocols.model import MetricSet
+from editgauge.runs.model import Status
 from editgauge.scoring.anchors import ANCHORS
-from editgauge.suites.model import Suite, System, Task
+from editgauge.suites.model import Suite, System
+
+
+class RowKey(NamedTuple):
+    """One row of `scores.csv`. The system "" stands for the task's inputs, which have no row."""
+
+    task: str
+    system: str = ""
+    seed: int = 0
 
 
 @dataclass(frozen=True)
-class Job:
-    """One row of `scores.csv` to fill. An anchor has no file, and nor has a missing output.
+class Row:
+    """What is known of one output. Where the status is not ok, the note `status` says why.
 
     Attributes:
-        describes: It fills no row, but describes the task's inputs.
-        refusal: Why the editor gave no image, if that is recorded.
+        outcome: None if there was no output to give the engine.
     """
 
-    task: Task
-    system: str
-    seed: int = 0
-    file: Path | None = None
-    anchor: bool = False
-    describes: bool = False
-    refusal: str | None = None
+    key: RowKey
+    status: Status
+    reading: Reading
+    outcome: Outcome[RowKey] | None = None
 
 
-def list_jobs(suite: Suite, systems: Sequence[System], anchors: Sequence[str]) -> Iterator[Job]:
-    """Yield jobs with tasks as the outer loop, so that source-side work is done once."""
-    for task in suite.tasks:
-        yield Job(task, "", describes=True)
-        for name in anchors:
-            if task.has(*ANCHORS[name].requires):
-                yield Job(task, name, anchor=True)
-        for system in systems:
-            for seed in system.seeds:
-                file, refusal = (
-                    system.files.get((task.id, seed)),
-                    system.refusals.get((task.id, seed)),
-                )
-                yield Job(task, system.name, seed, file, refusal=refusal)
+@dataclass(frozen=True)
+class Rows:
+    """The rows that a run is to have.
 
+    Attributes:
+        of_inputs: What to measure on each task's inputs, if anything.
+    """
 
-def digest_task(suite: Suite, task: Task) -> str:
-    """Return a digest of all that a metric can see of a task: never its id, paths or tags."""
-    mask_rule = suite.invert_masks, suite.mask_labels
-    return digest_data(dict(task.digests), task.label, task.instruction, task.sheer, mask_rule)
+    suite: Suite
+    systems: Sequence[System]
+    anchors: Sequence[str]
+    metrics: MetricSet
+    of_inputs: MetricSet | None = None
 
+    def __len__(self) -> int:
+        return sum(1 for _ in self._jobs()) + sum(1 for _ in self._absent())
 
-def digest_suite(suite: Suite) -> str:
-    """Return a digest of the tasks' ids and content."""
-    return digest_data({task.id: digest_task(suite, task) for task in suite.tasks})
+    def score(self, engine: Engine, observe: Observer | None = None) -> Generator[Row]:
+        """Yield every row, in no set order."""
+        yield from self._absent()
+        with closing(engine.run(self._jobs(), observe)) as outcomes:
+            for outcome in outcomes:
+                if outcome.failure:
+                    reading = Reading(notes={"status": outcome.failure})
+                    yield Row(outcome.job.tag, "unreadable", reading, outcome)
+                else:
+                    yield Row(outcome.job.tag, "ok", outcome.reading, outcome)
+
+    def _jobs(self) -> Iterator[Job[RowKey]]:
+        """Tasks are the outer loop, so that source-side work is done once."""
+        for task in self.suite.tasks:
+            if self.of_inputs:
+                yield Job(RowKey(task.id), task, self.of_inputs)
+            for name in self.anchors:
+                if task.has(*ANCHORS[name].requires):
+                    yield Job(RowKey(task.id, name), task, self.metrics, ANCHORS[name].output)
+            for key, system in self._outputs([task.id]):
+                if file := system.files.get((task.id, key.seed)):
+                    yield Job(key, task, self.metrics, file)
+
+    def _absent(self) -> Iterator[Row]:
+        for key, system in self._outputs(task.id for task in self.suite.tasks):
+            if refusal := system.refusals.get((key.task, key.seed)):
+                yield Row(key, "refused", Reading(notes={"status": refusal}))
+            elif (key.task, key.seed) not in system.files:
+                yield Row(key, "missing", Reading(notes={"status": "no file has the task's id"}))
+
+    def _outputs(self, tasks: Iterable[str]) -> Iterator[tuple[RowKey, System]]:
+        for task in tasks:
+            for system in self.systems:
+                yield from ((RowKey(task, system.name, seed), system) for seed in system.seeds)
 
 
 def digest_outputs(digests: Mapping[tuple[str, int], str]) -> str:

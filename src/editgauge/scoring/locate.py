@@ -8,8 +8,9 @@ from typing import get_args
 from editgauge.cache.store import Cache
 from editgauge.core.errors import InputError
 from editgauge.runs.model import Run
-from editgauge.scoring.jobs import digest_suite, digest_system
+from editgauge.scoring.jobs import digest_system
 from editgauge.suites.loading import load_suite
+from editgauge.suites.manifest import FRAME_NAME
 from editgauge.suites.model import Pairs, Suite, System
 from editgauge.suites.outputs import load_systems
 
@@ -26,13 +27,15 @@ def matching_suite(run: Run, path: Path, cache: Cache) -> Suite | None:
     for pairs in (None, *get_args(Pairs)):
         with suppress(InputError):
             suite = load_suite(path, memo=cache, pairs=pairs)
-            if digest_suite(suite) == run.info.suite.digest:
+            if suite.digest == run.info.suite.digest:
                 return suite
     return None
 
 
 def require_scored_suite(run: Run) -> Suite:
     """Return the run's suite, or say that it is not what was scored."""
+    if Path(run.info.suite.path).name == FRAME_NAME:
+        raise InputError("The tasks were a DataFrame. Save them as a manifest, and score that.")
     if (suite := scored_suite(run)) is None:
         raise InputError(f"{run.info.suite.path}: {_MOVED}")
     return suite

@@ -7,6 +7,7 @@ from editgauge.cache.store import Cache
 from editgauge.core.digests import digest_data
 from editgauge.core.errors import InputError
 from editgauge.core.types import Image
+from editgauge.engine.jobs import Derived, Job, Outcome
 from editgauge.images.thumbnails import (
     THUMBNAIL_SIDE,
     THUMBNAIL_VERSION,
@@ -15,7 +16,8 @@ from editgauge.images.thumbnails import (
     fitted,
 )
 from editgauge.metrics.scene import Scene
-from editgauge.scoring.jobs import digest_task
+from editgauge.scoring.anchors import ANCHORS
+from editgauge.scoring.jobs import RowKey
 
 MAX_CASES = 1_500
 """The most outputs that a run's gallery shows."""
@@ -24,9 +26,34 @@ Files = Mapping[str, bytes]
 """By kind."""
 
 
+class EarlyPictures:
+    """Draws the first rows while the engine has their pixels.
+
+    A small run's gallery then decodes nothing again, and a large run wastes little.
+    """
+
+    def __init__(self, cache: Cache) -> None:
+        self._cache = Cache(cache.folder.absolute())  # It may be sent to another machine.
+        self._left = MAX_CASES
+
+    def __call__(self, outcome: Outcome[RowKey], scene: Scene, image: Image) -> None:
+        if self._left <= 0:
+            return
+        if outcome.job.output is None:
+            input_pictures(scene, self._cache)
+        elif outcome.key and not repeated_input(outcome.job):
+            self._left -= 1
+            output_picture(outcome.key, scene, lambda: image, self._cache)
+
+
+def repeated_input(job: Job[RowKey]) -> str | None:
+    """Return the input that an anchor's output is, if it is one."""
+    return ANCHORS[job.tag.system].repeats if isinstance(job.output, Derived) else None
+
+
 def input_pictures(scene: Scene, cache: Cache) -> Files:
     """Return pictures of the inputs that a task has."""
-    return _cached(digest_task(scene.suite, scene.task), lambda: _draw_inputs(scene), cache)
+    return _cached(scene.task.digest, lambda: _draw_inputs(scene), cache)
 
 
 def output_picture(key: str, scene: Scene, output: Callable[[], Image], cache: Cache) -> Files:

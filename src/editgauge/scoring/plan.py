@@ -2,13 +2,14 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from os import PathLike
 
 from editgauge.backbones.registry import require_extras
 from editgauge.core.errors import InputError, suggest
 from editgauge.core.wording import option
 from editgauge.metrics.material.classifier import DEFAULT_FAMILIES
+from editgauge.metrics.own import MetricSpecs
 from editgauge.protocols.files import BUILT_IN, load_protocol
 from editgauge.protocols.model import Protocol
 from editgauge.suites.balance import imbalance
@@ -59,7 +60,7 @@ def implied_protocol(suite: Suite) -> tuple[str, str] | None:
 
 def fitting_protocols(suite: Suite) -> list[str]:
     """Return the built-in protocols that could score the suite."""
-    fitted = {name: _fit(load_protocol(name), suite) for name in BUILT_IN}
+    fitted = {name: load_protocol(name).for_suite(suite) for name in BUILT_IN}
     return [
         name
         for name, protocol in fitted.items()
@@ -68,7 +69,9 @@ def fitting_protocols(suite: Suite) -> list[str]:
     ]
 
 
-def choose_protocol(suite: Suite, name: str | PathLike[str] | None) -> Protocol:
+def choose_protocol(
+    suite: Suite, name: str | PathLike[str] | None, metrics: MetricSpecs = ()
+) -> Protocol:
     """Load the protocol that was asked for or that the suite implies, with the suite's labels."""
     if name is None:
         if (implied := implied_protocol(suite)) is None:
@@ -79,7 +82,7 @@ def choose_protocol(suite: Suite, name: str | PathLike[str] | None) -> Protocol:
             )
         name, reason = implied
         log.info("Protocol: %s, because %s.", name, reason)
-    return _fit(load_protocol(name), suite)
+    return load_protocol(name).adding(metrics).for_suite(suite)
 
 
 def make_plan(
@@ -140,11 +143,6 @@ def make_plan(
     )
 
 
-def _fit(protocol: Protocol, suite: Suite) -> Protocol:
-    metrics = {name: metric.for_suite(suite) for name, metric in protocol.metrics.items()}
-    return replace(protocol, metrics=metrics)
-
-
 def _task_problems(suite: Suite, protocol: Protocol) -> Iterator[str]:
     rules = protocol.rules
     for column in rules.requires:
@@ -156,7 +154,7 @@ def _task_problems(suite: Suite, protocol: Protocol) -> Iterator[str]:
                 "Add it, or choose another protocol."
             )
     for task in suite.tasks:
-        for metric in protocol.metrics.values():
+        for metric in (*protocol.metrics.values(), *protocol.own.values()):
             if problem := metric.fault_in(task):
                 yield f"{task.place}: {problem}"
 

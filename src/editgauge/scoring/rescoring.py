@@ -10,17 +10,16 @@ from editgauge.backbones.devices import check_device_name
 from editgauge.backbones.registry import require_extras
 from editgauge.cache.store import Cache
 from editgauge.core.progress import progress_bar
-from editgauge.engine.loop import Scorer
-from editgauge.protocols.columns import add_totals
+from editgauge.engine.loop import Engine
 from editgauge.protocols.files import build_protocol
 from editgauge.protocols.model import Protocol
 from editgauge.runs.model import ROW_KEYS, Run
-from editgauge.scoring.jobs import list_jobs
+from editgauge.scoring.jobs import Rows
 from editgauge.suites.model import Suite, System
 
 
 def protocol_of(run: Run) -> Protocol:
-    """Return the protocol that a run records."""
+    """Return the protocol that a run records. A user's own metrics are not part of it."""
     return build_protocol(run.info.protocol, Path(run.path or "") / "run.json")
 
 
@@ -40,18 +39,12 @@ def rescore(
     """
     check_device_name(device)
     require_extras(protocol.weights, f"The {protocol.rules.name} protocol")
-    jobs = [job for job in list_jobs(suite, systems, list(anchors)) if not job.describes]
-    scorer = Scorer(suite, protocol, cache, device=device, batch_size=8)
-    rows = []
-    with closing(
-        progress_bar(scorer.score(jobs), progress or "", len(jobs), show=bool(progress))
-    ) as done:
-        for outcome in done:
-            job, reading = outcome.job, outcome.reading
-            if outcome.status == "ok":
-                add_totals(reading, protocol.rules.overall)
-            keys = {"task": job.task.id, "system": job.system, "seed": job.seed}
-            rows.append(keys | {"status": outcome.status} | reading.scores)
-    return pd.DataFrame(rows, columns=None if rows else [*ROW_KEYS, "status"]).set_index(
+    rows = Rows(suite, systems, list(anchors), protocol.measures)
+    with closing(rows.score(Engine(cache, device=device))) as scored:
+        table = [
+            row.key._asdict() | {"status": row.status} | row.reading.scores
+            for row in progress_bar(scored, progress or "", len(rows), show=bool(progress))
+        ]
+    return pd.DataFrame(table, columns=None if table else [*ROW_KEYS, "status"]).set_index(
         [*ROW_KEYS]
     )

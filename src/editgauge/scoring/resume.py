@@ -6,10 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from editgauge.core.errors import InputError
-from editgauge.core.wording import option
+from editgauge.core.wording import list_some, option
 from editgauge.runs.files import holds_run, load_run
 from editgauge.runs.model import ROW_KEYS, Run
-from editgauge.scoring.jobs import digest_suite
 from editgauge.scoring.plan import Plan
 from editgauge.scoring.set_scores import still_true
 
@@ -24,13 +23,18 @@ def run_to_extend(folder: Path, plan: Plan) -> Run | None:
         return None
     earlier = load_run(folder)
     info = earlier.info
-    same_tasks = info.suite.digest == digest_suite(plan.suite)
+    same_tasks = info.suite.digest == plan.suite.digest
     same_protocol = info.protocol_digest == plan.protocol.digest
     if same_tasks and same_protocol:
         return earlier
     redone = {system.name for system in plan.systems}
     dropped = [s.name for s in info.systems if not s.anchor and s.name not in redone]
-    if not same_protocol:
+    if info.own_metrics != plan.protocol.own_digests:
+        clash = (
+            "with other own metrics, or other code in them "
+            f"({list_some(info.own_metrics) or 'none'})"
+        )
+    elif not same_protocol:
         clash = f"under another protocol ({info.protocol['name']} v{info.protocol['version']})"
     elif info.suite.path != str(plan.suite.path):
         clash = f"of another suite ({info.suite.path})"

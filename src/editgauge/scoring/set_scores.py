@@ -12,7 +12,7 @@ from editgauge.core.digests import digest_array, digest_data
 from editgauge.core.types import Floats
 from editgauge.metrics.standard.distribution import SetMetric
 from editgauge.runs.model import SET_SCORE_COLUMNS, Run
-from editgauge.scoring.jobs import Job
+from editgauge.scoring.jobs import RowKey
 from editgauge.stats.sets import RealSet
 
 _Output = tuple[str, int]
@@ -31,13 +31,13 @@ class SetCollector:
         self._real: dict[str, Floats] = {}
         self._outputs: dict[str, dict[_Output, Floats]] = defaultdict(dict)
 
-    def add(self, job: Job, vectors: Mapping[str, Sequence[float]]) -> None:
+    def add(self, row: RowKey, vectors: Mapping[str, Sequence[float]]) -> None:
         """Keep an output's vector, and its real image's once per task."""
         output, real = self._metric.vector_names
         if output in vectors:
-            self._outputs[job.system][job.task.id, job.seed] = np.array(vectors[output], np.float32)
-            if job.task.id not in self._real:
-                self._real[job.task.id] = np.array(vectors[real], np.float32)
+            self._outputs[row.system][row.task, row.seed] = np.array(vectors[output], np.float32)
+            if row.task not in self._real:
+                self._real[row.task] = np.array(vectors[real], np.float32)
 
     def rows(self, slices: pd.DataFrame, groups: Mapping[str, str]) -> Iterator[tuple[object, ...]]:
         """Yield rows of `Run.set_scores`, for every slice of the given axes."""

@@ -8,9 +8,7 @@ from numpy.typing import NDArray
 
 from editgauge.core.column import Column
 from editgauge.runs.model import ROW_KEYS, Run
-
-RowKey = tuple[str, str, int]
-"""A task, a system and a seed."""
+from editgauge.scoring.jobs import RowKey
 
 _MAX_SLICES = 200
 # An output's turn is its place among the worst of a heat map's cell, from 0, plus these delays.
@@ -54,7 +52,7 @@ def worst_first(run: Run) -> list[RowKey]:
     turn = np.minimum(turn, of_task + _SAME_TASK)
     turn[best] = np.minimum(turn[best], of_task[best] + _BEST_ON_THE_TASK)
     keys = rows[list(ROW_KEYS)].iloc[np.argsort(turn, kind="stable")]
-    return list(zip(*(keys[name].tolist() for name in ROW_KEYS), strict=True))
+    return list(map(RowKey, *(keys[name].tolist() for name in ROW_KEYS)))
 
 
 def _slicings(run: Run) -> Iterator[NDArray[np.intp]]:

@@ -13,7 +13,7 @@ from editgauge.core.paths import PathLike
 from editgauge.core.wording import option
 from editgauge.metrics.base import Metric
 from editgauge.protocols.columns import GATE
-from editgauge.runs.files import load_run
+from editgauge.runs.files import as_run
 from editgauge.runs.model import ROW_KEYS, Run
 from editgauge.scoring.locate import require_scored_suite, require_scored_systems
 from editgauge.scoring.rescoring import protocol_of, rescore
@@ -43,7 +43,7 @@ def rank_sensitivity(
     Raises:
         InputError: The run has one system, or the audit is of another suite.
     """
-    run = run if isinstance(run, Run) else load_run(run)
+    run = as_run(run)
     if sum(not system.anchor for system in run.info.systems) < 2:
         raise InputError("A ranking needs two or more systems. Score another into this run.")
     if any(band < 0 for band in bands):

@@ -59,9 +59,7 @@ def with_derived_axes(suite: Suite, axes: Sequence[DerivedAxis], cache: Cache) -
 
     def tags_of(task: Task) -> dict[str, str]:
         try:
-            return {
-                a: v for rule in rules for a, v in _remembered(rule, suite, task, cache).items()
-            }
+            return {a: v for rule in rules for a, v in _remembered(rule, task, cache).items()}
         except InputError as error:
             problems.append(Problem(task.place, f"{error}"))
             return {}
@@ -86,7 +84,7 @@ def _band(value: float, low: float, high: float, names: tuple[str, str, str]) ->
     return names[0] if value < low else names[2] if value > high else names[1]
 
 
-def _garment_axes(suite: Suite, task: Task) -> tuple[str, str]:
+def _garment_axes(task: Task) -> tuple[str, str]:
     """Band the garment's median lightness, and the share of it that differs from what is near."""
     if task.reference is None:
         return "", ""
@@ -106,17 +104,15 @@ def _garment_axes(suite: Suite, task: Task) -> tuple[str, str]:
     )
 
 
-def _person_axes(suite: Suite, task: Task) -> tuple[str, str]:
+def _person_axes(task: Task) -> tuple[str, str]:
     """Name the pose, and say whether a hand lies over the garment."""
     size = size_for_area(*image_size(task.frame), _WORKING_AREA)
     pose = task_pose(task, *size)
-    covered = _hand_over_garment(suite, task, pose, size)
+    covered = _hand_over_garment(task, pose, size)
     return posture(pose) if task.keypoints else "", {True: "yes", False: "no", None: ""}[covered]
 
 
-def _hand_over_garment(
-    suite: Suite, task: Task, pose: Pose | None, size: tuple[int, int]
-) -> bool | None:
+def _hand_over_garment(task: Task, pose: Pose | None, size: tuple[int, int]) -> bool | None:
     occluders = task_occluders(task, *size)
     if occluders is None and pose is None:
         return None
@@ -124,7 +120,7 @@ def _hand_over_garment(
     if task.parsing:
         garment = resize_mask(worn_garment(task), *size)
     else:
-        garment = _torso(pose, size) if occluders is None else task_mask(suite, task, *size)
+        garment = _torso(pose, size) if occluders is None else task_mask(task, *size)
     if garment is None:
         return None
     # A hand in front leaves a hole or a notch in the garment's region.
@@ -154,7 +150,7 @@ class _Rule:
 
     axes: tuple[DerivedAxis, ...]
     columns: tuple[str, ...]
-    apply: Callable[[Suite, Task], tuple[str, ...]]
+    apply: Callable[[Task], tuple[str, ...]]
 
 
 _RULES = (
@@ -167,11 +163,11 @@ _RULES = (
 )
 
 
-def _remembered(rule: _Rule, suite: Suite, task: Task, cache: Cache) -> Mapping[str, str]:
+def _remembered(rule: _Rule, task: Task, cache: Cache) -> Mapping[str, str]:
     files = [task.digests.get(column) for column in rule.columns]
-    reading = suite.invert_masks, suite.mask_labels, task.parsing and asdict(task.parsing)
+    reading = task.invert_mask, task.mask_labels, task.parsing and asdict(task.parsing)
     key = digest_data(rule.axes, _VERSION, POSE_READER_VERSION, files, reading)
     if (values := cache.get_json(key)) is None:
-        values = rule.apply(suite, task)
+        values = rule.apply(task)
         cache.put_json(key, values)
     return dict(zip(rule.axes, values, strict=True))

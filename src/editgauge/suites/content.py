@@ -80,7 +80,8 @@ def check_content(suite: Suite, *, memo: Memo | None = None) -> tuple[Suite, lis
         for remark in _remarks(facts):
             noticed[remark].append(task.place)
         digests = {column: file.digest for column, file in facts.items()}
-        tasks.append(replace(task, digests=digests, mask_share=facts.get("mask", _Facts()).share))
+        task = replace(task, digests=digests, mask_share=facts.get("mask", _Facts()).share)
+        tasks.append(replace(task, invert_mask=suite.invert_masks, mask_labels=suite.mask_labels))
     warnings = [f"{list_some(places)}: {remark}" for remark, places in noticed.items()]
     warnings += _borrowed_maps(tasks)
     return replace(suite, tasks=tuple(tasks), warnings=(*suite.warnings, *warnings)), problems

@@ -9,6 +9,7 @@ from editgauge.core.atomic import write_atomically
 from editgauge.core.errors import InputError
 from editgauge.core.folders import require_empty
 from editgauge.core.paths import PathLike
+from editgauge.core.text import listed
 from editgauge.core.wording import option
 from editgauge.suites.axes import with_mask_size
 from editgauge.suites.loading import load_suite
@@ -62,7 +63,7 @@ def freeze_suite(
     if not overwrite:
         require_unchanged(tasks, pairs)
     if drawing:
-        tasks = _subset(tasks, sample, balance, [by] if isinstance(by, str) else by, seed)
+        tasks = _subset(tasks, sample, balance, listed(by), seed)
     if out is not None:
         tasks, pairs = load_suite(save_suite(tasks, require_empty(Path(out))), memo=cache), None
     path = lock_path(tasks, pairs)

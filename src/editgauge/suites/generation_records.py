@@ -3,15 +3,15 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import Field
 
-from editgauge.core.record import parse_stored
+from editgauge.core.record import Frozen, parse_stored
 
 RECORD_FORMAT = 1
 RECORDS_FOLDER = "records"
 
 
-class GenerationRecord(BaseModel):
+class GenerationRecord(Frozen):
     """One request and what came of it.
 
     Attributes:
@@ -31,8 +31,6 @@ class GenerationRecord(BaseModel):
         seconds: How long the editor took, waits included.
     """
 
-    model_config = ConfigDict(frozen=True)
-
     format_version: int = RECORD_FORMAT
     task: str
     status: Literal["ok", "refused", "empty", "failed"]
@@ -43,7 +41,7 @@ class GenerationRecord(BaseModel):
     model: str | None = None
     revision: str | None = None
     sampler: str | None = None
-    settings: dict[str, Any] = {}
+    settings: dict[str, Any] = Field(default_factory=dict)
     file: str | None = None
     sha256: str | None = None
     width: int | None = None

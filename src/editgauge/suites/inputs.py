@@ -1,5 +1,7 @@
 """Reading a suite and its outputs, the first step of `check` and `score`."""
 
+import pandas as pd
+
 from editgauge.cache.store import Cache
 from editgauge.core.errors import InputError
 from editgauge.core.paths import PathLike
@@ -11,7 +13,7 @@ from editgauge.suites.outputs import SystemSpecs, load_systems
 
 
 def load_inputs(
-    path: PathLike, outputs: SystemSpecs, cache: Cache, *, pairs: Pairs | None = None
+    path: PathLike | pd.DataFrame, outputs: SystemSpecs, cache: Cache, *, pairs: Pairs | None = None
 ) -> tuple[Suite, tuple[System, ...]]:
     """Return the suite with its `mask_size` axis, and the systems paired with its tasks."""
     suite, problems = inspect_suite(path, pairs=pairs, memo=cache)

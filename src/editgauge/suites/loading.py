@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import get_args
 
+import pandas as pd
+
 from editgauge.core.errors import InputError, Problem, as_problem
 from editgauge.core.paths import absolute, visible_entries
 from editgauge.core.plugins import Registry
@@ -16,7 +18,13 @@ from editgauge.suites.layouts.hugging_face import read_hugging_face
 from editgauge.suites.layouts.magicbrush import read_magicbrush
 from editgauge.suites.layouts.mapping_file import read_mapping_file
 from editgauge.suites.layouts.tryon import is_pair_list, read_tryon_layout
-from editgauge.suites.manifest import INDEX_STEM, MANIFEST_STEM, read_manifest, table_named
+from editgauge.suites.manifest import (
+    INDEX_STEM,
+    MANIFEST_STEM,
+    read_frame,
+    read_manifest,
+    table_named,
+)
 from editgauge.suites.model import Pairs, Suite
 
 Layout = Callable[[Path, Pairs | None], tuple[Suite, list[str]] | None]
@@ -85,7 +93,10 @@ def load_suite(
 
 
 def inspect_suite(
-    path: str | os.PathLike[str], *, pairs: Pairs | None = None, memo: Memo | None = None
+    path: str | os.PathLike[str] | pd.DataFrame,
+    *,
+    pairs: Pairs | None = None,
+    memo: Memo | None = None,
 ) -> tuple[Suite, list[Problem]]:
     """Read a suite as `load_suite` does, but return its problems instead of raising them.
 
@@ -98,7 +109,9 @@ def inspect_suite(
     if pairs not in (None, *get_args(Pairs)):
         raise InputError(f"{option('pairs')}: got '{pairs}', but it must be paired or unpaired.")
     try:
-        suite, problems = _read(absolute(path), pairs)
+        suite, problems = (
+            read_frame(path) if isinstance(path, pd.DataFrame) else _read(absolute(path), pairs)
+        )
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}. Check the path.") from error
     suite, content_problems = check_content(suite, memo=memo)

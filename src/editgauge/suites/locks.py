@@ -4,13 +4,11 @@ import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict
-
 from editgauge.cache.unpacking import is_unpacked
 from editgauge.core.digests import digest_data, digest_file
 from editgauge.core.errors import InputError
 from editgauge.core.paths import path_from
-from editgauge.core.record import parse_stored
+from editgauge.core.record import Frozen, parse_stored
 from editgauge.core.wording import list_some
 from editgauge.suites.balance import slice_counts
 from editgauge.suites.model import Pairs, Suite, Task
@@ -21,7 +19,7 @@ LOCK_FORMAT = 1
 _MAX_CHANGES = 50
 
 
-class Lock(BaseModel):
+class Lock(Frozen):
     """The content of a `.lock` file.
 
     Attributes:
@@ -30,8 +28,6 @@ class Lock(BaseModel):
         files: The SHA-256 of each file, by its path from the lock's folder.
         tasks: By id, each column's text, or the SHA-256 of the file that it names.
     """
-
-    model_config = ConfigDict(frozen=True)
 
     format_version: int = LOCK_FORMAT
     name: str

@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
+import pandas as pd
+
 from editgauge.core.errors import InputError, Problem, suggest
 from editgauge.core.paths import file_finder, visible_entries
 from editgauge.core.text import fold
@@ -17,11 +19,12 @@ from editgauge.suites.model import FILE_COLUMNS, DerivedAxis, Part, Suite, Task
 from editgauge.suites.output_tables import one_row_per_task
 from editgauge.suites.parsing import with_parsing
 from editgauge.suites.settings import SETTINGS_FILE, Settings, label_key, read_settings
-from editgauge.tables.reading import TABLE_SUFFIXES, Row, Table, read_table
+from editgauge.tables.reading import TABLE_SUFFIXES, Row, Table, frame_table, read_table
 
 MANIFEST_STEM = "tasks"
 INDEX_STEM = "index"
 """A table with a row per output, in a folder that has no manifest."""
+FRAME_NAME = "<DataFrame>"
 MAX_ID_BYTES = 240  # File systems allow 255, and the suffix needs some.
 
 _IMAGELESS = "names no image. Give a source, or a reference to compare outputs with."
@@ -63,6 +66,17 @@ def read_manifest(path: Path) -> tuple[Suite, list[str]]:
     table, settings = one_row_per_task(path.name, table, settings)
     table = replace(table, warnings=(*warnings, *table.warnings))
     return build_suite(path, table, settings, folder=path.parent, parts={})
+
+
+def read_frame(frame: pd.DataFrame) -> tuple[Suite, list[str]]:
+    """Read a DataFrame as a manifest in the working folder, with no `suite.toml`."""
+    table = frame_table(FRAME_NAME, frame, expected=KNOWN_HEADERS)
+    if not table.rows:
+        empty = f"{FRAME_NAME}: has no tasks. Give it a row for each."
+        paths = "In a DataFrame, images are paths. editgauge.Scorer takes them from memory."
+        raise InputError(*[*table.problems, paths] if table.problems else [empty])
+    table, settings = one_row_per_task(FRAME_NAME, table, Settings())
+    return build_suite(Path.cwd() / FRAME_NAME, table, settings, folder=Path.cwd(), parts={})
 
 
 def build_suite(

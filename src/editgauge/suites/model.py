@@ -2,8 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Generic, Literal
+
+from numpy.typing import NDArray
+from typing_extensions import TypeVar
+
+from editgauge.core.digests import digest_data
 
 FILE_COLUMNS = ("source", "mask", "reference", "truth", "occluders", "keypoints", "parse")
 TASK_COLUMNS = ("id", *FILE_COLUMNS, "instruction", "label")
@@ -22,9 +28,19 @@ class Parsing:
     part: Part
 
 
+@dataclass(frozen=True, eq=False)
+class InMemory:
+    """An input that was handed over as an array, where a suite's task has a file."""
+
+    pixels: NDArray[Any]
+
+
+Picture = TypeVar("Picture", Path, InMemory, default=Path)
+
+
 @dataclass(frozen=True)
-class Task:
-    """One edit to make. Paths are absolute, and None where the manifest gives none.
+class Task(Generic[Picture]):
+    """One edit to make. Paths are absolute, and an input that it lacks is None.
 
     Attributes:
         place: Where it was declared, for messages, such as `tasks.csv:41`.
@@ -34,14 +50,15 @@ class Task:
         tags: Its slice on each declared axis; "" where the cell is empty.
         mask_share: The share of the frame that its mask marks, from 0 to 1.
         digests: The SHA-256 of each of its files, by column.
+        invert_mask: With `mask_labels`, how its suite says to read the mask.
     """
 
     id: str
     place: str
-    source: Path | None = None
-    mask: Path | None = None
-    reference: Path | None = None
-    truth: Path | None = None
+    source: Picture | None = None
+    mask: Picture | None = None
+    reference: Picture | None = None
+    truth: Picture | None = None
     instruction: str | None = None
     label: str | None = None
     occluders: Path | None = None
@@ -53,6 +70,14 @@ class Task:
     tags: Mapping[str, str] = field(default_factory=dict)
     mask_share: float | None = None
     digests: Mapping[str, str] = field(default_factory=dict)
+    invert_mask: bool = False
+    mask_labels: tuple[int, ...] = ()
+
+    @cached_property
+    def digest(self) -> str:
+        """Covers all that a metric can see of it: never its id, paths or tags."""
+        mask_rule = self.invert_mask, self.mask_labels
+        return digest_data(dict(self.digests), self.label, self.instruction, self.sheer, mask_rule)
 
     def has(self, *columns: str) -> bool:
         """Tell whether the task has a value in every one of the columns. A "no" is no value.
@@ -67,10 +92,10 @@ class Task:
         return "source" if self.source else "truth"
 
     @property
-    def frame(self) -> Path:
-        """That image's file."""
-        path: Path = getattr(self, self.frame_column)
-        return path
+    def frame(self) -> Picture:
+        """That image."""
+        picture: Picture = getattr(self, self.frame_column)
+        return picture
 
 
 @dataclass(frozen=True)
@@ -100,6 +125,11 @@ class Suite:
     mask_labels: tuple[int, ...] = ()
     stretch_masks: bool = False
     warnings: tuple[str, ...] = ()
+
+    @cached_property
+    def digest(self) -> str:
+        """Covers the tasks' ids and content."""
+        return digest_data({task.id: task.digest for task in self.tasks})
 
 
 @dataclass(frozen=True)

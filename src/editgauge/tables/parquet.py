@@ -37,7 +37,7 @@ def read_records(path: Path) -> Iterator[list[tuple[str, str | None]]]:
                 names, columns = batch.schema.names, [c.to_pylist() for c in batch.columns]
                 for values in zip(*columns, strict=True):
                     yield [
-                        (name, _text(value))
+                        (name, cell_text(value))
                         for name, value in zip(names, values, strict=True)
                         if not name.startswith("__index_level_")  # pandas' row numbers.
                     ]
@@ -50,12 +50,13 @@ def read_records(path: Path) -> Iterator[list[tuple[str, str | None]]]:
         ) from error
 
 
-def _text(value: object) -> str | None:
+def cell_text(value: object) -> str | None:
+    """Return a typed cell as text; None for a list or an object that is no image."""
     match value:
         case {"bytes": bytes(content), **rest}:
             return _unpacked(content, str(rest.get("path") or ""))
         case {"bytes": None, "path": name}:
-            return _text(name)
+            return cell_text(name)
         case bytes():
             return _unpacked(value, "")
         case list() | dict():

@@ -7,14 +7,16 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
-from pathlib import Path
+from pathlib import Path, PurePath
+
+import pandas as pd
 
 from editgauge.core.errors import InputError, Problem
 from editgauge.core.text import clean, fold, read_text
 from editgauge.core.wording import list_some
 from editgauge.tables.json_rows import Record, json_records
 from editgauge.tables.limits import MAX_CELL_LENGTH, MAX_CELLS, MAX_ROWS, check_table_size
-from editgauge.tables.parquet import read_records
+from editgauge.tables.parquet import cell_text, read_records
 from editgauge.tables.workbooks import Sheet, read_sheets
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -83,6 +85,23 @@ def read_table(path: Path, *, expected: Collection[str] = ()) -> Table:
     else:
         table = _parse_delimited(path.name, text, expected)
     return replace(table, warnings=warnings + table.warnings)
+
+
+def frame_table(name: str, frame: pd.DataFrame, *, expected: Collection[str] = ()) -> Table:
+    """Read a DataFrame as `read_table` would its CSV file. A named index is a column."""
+    named = [level for level in frame.index.names if level and level not in frame.columns]
+    frame = frame.reset_index(named) if named else frame
+    check_table_size(name, rows=len(frame), columns=frame.shape[1])
+
+    def text(cell: object) -> str | None:
+        if not (isinstance(cell, PurePath) or pd.api.types.is_scalar(cell)):
+            return None
+        return "" if pd.isna([cell])[0] else cell_text(cell)
+
+    rows = enumerate(frame.itertuples(index=False, name=None), start=1)
+    headers = list(map(str, frame.columns))
+    records = ((f"{name}:{n}", list(zip(headers, map(text, row), strict=True))) for n, row in rows)
+    return _from_records(name, records, expected)
 
 
 def _repeated(keys: Collection[str]) -> list[str]:

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
-from pydantic import BaseModel, ConfigDict
-
 from editgauge.core.errors import InputError, suggest
+from editgauge.core.record import Frozen
 from editgauge.core.wording import option
 
 MERGE_FORMAT = 1
@@ -68,7 +67,7 @@ def _option_problems(method: Method, rank: int | None, density: float | None) ->
         )
 
 
-class MergedAdapter(BaseModel):
+class MergedAdapter(Frozen):
     """One adapter that went into a merge.
 
     Attributes:
@@ -76,8 +75,6 @@ class MergedAdapter(BaseModel):
         rank: The highest among them.
         control: The kind of map that it reads, if any.
     """
-
-    model_config = ConfigDict(frozen=True)
 
     path: Path
     sha256: str
@@ -87,7 +84,7 @@ class MergedAdapter(BaseModel):
     control: str | None
 
 
-class Merge(BaseModel):
+class Merge(Frozen):
     """What `merge_adapters` wrote.
 
     Attributes:
@@ -96,8 +93,6 @@ class Merge(BaseModel):
             method's own result, over that of the result, all layers together.
         layer_errors: The same for each layer.
     """
-
-    model_config = ConfigDict(frozen=True)
 
     format_version: int = MERGE_FORMAT
     path: Path

@@ -24,6 +24,7 @@ from editgauge.core.errors import InputError, ResourceError, suggest
 from editgauge.core.extras import require_extra
 from editgauge.core.folders import lock_folder
 from editgauge.core.paths import PathLike
+from editgauge.core.text import listed
 from editgauge.core.wording import list_some, option
 from editgauge.editors.tryon.adapter_files import read_adapter
 from editgauge.generation.command import generate_entries
@@ -102,7 +103,7 @@ def sweep_adapters(
     check_device_name(device)
     recipe = make_recipe(method, rank, density, seed)
     require_extra("tryon", asker="adapter sweep")
-    metrics, by = ([names] if isinstance(names, str) else list(names) for names in (metrics, by))
+    metrics, by = (listed(names) for names in (metrics, by))
     tasks, _ = load_inputs(suite, (), Cache(), pairs=pairs)
     _require_scorable(
         tasks, choose_protocol(tasks, protocol), metrics, by, margin, allow_unbalanced
@@ -164,7 +165,7 @@ def _require_scorable(
     """Find now what `score` and `compare` would refuse after hours of generation."""
     suite = with_derived_axes(suite, protocol.rules.axes, Cache())
     make_plan(suite, (), protocol, allow_unbalanced=allow_unbalanced)
-    columns = [column.name for column in list_columns(protocol, suite)]
+    columns = [column.name for column in list_columns(protocol, suite.tasks)]
     problems = [
         f"{asker}: there is no '{name}'. {suggest(name, known)}"
         for asker, names, known in (

@@ -27,7 +27,7 @@ from editgauge.core.extras import require_extra
 from editgauge.core.folders import lock_folder
 from editgauge.core.paths import PathLike
 from editgauge.core.progress import progress_bar
-from editgauge.core.text import fold
+from editgauge.core.text import fold, listed
 from editgauge.core.wording import option
 from editgauge.documents.contact_sheet import Strip, contact_sheet
 from editgauge.editors.diffusers.checkpoints import checkpoint_problems, pin_checkpoint
@@ -77,7 +77,7 @@ def train_adapter(
         ResourceError: The model cannot be loaded, memory ran out, or the training diverged.
     """
     settings, cache = parse_recipe(recipe or {}), Cache()
-    slices = parse_slices([where] if isinstance(where, str) else where)
+    slices = parse_slices(listed(where))
     _check_usage(settings, evaluation, device)
     chosen = select(_load(suite, pairs, [*slices, "pose"], cache), slices)
     examples = require_examples(chosen, settings.control)

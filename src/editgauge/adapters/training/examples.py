@@ -50,7 +50,7 @@ class Example:
         try:
             source = read_image(task.source)
             height, width = source.shape[:2]
-            mask = task_mask(self.suite, task, height, width)
+            mask = task_mask(task, height, width)
             assert mask is not None
             canvas = make_canvas(
                 source,

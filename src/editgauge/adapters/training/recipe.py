@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import Field, ValidationError
 
 from editgauge.core.errors import InputError, suggest
+from editgauge.core.record import Frozen
 from editgauge.core.wording import option
 from editgauge.editors.diffusers.loading import Dtype
 from editgauge.editors.diffusers.presets import FLUX_FILL
@@ -80,7 +81,7 @@ class Recipe(Framing):
         return self.model_dump(exclude=_WITHOUT_EFFECT | free) | filled
 
 
-class Training(BaseModel):
+class Training(Frozen):
     """A finished training.
 
     Attributes:

@@ -1,7 +1,6 @@
 """Calling a paid service from several threads: pacing, retries, and messages without the key."""
 
 import logging
-import random
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -10,14 +9,11 @@ from typing import Any
 
 import httpx2
 
+from editgauge.clients.retrying import LONGEST_PAUSE, Transient, retrying
 from editgauge.clients.services import ABOUT_THE_REQUEST, is_transient, retry_after, without_key
 from editgauge.core.errors import ResourceError
 from editgauge.editors.base import Context, Edit, Failure, Refusal
 
-LONGEST_PAUSE = 600.0
-"""A service that asks for more seconds than these stops the run."""
-
-_FIRST_BACKOFF, _LONGEST_BACKOFF = 1.0, 60.0
 _WORTH_TELLING = 5.0
 _LONGEST_MESSAGE = 400
 _log = logging.getLogger(__name__)
@@ -45,6 +41,10 @@ class AccountBlocked(Exception):
     """A reply that says, despite its status, that the account may not go on."""
 
 
+class _Unreachable(Transient):
+    """If it lasts, the address is at fault and not the request."""
+
+
 @dataclass(eq=False)
 class Service:
     """One system's line to its maker. `call` may be used from several threads.
@@ -70,18 +70,21 @@ class Service:
             Failure: This request is at fault, or its retries are spent.
             ResourceError: No request is likely to succeed.
         """
-        retry = 0
-        while True:
-            self._take_turn()
-            try:
-                edit = send()
-                return replace(edit, model=edit.model and without_key(edit.model, self.key))
-            except Exception as error:  # Any of them may quote the reply, and with it the key.
-                trouble = error
-            # Out here, so that the errors that follow have no link to the original.
-            self._raise_if_final(trouble, last=retry == self.retries)
-            self._back_off(trouble, retry)
-            retry += 1
+        try:
+            return retrying(self.retries, self._back_off)(self._attempt, send)
+        except _Unreachable as failure:
+            raise self._stop(str(failure), "Check the network and base_url") from None
+        except Transient as failure:
+            raise Failure(str(failure)) from None
+
+    def _attempt(self, send: Callable[[], Edit]) -> Edit:
+        self._take_turn()
+        try:
+            edit = send()
+            return replace(edit, model=edit.model and without_key(edit.model, self.key))
+        except Exception as error:  # Any of them may quote the reply, and with it the key.
+            trouble = error
+        raise self._classify(trouble)  # Out here, so that it has no link to the original.
 
     def _take_turn(self) -> None:
         while True:
@@ -93,39 +96,34 @@ class Service:
             self.context.wait(delay)
         self.context.count_call()
 
-    def _raise_if_final(self, trouble: Exception, *, last: bool) -> None:
+    def _classify(self, trouble: Exception) -> Exception:
         cause = self._describe(trouble)
         if isinstance(trouble, Refusal | Failure):
-            raise type(trouble)(cause)
+            return type(trouble)(cause)
         if isinstance(trouble, AccountBlocked):
-            raise self._stop(cause, "See to the account")
-        if isinstance(trouble, Rejection):
-            if trouble.lasting:
-                fix = f"Check {self.key_variable}, its quota, base_url, model and its settings"
-                raise self._stop(cause, fix)
-            if not is_transient(trouble.status):
-                raise Failure(cause)
-            if trouble.pause and trouble.pause > LONGEST_PAUSE:
-                raise self._stop(cause, f"Wait the {trouble.pause / 60:.0f} minutes it asks for")
-            self._pause_all(trouble.pause or 0)
-        elif not isinstance(trouble, httpx2.RequestError):
+            return self._stop(cause, "See to the account")
+        if isinstance(trouble, httpx2.ConnectError | httpx2.ConnectTimeout):
+            return _Unreachable(cause)
+        if isinstance(trouble, httpx2.RequestError):
+            return Transient(cause)
+        if not isinstance(trouble, Rejection):
             # Only the type: a parser quotes a cut of the reply, which may hold a part of the key.
-            raise Failure(f"the reply cannot be read ({type(trouble).__name__})")
-        elif last and isinstance(trouble, httpx2.ConnectError | httpx2.ConnectTimeout):
-            raise self._stop(cause, "Check the network and base_url")
-        if last:
-            raise Failure(cause)
+            return Failure(f"the reply cannot be read ({type(trouble).__name__})")
+        if trouble.lasting:
+            fix = f"Check {self.key_variable}, its quota, base_url, model and its settings"
+            return self._stop(cause, fix)
+        if not is_transient(trouble.status):
+            return Failure(cause)
+        if trouble.pause and trouble.pause > LONGEST_PAUSE:
+            return self._stop(cause, f"Wait the {trouble.pause / 60:.0f} minutes it asks for")
+        self._pause_all(trouble.pause or 0)
+        return Transient(cause, trouble.pause, limited=trouble.status == 429)
 
-    def _back_off(self, trouble: Exception, retry: int) -> None:
-        # The jitter keeps threads that failed together from coming back together.
-        delay = min(_FIRST_BACKOFF * 2**retry, _LONGEST_BACKOFF) * random.uniform(0.75, 1)
-        if isinstance(trouble, Rejection):
-            if trouble.pause is not None:
-                delay = trouble.pause
-            if trouble.status == 429:  # The limit is the account's, so it binds every thread.
-                self._pause_all(delay)
+    def _back_off(self, failure: Transient, delay: float) -> None:
+        if failure.limited:
+            self._pause_all(delay)
         if delay >= _WORTH_TELLING:
-            _log.info("%s: %s. Waiting %.0f s.", self.url, self._describe(trouble), delay)
+            _log.info("%s: %s. Waiting %.0f s.", self.url, failure, delay)
         self.context.wait(delay)
 
     def _pause_all(self, seconds: float) -> None:

@@ -6,38 +6,32 @@ import cv2
 import numpy as np
 
 from editgauge.core.types import Image
-from editgauge.metrics.base import Case, Features, Metric, Reading
+from editgauge.metrics.base import Case
 from editgauge.metrics.flags.copy_detection import repaints_reference, returns_source
 from editgauge.metrics.scene import Scene
 from editgauge.suites.model import Task
+
+FLAGS_VERSION = 3
+"""Raised by any change to a flag in this package, since flags are cached."""
 
 _ASPECT_TOLERANCE = 0.02
 _BAND = 7
 _ROWS_COMPARED = 128
 
 
-class OutputChecks(Metric):
-    """Flags odd outputs. It gives no score.
-
-    Its version also covers `echoes`, and `strips` and `pasted_back`, which look at an output
-    before resizing.
-    """
-
-    version = 3
-    requires = ()
-
-    def measure(self, case: Case, features: Features) -> Reading:
-        scene = case.scene
-        notes = shape_flags(scene.task, case.native_size, scene.size)
-        if _is_flat(case.output[::64, ::64]) and _is_flat(case.output[::4, ::4]):
-            notes["flag:blank"] = "are one flat colour, as a safety filter's frames are"
-        elif scene.task.source and returns_source(case):
-            notes["flag:unchanged"] = "are the source, unchanged but for resizing or compression"
-        elif scene.task.source and scene.task.reference and repaints_reference(case):
-            notes["flag:reference"] = "show the reference, not the scene (are the inputs swapped?)"
-        elif scene.task.source and scene.task.mask:
-            notes |= _misplaced_change(scene, case)
-        return Reading(notes=notes)
+def output_flags(case: Case) -> dict[str, str]:
+    """Return what is odd about an output, under `flag:<kind>`."""
+    scene = case.scene
+    notes = shape_flags(scene.task, case.native_size, scene.size)
+    if _is_flat(case.output[::64, ::64]) and _is_flat(case.output[::4, ::4]):
+        notes["flag:blank"] = "are one flat colour, as a safety filter's frames are"
+    elif scene.task.source and returns_source(case):
+        notes["flag:unchanged"] = "are the source, unchanged but for resizing or compression"
+    elif scene.task.source and scene.task.reference and repaints_reference(case):
+        notes["flag:reference"] = "show the reference, not the scene (are the inputs swapped?)"
+    elif scene.task.source and scene.task.mask:
+        notes |= _misplaced_change(scene, case)
+    return notes
 
 
 def same_shape(size: tuple[int, int], frame: tuple[int, int]) -> bool:

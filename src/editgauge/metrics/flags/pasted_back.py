@@ -34,7 +34,7 @@ _STRIP_CELLS, _STRIP_LEEWAY, _STRIP_SLACK = 4, 2, 0.05
 _PASTED = "have the source pasted back outside the mask, so preservation says nothing of the model"
 
 
-def pasted_back_flags(output: Image, file: Path, scene: Scene) -> dict[str, str]:
+def pasted_back_flags(output: Image, file: Path | None, scene: Scene) -> dict[str, str]:
     """Flag an output that differs from the source, outside the mask, only by how it was saved.
 
     No fixed tolerance would do: the light that a faithful re-render bounces off the edit can
@@ -43,7 +43,7 @@ def pasted_back_flags(output: Image, file: Path, scene: Scene) -> dict[str, str]
 
     Args:
         output: The result as decoded, at its own size.
-        file: Where it came from.
+        file: Where it came from, if from a file.
         scene: The task's inputs.
     """
     height, width = output.shape[:2]
@@ -137,8 +137,10 @@ def _source_at(scene: Scene, height: int, width: int) -> Image:
     return resize_image(scene.source, height, width)
 
 
-def _own_codec(file: Path) -> Iterator[_Codec]:
+def _own_codec(file: Path | None) -> Iterator[_Codec]:
     """Yield the file's codec, if it is lossy."""
+    if file is None:
+        return
     with open_image(file) as opened:
         codec, options = opened.format, {}
         if isinstance(opened, JpegImageFile):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from editgauge.core.errors import InputError
 from editgauge.core.paths import PathLike
+from editgauge.core.text import listed
 from editgauge.core.wording import option
 from editgauge.runs.model import Run
 from editgauge.study.analysis.analyze import analyze
@@ -57,7 +58,7 @@ def analyze_study(
     results = analyze(people, models, reference=reference)
     if run is None and scores is None:
         return results
-    turned = [lower_is_better] if isinstance(lower_is_better, str) else lower_is_better
+    turned = listed(lower_is_better)
     found = check_against_people(
         people, run, scores=scores, lower_is_better=turned, baselines=baselines
     )

@@ -36,7 +36,7 @@ def write_pictures(
     pool = ThreadPoolExecutor(_THREADS)
     try:
         made = pool.map(
-            lambda task: _write_task(folder, Scene(suite, task), systems, task.id in checks),
+            lambda task: _write_task(folder, Scene(task), suite.axes, systems, task.id in checks),
             suite.tasks,
         )
         results = list(progress_bar(made, "Blinding", len(suite.tasks), show=progress))
@@ -59,7 +59,7 @@ def write_pictures(
 
 
 def _write_task(
-    folder: Path, scene: Scene, systems: Sequence[System], is_check: bool
+    folder: Path, scene: Scene, axes: Sequence[str], systems: Sequence[System], is_check: bool
 ) -> tuple[TaskMaterials, set[str]]:
     """Return a task's materials, and the systems that have no output for it."""
     task = scene.task
@@ -69,7 +69,7 @@ def _write_task(
     }
     if is_check:
         anchor = next(ANCHORS[name] for name in _CHECK_ANCHORS if task.has(*ANCHORS[name].requires))
-        outputs[INTACT] = anchor.make(scene)
+        outputs[INTACT] = anchor.output.make(scene)
         outputs[WRECKED] = wreck(outputs[INTACT], scene.mask if task.mask else None)
 
     inputs = {}
@@ -81,7 +81,7 @@ def _write_task(
         inputs["reference"] = encode(scene.reference)
     materials = TaskMaterials(
         instruction=task.instruction,
-        slices={axis: task.tags.get(axis, "") for axis in scene.suite.axes},
+        slices={axis: task.tags.get(axis, "") for axis in axes},
         inputs={role: save_picture(folder, jpeg) for role, jpeg in inputs.items()},
         outputs={
             name: save_picture(folder, jpeg) for name, jpeg in blind(outputs, scene.size).items()

@@ -3,9 +3,7 @@
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from editgauge.documents.layout import Cell, Field, Table
-from editgauge.report.tables import build_report
-from editgauge.runs.summary.records import Summary
+from editgauge.documents.layout import Cell, Field, Report, Table
 
 # What fits the text block of a one-column article, in small type.
 _CHARACTERS_PER_ROW = 78
@@ -32,9 +30,8 @@ _SPECIAL = {char: f"\\{char}" for char in "#$%&_{}"} | {
 }
 
 
-def to_latex(summary: Summary) -> str:
+def write_latex(report: Report) -> str:
     """Return the report's verdict, its tables as floats, and its warnings."""
-    report = build_report(summary)
     blocks = [r"% Needs \usepackage{booktabs}.", rf"\noindent {_escape(report.verdict)}"]
     floats = (part for table in report.tables for part in _floats(table, report.title))
     for count, part in enumerate(floats, start=1):

@@ -1,0 +1,49 @@
+"""A run or a comparison in each of the formats."""
+
+import pandas as pd
+
+from editgauge.comparison.records import Comparison
+from editgauge.comparison.tables import comparison_report
+from editgauge.core.errors import InputError, suggest
+from editgauge.core.paths import PathLike
+from editgauge.documents.html import write_html
+from editgauge.documents.latex import write_latex
+from editgauge.documents.markdown import write_markdown
+from editgauge.report.html import to_html
+from editgauge.report.tables import build_report
+from editgauge.report.tidy import to_tidy_csv
+from editgauge.runs.files import as_run
+from editgauge.runs.model import Run
+from editgauge.runs.summary.means import summarize
+from editgauge.tables.writing import to_csv
+
+FORMATS = ("html", "md", "csv", "latex", "json")
+
+_WRITERS = {"html": write_html, "md": write_markdown, "latex": write_latex}
+
+
+def render(run: Run | Comparison | PathLike, format: str) -> str:
+    """Return the report of a run, of a run's folder, or of a comparison.
+
+    Args:
+        format: `html`, `md`, `csv`, `latex` or `json`. A run's `html` is the whole interactive
+            page, and its `json` is `summary.json`.
+
+    Raises:
+        InputError: There is no such format, or the folder holds no run.
+    """
+    if format not in FORMATS:
+        raise InputError(f"There is no report format '{format}'. {suggest(format, FORMATS)}")
+    if isinstance(run, Comparison):
+        if format == "json":
+            return run.model_dump_json(indent=2) + "\n"
+        if format == "csv":
+            return to_csv(pd.DataFrame([row.model_dump() for row in run.rows]))
+        return _WRITERS[format](comparison_report(run))
+    run = as_run(run)
+    summary = summarize(run)
+    if format == "json":
+        return summary.model_dump_json(indent=2) + "\n"
+    if format == "csv":
+        return to_tidy_csv(summary)
+    return to_html(run, summary) if format == "html" else _WRITERS[format](build_report(summary))
