@@ -34,7 +34,7 @@ def is_clutter(path: Path) -> bool:
 
 
 def visible_entries(folder: Path) -> list[Path]:
-    """Return what a folder holds, in order, less hidden files and file managers' junk files."""
+    """Return what a folder holds, in order, less hidden files and file managers' own."""
     return sorted(
         entry
         for entry in folder.iterdir()

@@ -38,7 +38,7 @@ class Recipe(Framing):
         warmup: The steps over which the learning rate rises to its value.
         schedule: After that it stays `constant`, or falls towards zero along a `cosine`.
         batch: Examples in one pass of one process.
-        accumulation: BatchRunner in one step.
+        accumulation: Passes in one step.
         precision: Of the frozen model and the arithmetic; trained weights are always float32.
             By default bfloat16 on CUDA, else float32.
         guidance: The guidance value that the transformer is told during training.

@@ -59,7 +59,7 @@ def train(
         Literal["constant", "cosine"], Option(help="The rate after that.")
     ] = "constant",
     batch: Annotated[int, _count("Examples in one pass of one process.")] = 1,
-    accumulation: Annotated[int, _count("BatchRunner in one step.")] = 1,
+    accumulation: Annotated[int, _count("Passes in one step.")] = 1,
     precision: Annotated[
         Literal["float32", "float16", "bfloat16"] | None,
         Option(help="Of the frozen model. By default bfloat16 on CUDA, else float32."),
