@@ -9,7 +9,7 @@ from editgauge.core.plugins import Registry, load_object
 from tests.fakes import material_suite
 
 PLUGIN = """
-from editgauge.metrics import Column, Metric, Reading
+from editgauge.metrics import Backbone, Column, Metric, Need, Reading, Weights
 
 class Brightness(Metric):
     columns = (Column(name="brightness"),)
@@ -17,6 +17,28 @@ class Brightness(Metric):
 
     def measure(self, case, features):
         return Reading({"brightness": float(case.output[case.scene.mask].mean() / self.scale)})
+
+class Levels:
+    def __init__(self, weights, device):
+        pass
+
+    def means(self, images):
+        return [image.mean(axis=(0, 1)) / 255 for image in images]
+
+LEVELS = Backbone(Levels, Weights("mine/levels", "1"))
+
+def whole(scene, image):
+    return image
+
+class Redness(Metric):
+    columns = (Column(name="redness"),)
+    backbones = ("levels",)
+
+    def needs(self, scene):
+        return {"means": Need("levels", "means", "output", whole)}
+
+    def measure(self, case, features):
+        return Reading({"redness": features["means"][0]})
 """
 
 
@@ -45,6 +67,17 @@ def test_an_installed_metric_is_scored_through_a_protocol_and_probed_by_name(ins
     assert run.scores["brightness"].between(0.1, 0.4).all()
     probe = editgauge.probe_metrics(tmp_path, protocol="pixels", metrics=["brightness"], faults=[])
     assert probe.rows[0].rates["brightness"].n == 2
+
+
+def test_an_installed_backbone_serves_a_metric(install, tmp_path):
+    install("backbone.levels = my_metrics:LEVELS")
+    from my_metrics import Redness
+
+    systems = material_suite(tmp_path, tasks=2, systems=["a"])
+    run = editgauge.score(tmp_path, systems, protocol="pixels", metrics=[Redness()])
+    found = run.scores.set_index(["task", "system"])["redness"]["001", "a"]
+    assert found == pytest.approx(editgauge.read_image(systems[0] / "001.png")[..., 0].mean() / 255)
+    assert run.info.weights == {"mine/levels": "1"}
 
 
 def test_plugins_follow_the_built_ins_and_load_only_when_asked_for(install):

@@ -3,29 +3,29 @@
 import csv
 import io
 import os
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import get_args
+
 import numpy as np
 import pandas as pd
 import safetensors.numpy
+
 from editgauge.core.errors import InputError
-from editgauge.runs.gallery import Gallery
-from editgauge.runs.gallery import pack_gallery
-from editgauge.runs.gallery import unpack_gallery
-from editgauge.runs.metric_check import METRIC_CHECK_FORMAT
-from editgauge.runs.metric_check import MetricCheck
-from editgauge.runs.model import NOTE_COLUMNS
-from editgauge.runs.model import ROW_KEYS
-from editgauge.runs.model import RUN_FORMAT
-from editgauge.runs.model import SET_SCORE_COLUMNS
-from editgauge.runs.model import Run
-from editgauge.runs.model import RunInfo
-from editgauge.runs.model import Status
 from editgauge.core.record import parse_stored
 from editgauge.core.types import Floats
 from editgauge.core.updates import read_together, write_together
+from editgauge.runs.gallery import Gallery, pack_gallery, unpack_gallery
+from editgauge.runs.metric_check import METRIC_CHECK_FORMAT, MetricCheck
+from editgauge.runs.model import (
+    NOTE_COLUMNS,
+    ROW_KEYS,
+    RUN_FORMAT,
+    SET_SCORE_COLUMNS,
+    Run,
+    RunInfo,
+    Status,
+)
 from editgauge.tables.writing import to_csv, unescape_formula
 
 REPORT_PAGE = "report.html"
@@ -119,14 +119,6 @@ def load_run(path: str | os.PathLike[str]) -> Run:
         gallery=_read_gallery(files, folder / "gallery.zip"),
         metric_check=_read_metric_check(files, folder / "study.json"),
     )
-
-
-
-
-
-
-
-
 
 
 def _score_header(info: RunInfo) -> list[str]:

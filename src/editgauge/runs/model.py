@@ -2,19 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from html import escape
 from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
-from pydantic import BaseModel, ConfigDict
 
+from editgauge.core.column import Column
+from editgauge.core.record import Frozen
+from editgauge.core.types import Floats
+from editgauge.core.wording import list_some, quantity
 from editgauge.runs.gallery import Gallery
 from editgauge.runs.metric_check import MetricCheck
-from editgauge.core.column import Column
-from editgauge.core.types import Floats
-from editgauge.core.record import Frozen
-from html import escape
-from editgauge.core.wording import list_some, quantity
 
 RUN_FORMAT = 1
 
@@ -23,8 +22,6 @@ Anchor = Literal["identity", "paste", "exemplar"]
 ROW_KEYS = ("task", "system", "seed")
 NOTE_COLUMNS = (*ROW_KEYS, "subject", "text")
 SET_SCORE_COLUMNS = ("system", "metric", "axis", "slice", "n", "value", "floor")
-
-
 
 
 class SetColumn(Frozen):
@@ -158,8 +155,9 @@ class Run:
         and `<score>_high`, `n`, `coverage`, `anchor`, and then the mean of every other score.
         """
         from editgauge.runs.summary.frames import leaderboard_frame
+        from editgauge.runs.summary.means import summarize
 
-        return leaderboard_frame(self)
+        return leaderboard_frame(summarize(self))
 
     def flat(self) -> dict[str, float]:
         """Return every mean that exists, for an experiment tracker.
@@ -167,8 +165,9 @@ class Run:
         Keys are `<system>/<score>` and `<system>/<score>/<axis>=<slice>`.
         """
         from editgauge.runs.summary.frames import flat_means
+        from editgauge.runs.summary.means import summarize
 
-        return flat_means(self)
+        return flat_means(summarize(self))
 
     def with_discovered_axis(self, axis: str, tags: "pd.Series[str]") -> "Run":
         """Return this run with one more axis, shown in reports. `tags` is indexed by task."""

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from editgauge.runs.model import ROW_KEYS
-from editgauge.runs.model import Run
 from editgauge.core.wording import list_some
+from editgauge.runs.model import ROW_KEYS, Run
 
 # Below this many images, a distance between sets is mostly sampling bias.
 _SMALL_SET = 500

@@ -7,26 +7,22 @@ from typing import get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from editgauge.runs.summary.caveats import run_warnings
-from editgauge.runs.summary.grid import Grid
-from editgauge.runs.summary.grid import task_grid
-from editgauge.runs.summary.ranking import leaderboard_verdict
-from editgauge.runs.summary.ranking import standings
-from editgauge.runs.summary.records import Estimate
-from editgauge.runs.summary.records import ProtocolId
-from editgauge.runs.summary.records import SetScore
-from editgauge.runs.summary.records import Slice
-from editgauge.runs.summary.records import Summary
-from editgauge.runs.summary.records import SystemSummary
-from editgauge.runs.summary.slicing import Tasks
-from editgauge.runs.summary.slicing import slice_tasks
-from editgauge.runs.summary.tracks import track_effects
-from editgauge.runs.model import Run
-from editgauge.runs.model import RunInfo
-from editgauge.runs.model import Status
 from editgauge.core.record import nan_to_none
+from editgauge.runs.model import Run, RunInfo, Status
+from editgauge.runs.summary.caveats import run_warnings
+from editgauge.runs.summary.grid import Grid, task_grid
+from editgauge.runs.summary.ranking import leaderboard_verdict, standings
+from editgauge.runs.summary.records import (
+    Estimate,
+    ProtocolId,
+    SetScore,
+    Slice,
+    Summary,
+    SystemSummary,
+)
+from editgauge.runs.summary.slicing import Tasks, slice_tasks
+from editgauge.runs.summary.tracks import track_effects
 from editgauge.stats.intervals import mean_intervals
-
 
 _Estimates = dict[str, dict[str, Estimate]]
 """By system and column."""
@@ -111,7 +107,13 @@ def _estimates(
         coverage = grid.scored[tasks].sum(axis=0) / grid.expected[tasks].sum(axis=0)[:, None]
     numbers = np.column_stack([means.mean, means.low, means.high, coverage.ravel()])
     records = (
-        Estimate(mean=nan_to_none(mean), low=nan_to_none(low), high=nan_to_none(high), n=n, coverage=nan_to_none(share))
+        Estimate(
+            mean=nan_to_none(mean),
+            low=nan_to_none(low),
+            high=nan_to_none(high),
+            n=n,
+            coverage=nan_to_none(share),
+        )
         for (mean, low, high, share), n in zip(numbers.tolist(), means.n.tolist(), strict=True)
     )
     return {

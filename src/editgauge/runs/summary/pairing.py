@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from editgauge.runs.summary.records import Difference
-from editgauge.runs.summary.slicing import Tasks
 from editgauge.core.column import Column
 from editgauge.core.record import nan_to_none
+from editgauge.runs.summary.records import Difference
+from editgauge.runs.summary.slicing import Tasks
 from editgauge.stats.differences import (
     Differences,
     paired_differences,

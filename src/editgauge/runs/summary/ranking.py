@@ -7,13 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from editgauge.runs.summary.grid import Grid
-from editgauge.runs.summary.records import SystemSummary
-from editgauge.runs.summary.records import decimals
 from editgauge.core.column import Column
-from editgauge.runs.model import RunInfo
 from editgauge.core.wording import list_some
-from editgauge.stats.differences import paired_differences, holm
+from editgauge.runs.model import RunInfo
+from editgauge.runs.summary.grid import Grid
+from editgauge.runs.summary.records import SystemSummary, decimals
+from editgauge.stats.differences import holm, paired_differences
 
 
 @dataclass(frozen=True)

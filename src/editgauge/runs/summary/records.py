@@ -3,10 +3,8 @@
 from typing import Literal
 
 from editgauge.core.column import Column
-from editgauge.runs.model import RunInfo
-from editgauge.runs.model import SetColumn
-from editgauge.runs.model import Status
 from editgauge.core.record import Record
+from editgauge.runs.model import RunInfo, SetColumn, Status
 
 SUMMARY_FORMAT = 1
 

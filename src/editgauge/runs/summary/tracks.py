@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from itertools import permutations
 from typing import Literal
 
-from editgauge.runs.summary.grid import Grid
-from editgauge.runs.summary.pairing import difference_record
-from editgauge.runs.summary.pairing import pair_up
-from editgauge.runs.summary.records import TrackEffect
 from editgauge.runs.model import RunInfo
+from editgauge.runs.summary.grid import Grid
+from editgauge.runs.summary.pairing import difference_record, pair_up
+from editgauge.runs.summary.records import TrackEffect
 
 _ADDED_INPUT: dict[tuple[str | None, str | None], Literal["mask", "reference"]] = {
     ("A", "B"): "mask",

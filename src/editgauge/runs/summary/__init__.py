@@ -1,0 +1,1 @@
+"""From a run's rows to its means, intervals and warnings."""
