@@ -91,6 +91,18 @@ def test_refusals_name_their_cause(tmp_path, name, content, message):
         read(tmp_path, content, name)
 
 
+@pytest.mark.parametrize("word", ["oak", "crème", "着物", "🧱"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+def test_a_short_table_in_unicode_draws_no_warning(tmp_path, encoding, word):
+    table = read(tmp_path, f"id,label\n1,{word}\n".encode(encoding))
+    assert (table.rows[0].cells["label"], table.warnings) == (word, ())
+
+
+def test_windows_1252_is_announced(tmp_path):
+    (warning,) = read(tmp_path, PLAIN.encode("cp1252")).warnings
+    assert "read as Windows-1252" in warning
+
+
 def test_row_limit(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_ROWS", 1)
     with pytest.raises(InputError, match="limit of 1 rows"):

@@ -11,11 +11,9 @@ from editgauge.core.errors import InputError, Problem
 
 MAX_TEXT_BYTES = 256 * 2**20
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _SPACE = "\0 \t\n\u00a0\u2007\u202f\u3000\u200b\u200e\u200f\u2060\ufeff"
-_FULL_WIDTH = {
-    code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)
-}  # East Asian keyboards' ASCII.
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # East Asian ASCII.
 
 
 def read_text(path: Path, *, limit: int = MAX_TEXT_BYTES) -> tuple[str, tuple[str, ...]]:
@@ -32,9 +30,15 @@ def read_text(path: Path, *, limit: int = MAX_TEXT_BYTES) -> tuple[str, tuple[st
         raise InputError(Problem(path, f"is over the limit of {limit >> 20} MB. Split it."))
     not_text = Problem(path, "is not text in a known encoding. Save it as text (CSV) in UTF-8.")
     # Unlike charset-normalizer, chardet takes valid UTF-8 for UTF-8 however short it is.
-    found = chardet.detect(data.rstrip(b"\x1a"), include_encodings=_ENCODINGS, max_bytes=limit)
-    encoding = found["encoding"] or "utf-8"
-    assumed = not encoding.lower().startswith("utf")
+    encoding = chardet.detect(
+        data.rstrip(b"\x1a"),
+        include_encodings=(*_UNICODE, "cp1252"),
+        max_bytes=limit,
+        compat_names=False,
+    )["encoding"]
+    if encoding is None:
+        raise InputError(not_text)
+    assumed = encoding == "cp1252"
     try:
         text = data.decode(encoding, "replace" if assumed else "strict")
     except UnicodeDecodeError as error:
