@@ -24,8 +24,8 @@ CAPPED = """
 import json, resource, sys
 from pathlib import Path
 from editgauge.core.errors import InputError
-from editgauge.core.images import read_image
-from editgauge.core.tables import read_table
+from editgauge.images.files import read_image
+from editgauge.tables.reading import read_table
 from editgauge.core.toml import read_toml
 
 used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()

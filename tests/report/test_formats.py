@@ -160,5 +160,6 @@ def test_an_unknown_format_suggests_the_nearest():
 
 
 def test_reporting_loads_no_heavy_library():
-    code = "import sys, editgauge.report.text; print({'scipy.stats', 'torch'} & set(sys.modules))"
+    modules = "sys, editgauge.report.rendering, editgauge.documents.terminal"
+    code = f"import {modules}; print({{'scipy.stats', 'torch'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -47,12 +48,15 @@ def test_a_run_comes_back_exactly(awkward_run):
 
 def test_no_cell_is_a_formula(awkward_run):
     write_run(awkward_run, awkward_run.path)
+    cells = {}
     for path in awkward_run.path.glob("*.csv"):
         with path.open(newline="", encoding="utf-8") as file:
-            cells = [cell.lstrip() for row in csv.reader(file) for cell in row]
-        for cell in cells:
-            if cell.startswith(("=", "+", "-", "@")):
-                float(cell)
+            cells[path.name] = {cell for row in csv.reader(file) for cell in row}
+    assert cells.keys() == {"scores.csv", "slices.csv", "notes.csv", "set_scores.csv"}
+    for name, found in cells.items():
+        assert ("'+axis" if name == "slices.csv" else "'=cmd") in found
+        signed = {cell for cell in found if re.match(r"\s*[=+\-@]|[\t\r]", cell)}
+        assert {cell for cell in signed if not re.fullmatch(r"-[\d.]+(e-\d+)?", cell)} == set()
 
 
 def test_scores_have_the_documented_header_whatever_the_frame_holds(tmp_path):

@@ -44,7 +44,7 @@ def test_dresscode_is_read_whole_by_category_or_from_its_joint_list(tmp_path):
     assert garments(load_suite(tmp_path / "dresses", pairs="paired")) == {"021_0": "021_1"}
     joint = write(tmp_path / "test_pairs_paired.txt", "011_0.jpg\t011_1.jpg\t1\n")
     assert load_suite(joint).tasks[0].tags == {"category": "lower_body"}
-    assert "--pairs asks for unpaired" in faults_of(joint, pairs="unpaired")[0]
+    assert "but pairs asks for unpaired" in faults_of(joint, pairs="unpaired")[0]
 
 
 def test_a_manifest_wins_and_settings_apply(tmp_path):
@@ -52,7 +52,7 @@ def test_a_manifest_wins_and_settings_apply(tmp_path):
     assert load_suite(tmp_path).protocol == "pixels"
     write(tmp_path / "tasks.csv", "id,source\na,test/image/00001_00.jpg")
     assert [task.id for task in load_suite(tmp_path).tasks] == ["a"]
-    assert "--pairs does not apply" in faults_of(tmp_path, pairs="paired")[0]
+    assert "so pairs does not apply" in faults_of(tmp_path, pairs="paired")[0]
 
 
 def test_the_faults_of_a_partial_data_set_are_compact_and_come_together(tmp_path):
@@ -105,7 +105,7 @@ def test_a_person_with_several_garments_needs_both_names(tmp_path):
 
 def test_outputs_of_other_pairs_are_not_taken(tmp_path):
     save(tmp_path / "out/00001_00_00001_00.jpg", photo(0))
-    with pytest.raises(InputError, match="--pairs"):
+    with pytest.raises(InputError, match="the list of pairs, and the option pairs"):
         load_systems(tmp_path / "out", load_suite(viton_hd(tmp_path)))
 
 

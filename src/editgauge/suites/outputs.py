@@ -298,7 +298,7 @@ def _nothing_pairs(folder: Path, strays: Sequence[Path], suite: Suite) -> str:
         fix = "A person is listed with several garments: name each output <person>_<garment>."
     elif any(_stem(stray).startswith(starts) for stray in strays):
         fix = (
-            "They name other garments than the tasks do: check the list of pairs, and "
+            "They name other garments than the tasks do: check the list of pairs, and the option "
             f"{option('pairs')}."
         )
     elif strays and all(stray.is_dir() for stray in strays):
