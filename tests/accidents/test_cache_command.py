@@ -13,7 +13,7 @@ from editgauge.cache.unpacking import unpack
 from editgauge.core.digests import digest_data
 
 USER = """
-from editgauge.core.unpacking import unpack
+from editgauge.cache.unpacking import unpack
 print(unpack(b"pixels", "a.png"), flush=True)
 input()
 """

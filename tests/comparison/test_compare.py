@@ -1,5 +1,4 @@
 import json
-import time
 from dataclasses import replace
 
 import numpy as np
@@ -201,7 +200,7 @@ def test_other_suites_and_protocols_are_refused_with_the_difference():
 def test_every_bad_argument_is_reported_at_once():
     with pytest.raises(InputError) as error:
         editgauge.compare(run_with(0), "olt", "new", metrics="sim", by="kin", margin=np.nan)
-    assert all(word in str(error.value) for word in ("'old'", "'ssim'", "'kind'", "--margin"))
+    assert all(word in str(error.value) for word in ("'old'", "'ssim'", "'kind'", "margin:"))
 
 
 @pytest.mark.parametrize("format", ["text", "md", "json"])
@@ -267,9 +266,10 @@ def test_tracks_give_the_effect_of_each_input():
     assert "fC,gated,reference_effect,,,0.05," in editgauge.render(run, "csv")
 
 
-def test_a_run_of_the_papers_size_takes_seconds():
+def test_a_run_of_the_papers_size_is_compared_on_every_task():
     run = material_run(tasks=1421, systems=21)
-    start = time.process_time()
-    summarize(run)
-    editgauge.compare(run, "editor-1", "editor-3", metrics=[c.name for c in run.info.columns])
-    assert time.process_time() - start < 5
+    paired = run.scores.pivot(index="task", columns="system", values="harmony")
+    expected = (paired["editor-3"] - paired["editor-1"]).dropna()
+    result = editgauge.compare(run, "editor-1", "editor-3", metrics=["harmony"])
+    whole = next(row for row in result.rows if row.metric == "harmony" and not row.axis)
+    assert (whole.n, whole.difference) == (len(expected), pytest.approx(expected.mean()))

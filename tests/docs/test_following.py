@@ -11,7 +11,6 @@ import pytest
 
 import editgauge
 from editgauge.generation.registry import EDITORS
-from editgauge.scoring import command
 from editgauge.suites.settings import read_settings
 from tests.docs import project, shell
 from tests.docs.pages import PAGES, ROOT, blocks
@@ -38,7 +37,7 @@ def scratch(tmp_path, tmp_path_factory, monkeypatch, backbone, private_cache):
     material_suite(demo := tmp_path / "demo", tasks=2)
     manifest = demo / "tasks.csv"
     manifest.write_text(manifest.read_text().replace("room", "surface"))
-    monkeypatch.setattr(command, "DEMO_SUITE", demo)
+    monkeypatch.setattr("editgauge.scoring.demo.DEMO_SUITE", demo)
     (tmp_path / "project").mkdir()
     monkeypatch.chdir(tmp_path / "project")
     yield

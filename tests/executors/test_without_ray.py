@@ -115,7 +115,7 @@ def test_a_dry_or_finished_generation_starts_no_cluster(tmp_path):
     ("options", "message"),
     [
         ({"executor": "rey"}, "Did you mean 'ray'"),
-        ({"address": "auto"}, "Add --executor ray"),
+        ({"address": "auto"}, "Add executor='ray'"),
         ({"executor": "ray", "device": "cuda:1"}, "Use auto, cpu or cuda"),
         ({"executor": "ray", "address": "head"}, "HOST:PORT"),
         ({"executor": "ray", "address": "head:99999"}, "HOST:PORT"),

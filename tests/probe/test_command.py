@@ -71,7 +71,7 @@ def test_the_good_edit_is_the_users_or_else_the_truth(suite):
     (suite / "outputs/b/001.png").unlink()
     fair = probe_metrics(suite, good=suite / "outputs/b", **QUICK)
     assert fair.tasks == {"000": "folder", "002": "folder"}
-    assert fair.warnings == ("--good has outputs for 2 of 3 tasks. No other is drawn.",)
+    assert fair.warnings == ("good has outputs for 2 of 3 tasks. No other is drawn.",)
 
 
 def test_a_suite_of_truths_alone_says_which_scores_it_cannot_have(suite):
@@ -124,13 +124,13 @@ def test_a_function_that_writes_to_its_arrays_harms_no_other_score(suite):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"faults": ["haloo"], "tasks": 0}, "(?s)Did you mean 'halo'.*--tasks: got 0"),
+        ({"faults": ["haloo"], "tasks": 0}, "(?s)Did you mean 'halo'.*tasks: got 0"),
         ({"metrics": ["seem", "math:pi"]}, "(?s)Did you mean 'seam'.*is not a function"),
         ({"metrics": [lambda outputs: 1]}, "Did you mean 'output'"),
         ({"metrics": [lambda output: 1 / 0]}, "failed on task '00.' with ZeroDivisionError"),
         ({"metrics": [lambda output: output]}, "Return one number"),
         ({"metrics": [editgauge.metrics.psnr]}, "no parameter called 'output'"),
-        ({"metrics": [outside_error] * 2}, "more than one metric is called 'outside_error'"),
+        ({"metrics": [outside_error] * 2}, "more than one column is called 'outside_error'"),
     ],
 )
 def test_bad_options_are_explained(suite, options, message):

@@ -1,10 +1,9 @@
-from contextlib import suppress
+import random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from editgauge import InputError
+from editgauge.core.wording import naming_flags
 from editgauge.study.analysis.analyze import analyze
 from editgauge.study.analysis.vote_tables import read_votes
 
@@ -55,7 +54,7 @@ def test_ratings_in_words_and_with_decimal_commas(read):
 
 
 def test_all_faults_come_together_by_row(read):
-    with pytest.raises(InputError) as error:
+    with naming_flags(), pytest.raises(InputError) as error:
         read(PAIRS + "r,1,x,y,z\n,2,x,y,a\nr,3,x,X,a\nr,4,x,y,1")
     assert [fault.split(":")[1] for fault in error.value.faults] == ["2", "3", "4", "5"]
     assert "--column a_won=HEADER" in error.value.faults[-1]
@@ -63,7 +62,7 @@ def test_all_faults_come_together_by_row(read):
 
 def test_other_headers_can_be_named(read):
     text = "task,file,system,rater,SC\nedit,1,x,r,2\ninpaint,2,x,r,3"
-    with pytest.raises(InputError, match="--column value=HEADER"):
+    with naming_flags(), pytest.raises(InputError, match="--column value=HEADER"):
         read(text)
     with pytest.raises(InputError, match="Did you mean 'file'"):
         read(text, task="fle")
@@ -83,14 +82,26 @@ def test_nothing_is_merged_or_left_out_in_silence(read):
         assert told in " ".join(votes.warnings)
 
 
-CELLS = st.sampled_from(["a", "b", "x", "tie", "1", "0", "2", "pass", "", "1e99", '"', "é"])
+ODD_CELLS = ["a", "b", "x", "tie", "1", "0", "2", "pass", "", "1e99", '"', "é"]
+SOUND_CELLS = {
+    PAIRS: ["rq", "12", "xy", "zw", ["a", "b", "tie"]],
+    RATINGS.replace("\n", ",axis\n"): ["rq", "12", "xy", "012", "uv"],
+}
 
 
-@settings(derandomize=True, deadline=None, max_examples=60)
-@given(st.booleans(), st.lists(st.lists(CELLS, min_size=5, max_size=5), max_size=3))
-def test_any_table_is_analysed_or_refused(tmp_path_factory, pairwise, rows):
-    path = tmp_path_factory.mktemp("fuzz") / "votes.csv"
-    header = PAIRS if pairwise else RATINGS.replace("\n", ",axis\n")
-    path.write_text(header + "\n".join(map(",".join, rows)), encoding="utf-8")
-    with suppress(InputError):
-        analyze(read_votes(path))
+@pytest.mark.parametrize("header", SOUND_CELLS, ids=["votes", "ratings"])
+def test_any_table_is_analysed_or_refused(read, header):
+    rng, tables, analysed = random.Random(0), 60, 0
+    for _ in range(tables):
+        oddness = rng.choice([0.1, 0.3, 1])
+        rows = [
+            [rng.choice(ODD_CELLS if rng.random() < oddness else c) for c in SOUND_CELLS[header]]
+            for _ in range(rng.randrange(4))
+        ]
+        try:
+            votes = read(header + "\n".join(map(",".join, rows)))
+        except InputError:
+            continue
+        assert 0 < analyze(votes).answers <= len(rows)
+        analysed += 1
+    assert tables / 10 <= analysed < tables

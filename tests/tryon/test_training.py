@@ -205,7 +205,7 @@ def test_mixed_precision_trains_float32_weights_and_resumes(train, runs, precisi
 KILLED = """
 import os, sys
 from editgauge.cli import main
-from editgauge.tryon.training.trainer import Trainer
+from editgauge.adapters.training.trainer import Trainer
 step = Trainer.step
 Trainer.step = lambda t, e: os.kill(os.getpid(), 9) if t.state.history.step == 3 else step(t, e)
 main(sys.argv[1:])
@@ -295,7 +295,7 @@ def test_after_running_out_of_memory_the_settings_may_change(train, monkeypatch)
     def fail(*_):
         raise torch.OutOfMemoryError("CUDA out of memory.")
 
-    with monkeypatch.context() as patch, pytest.raises(ResourceError, match="Lower --batch"):
+    with monkeypatch.context() as patch, pytest.raises(ResourceError, match="Lower batch"):
         patch.setattr(Trainer, "step", fail)
         train(batch=8)
     assert train(batch=1).steps == 2

@@ -132,10 +132,10 @@ def _scaled(layer: Layer, scale: torch.Tensor) -> Layer:
 
 def _swiglu(tensors: Tensors) -> Layer:
     """Return the MLP of the largest DINOv2."""
-    widen, narrow = tensors.linear("mlp.weights_in"), tensors.linear("mlp.weights_out")
+    fc1, fc2 = tensors.linear("mlp.weights_in"), tensors.linear("mlp.weights_out")
 
     def mlp(x: torch.Tensor) -> torch.Tensor:
-        gate, value = widen(x).chunk(2, dim=-1)
-        return narrow(functional.silu(gate) * value)
+        gate, value = fc1(x).chunk(2, dim=-1)
+        return fc2(functional.silu(gate) * value)
 
     return mlp

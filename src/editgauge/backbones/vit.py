@@ -66,8 +66,8 @@ class Tensors:
         """Return two fully connected layers, with the activation of that name between them."""
         if activation not in _ACTIVATIONS:
             raise ValueError(f"its activation is {activation}, not {' or '.join(_ACTIVATIONS)}")
-        widen, narrow = self.linear(f"{name}.fc1"), self.linear(f"{name}.fc2")
-        return lambda x: narrow(_ACTIVATIONS[activation](widen(x)))
+        fc1, fc2 = self.linear(f"{name}.fc1"), self.linear(f"{name}.fc2")
+        return lambda x: fc2(_ACTIVATIONS[activation](fc1(x)))
 
 
 @dataclass(frozen=True)
@@ -80,13 +80,13 @@ class Attention:
     output: Layer
     heads: int
 
-    def __call__(self, asking: Tensor, tokens: Tensor, seen: Tensor | None = None) -> Tensor:
-        """Let `asking` attend to `tokens`, or to those of them that `seen` (B×tokens) marks."""
+    def __call__(self, queries: Tensor, tokens: Tensor, visible: Tensor | None = None) -> Tensor:
+        """Let `queries` attend to `tokens`, or to those that `visible` (B×tokens) marks."""
         query, key, value = (
             part.unflatten(-1, (self.heads, -1)).transpose(1, 2)
-            for part in (self.query(asking), self.key(tokens), self.value(tokens))
+            for part in (self.query(queries), self.key(tokens), self.value(tokens))
         )
-        mask = None if seen is None else seen[:, None, None]
+        mask = None if visible is None else visible[:, None, None]
         mixed = functional.scaled_dot_product_attention(query, key, value, mask)
         return self.output(mixed.transpose(1, 2).flatten(2))
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
+from pydantic import Field
 
 from editgauge.core.column import Column
 from editgauge.core.record import Frozen
@@ -88,7 +89,7 @@ class RunInfo(Frozen):
     suite: SuiteInfo
     protocol: dict[str, Any]
     protocol_digest: str
-    own_metrics: dict[str, str] = {}
+    own_metrics: dict[str, str] = Field(default_factory=dict)
     columns: tuple[Column, ...]
     set_columns: tuple[SetColumn, ...] = ()
     primary: str
@@ -97,8 +98,8 @@ class RunInfo(Frozen):
     discovered_axes: tuple[str, ...] = ()
     by: tuple[str, ...] = ()
     balance: str | None = None
-    weights: dict[str, str] = {}
-    packages: dict[str, str] = {}
+    weights: dict[str, str] = Field(default_factory=dict)
+    packages: dict[str, str] = Field(default_factory=dict)
     device: str = "cpu"
     warnings: tuple[str, ...] = ()
 
