@@ -12,7 +12,10 @@ import pytest
 import editgauge
 from editgauge.runs.files import write_run
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits"),
+]
 
 # The real command, which signals itself the nth time that it renames a file to a matching path.
 SIGNALLED = """

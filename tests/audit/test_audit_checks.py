@@ -15,6 +15,8 @@ from editgauge.suites.duplicates import Fingerprint, PictureIndex, fingerprint
 from tests.audit.drawn_tasks import SIZE, drawn_suite, object_mask, reasons, scene
 from tests.fakes import picture, read_manifest, save, write_manifest
 
+pytestmark = pytest.mark.slow
+
 MASK = object_mask()
 
 

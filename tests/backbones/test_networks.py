@@ -19,6 +19,8 @@ from editgauge.backbones.siglip_vision import VisionTower
 from editgauge.core.errors import ResourceError
 from tests.fakes import picture
 
+pytestmark = pytest.mark.slow
+
 TINY = {"hidden_size": 24, "num_hidden_layers": 3, "num_attention_heads": 2}
 TINY_SIGLIP = TINY | {"intermediate_size": 40}
 

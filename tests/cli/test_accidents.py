@@ -8,6 +8,8 @@ import pytest
 import editgauge
 from tests.fakes import material_suite
 
+pytestmark = pytest.mark.slow
+
 
 def run_command(*arguments, **options):
     command = [sys.executable, "-m", "editgauge", *map(str, arguments)]

@@ -9,6 +9,8 @@ import editgauge
 from editgauge.backbones.devices import resolve_device
 from tests.fakes import material_suite, picture, read_manifest, save, write_manifest
 
+pytestmark = pytest.mark.slow
+
 
 def modules_loaded_by(code):
     script = f"import sys\ntry:\n    {code}\nfinally:\n    print(*sys.modules, file=sys.stderr)"

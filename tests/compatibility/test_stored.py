@@ -19,6 +19,8 @@ from editgauge.study.folder import open_study
 from tests.compatibility import make_runs, make_stored
 from tests.fakes import picture, read_manifest, save
 
+pytestmark = pytest.mark.slow
+
 STORED = Path(__file__).parent / "stored"
 GENERATIONS = sorted(folder.name for folder in STORED.iterdir() if folder.is_dir())
 OUTPUTS = ["outputs/careful", "outputs/leaky"]

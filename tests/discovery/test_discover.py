@@ -12,6 +12,8 @@ from tests.fakes import material_suite, save
 from tests.planted_runs import MARKS, scored_looks, trial, write_suite
 from tests.synthetic_runs import make_run
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_planted_slice_is_found_and_noise_is_not():
     looks = scored_looks(MARKS["bright top, dark bottom"])

@@ -17,6 +17,8 @@ from tests.docs.pages import PAGES, ROOT, blocks
 from tests.fakes import material_suite
 from tests.layouts import write
 
+pytestmark = pytest.mark.slow
+
 PARSERS = {"python": ast.parse, "toml": tomllib.loads, "json": json.loads}
 TRYON = 'editor = "tryon"'
 SHOWN_ONLY = ("csv", "text")

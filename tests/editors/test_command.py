@@ -9,6 +9,8 @@ from editgauge import read_image, read_mask
 from tests.editors.own import INSTRUCTION, Project, eventually, has_ended, words
 from tests.fakes import box_mask, picture
 
+pytestmark = pytest.mark.slow
+
 PYTHON = [sys.executable, "-S"]
 COPY = ["cp", "{source}", "{output}"]
 SPY = """

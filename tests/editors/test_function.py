@@ -8,6 +8,8 @@ from editgauge import read_image
 from tests.editors.own import INSTRUCTION, Project, words
 from tests.fakes import box_mask, picture
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def project(tmp_path, cli):

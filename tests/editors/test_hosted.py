@@ -16,6 +16,8 @@ import tomli_w
 from tests.editors.hosted_mock import KEY, RESULT, MockService, Reply, candidate, error
 from tests.fakes import box_mask, material_suite, picture, read_manifest, write_manifest
 
+pytestmark = pytest.mark.slow
+
 URL_VARIABLES = {"openai": "OPENAI_BASE_URL", "gemini": "GOOGLE_GEMINI_BASE_URL"}
 KEY_VARIABLES = {"openai": "OPENAI_API_KEY", "gemini": "GEMINI_API_KEY"}
 both = pytest.mark.parametrize("maker", ["openai", "gemini"])

@@ -9,6 +9,8 @@ from editgauge.generation.loop import MAX_FAILURES_IN_A_ROW
 from tests.editors.own import INSTRUCTION, Project, has_ended, words
 from tests.fakes import picture
 
+pytestmark = pytest.mark.slow
+
 WORKER = """
     import json, os, shutil, sys, time
 

@@ -14,6 +14,8 @@ import editgauge
 from editgauge import InputError
 from tests.fakes import box_mask, material_suite, picture, save
 
+pytestmark = pytest.mark.slow
+
 SOURCE, MASK, SWATCH = picture(0), box_mask(), picture(100, 48, 48)
 TASK = {"source": SOURCE, "mask": MASK, "reference": SWATCH, "label": "wood"}
 

@@ -17,6 +17,8 @@ from pandas.testing import assert_frame_equal
 from editgauge import load_run, read_image
 from editgauge.suites.generation_records import read_record, record_path
 
+pytestmark = pytest.mark.slow
+
 
 def loopback_only():
     """Return a command's prefix that cuts it off, since parts of Ray call outside addresses."""
@@ -112,7 +114,7 @@ def test_a_model_that_does_not_load_is_one_error(home):
 def test_a_model_that_kills_its_worker_is_an_error_and_no_image_is_blamed(home):
     result = said(home, "deadly-model")
     assert (result.status, len(events(result, "crashed"))) == (4, 3)
-    assert "died 2 times while loading the networks of the protocol material" in result.err
+    assert "died 2 times while loading the protocol's networks" in result.err
     assert "given up" not in result.err
 
 

@@ -40,6 +40,8 @@ from tests.fuzz.damage import bounded, damaged, randoms
 from tests.study.studies import make_study
 from tests.synthetic_runs import paired_run
 
+pytestmark = pytest.mark.slow
+
 ROWS = [
     {"id": "006", "person": "a.png", "mask": "m.png", "prompt": "Oak, please", "sheer": "yes"},
     {"id": "007", "person": "b.png", "mask": "m.png", "prompt": "Brick", "sheer": "no"},

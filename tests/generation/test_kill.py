@@ -14,6 +14,8 @@ from editgauge.core.digests import digest_file
 from tests.editors.own import Project, eventually, has_ended
 from tests.fakes import picture
 
+pytestmark = pytest.mark.slow
+
 TASKS = 4
 MODEL = """
     import json, os, shutil, signal, sys, time

@@ -11,6 +11,8 @@ from editgauge import InputError
 from editgauge.metrics import psnr, ssim
 from tests.fakes import box_mask, picture
 
+pytestmark = pytest.mark.slow
+
 PAPER = {"gaussian_weights": True, "use_sample_covariance": False}
 
 

@@ -9,6 +9,8 @@ import editgauge
 from editgauge import InputError, probe_metrics
 from tests.fakes import material_suite, picture, read_manifest, save, write_manifest
 
+pytestmark = pytest.mark.slow
+
 QUICK = {"protocol": "pixels", "faults": ["leak", "blur"]}
 FLAGS = ("--protocol", "pixels", "--fault", "leak")
 

@@ -10,6 +10,8 @@ from editgauge.runs.files import write_run
 from tests.fakes import material_suite, picture, save
 from tests.study.studies import cast_votes, make_study
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def run(tmp_path):

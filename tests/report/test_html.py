@@ -16,7 +16,10 @@ from tests.browser import CHROMIUM, chromium, opened
 from tests.fakes import material_suite
 from tests.synthetic_runs import make_run, material_run, paired_run
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium: `chromium` is not on PATH")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not CHROMIUM, reason="needs Chromium: `chromium` is not on PATH"),
+]
 
 MARKUP = "</script><img src=x onerror=alert(1)>{a|b}{c}<!--\x01"
 

@@ -12,6 +12,8 @@ from editgauge.backbones import batching
 from editgauge.engine import loop
 from tests.fakes import material_suite
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_batch_halves_until_it_fits_and_no_score_moves(tmp_path, backbone, monkeypatch):
     outputs = material_suite(tmp_path)

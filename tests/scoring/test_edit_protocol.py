@@ -14,6 +14,8 @@ from editgauge.scoring.demo import DEMO_SUITE
 from editgauge.suites.loading import load_suite
 from tests.fakes import box_mask, material_suite, picture, read_manifest, save, write_manifest
 
+pytestmark = pytest.mark.slow
+
 
 def scene_of(folder, source, mask):
     save(folder / "source/a.png", source)

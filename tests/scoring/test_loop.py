@@ -10,6 +10,8 @@ import editgauge
 from editgauge.engine import loop
 from tests.fakes import material_suite, picture, read_manifest, save, write_manifest
 
+pytestmark = pytest.mark.slow
+
 
 def image_counts(backbone):
     return {feature: n for feature, n in backbone.seen.items() if feature != "text"}

@@ -17,6 +17,8 @@ from editgauge.suites.outputs import load_systems
 from tests.fakes import save
 from tests.layouts import photo, viton_hd
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def folder(tmp_path):

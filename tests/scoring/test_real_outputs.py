@@ -1,4 +1,8 @@
+import pytest
+
 import editgauge
+
+pytestmark = pytest.mark.slow
 
 
 def test_pixels_ranks_real_try_on_runs_and_reports_the_square_one(shared_data):

@@ -6,6 +6,8 @@ import editgauge
 from editgauge.scoring import skip_unchanged
 from tests.fakes import material_suite, picture, save
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def score(tmp_path, backbone):

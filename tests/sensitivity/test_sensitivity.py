@@ -8,6 +8,8 @@ from editgauge.sensitivity.tables import sensitivity_report
 from tests.fakes import material_suite, write_manifest
 from tests.synthetic_runs import make_run
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def outputs(tmp_path):

@@ -6,6 +6,8 @@ from editgauge.stats.differences import holm, paired_differences
 from tests.stats import compare_simulation as simulation
 from tests.stats.compare_simulation import BELL, KINDS, PAIRS
 
+pytestmark = pytest.mark.slow
+
 
 def test_symmetric_differences_match_the_paired_t_test():
     before = np.random.default_rng(0).random(11)

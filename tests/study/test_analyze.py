@@ -13,6 +13,8 @@ from editgauge.study.analysis.tables import study_report
 from editgauge.study.votes import PAIR_COLUMNS, RATING_COLUMNS
 from tests.study.studies import GRADED, SYSTEMS, cast_votes, make_study
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def table(tmp_path):

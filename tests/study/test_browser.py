@@ -13,7 +13,10 @@ from tests.fakes import material_suite
 from tests.study.serving import served
 from tests.study.studies import edit_protocol
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium: `chromium` is not on PATH")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not CHROMIUM, reason="needs Chromium: `chromium` is not on PATH"),
+]
 
 MARKUP = "<img src=x onerror=alert(1)> Which?"
 PHONE = {"viewport": {"width": 390, "height": 664}, "is_mobile": True, "has_touch": True}

@@ -13,6 +13,8 @@ from editgauge.clients.messages import stated_answer
 from editgauge.study.judge.log import log_file, model_votes
 from tests.study.studies import GRADED, SYSTEMS, cast_votes, edit_protocol, make_study
 
+pytestmark = pytest.mark.slow
+
 KEY = "secret-key-123"
 
 

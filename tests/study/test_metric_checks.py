@@ -8,6 +8,8 @@ import editgauge
 from tests.fakes import write_manifest
 from tests.study.studies import SYSTEMS, cast_votes, make_study
 
+pytestmark = pytest.mark.slow
+
 TASKS = 12
 
 

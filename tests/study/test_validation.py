@@ -11,6 +11,8 @@ from scipy import special, stats
 from editgauge.stats.ranks import kendall, spearman
 from editgauge.study.analysis.validation import check_metrics
 
+pytestmark = pytest.mark.slow
+
 
 def simulate(seed, *, tasks=40, raters=6, votes=500, quality=(0, 0.5, 1, 1.5, 2, 2.5)):
     """Return votes, and scores by a sharp metric, two equally blunt ones and a fooled one."""

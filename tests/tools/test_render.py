@@ -15,6 +15,8 @@ from tools.render.retexture import GBuffer, retexture
 from tools.render.rooms import make_room
 from tools.render.tasks import draw_task, write_suite
 
+pytestmark = pytest.mark.slow
+
 TINY = Quality((96, 72), paths=1)
 
 

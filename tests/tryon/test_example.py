@@ -15,6 +15,8 @@ from editgauge.editors.tryon.adapter_files import write_adapter
 from tests.fakes import box_mask, picture, save, write_manifest
 from tests.tiny_pipelines import save_controlnet, save_tiny
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 
 

@@ -21,6 +21,8 @@ from tests.drawn_people import pose_file
 from tests.fakes import box_mask, picture, save, write_manifest
 from tests.tiny_pipelines import save_tiny
 
+pytestmark = pytest.mark.slow
+
 PERSON, GARMENT, MASK = picture(0, 64, 48), picture(1, 64, 48), box_mask(64, 48)
 
 

@@ -15,6 +15,8 @@ from tests import tiny_pipelines
 from tests.fakes import box_mask, picture, save, write_manifest
 from tests.tryon.random_adapters import MLP, QUERY, random_adapter
 
+pytestmark = pytest.mark.slow
+
 KINDS = {"saree": 12, "shirt": 6}
 SYSTEM = '[[system]]\nname = "plain"\ntrack = "C"\neditor = "tryon"\nmodel = "model"\n'
 

@@ -7,6 +7,8 @@ from benchmarks.toy_tryon.base import cell_vae
 from benchmarks.toy_tryon.experiment import contrast, errors, kept_gain, make_toy
 from benchmarks.toy_tryon.people import SPECIAL, draw_fittings
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_vae_reconstructs_the_toy():
     [fitting] = draw_fittings(["wrap"], 1, (0,))

@@ -28,6 +28,8 @@ from editgauge.editors.tryon.canvas import PROMPT
 from editgauge.editors.tryon.conditioning import Conditioning, encode_map
 from tests.tiny_pipelines import flux_fill, save_tiny
 
+pytestmark = pytest.mark.slow
+
 SIDE = 48
 
 

@@ -19,7 +19,7 @@ from editgauge.executors.actor import WorkerContext
 from editgauge.executors.cluster import Cluster
 from editgauge.executors.inspection import require_files
 from editgauge.executors.streams import Lost, Stream
-from editgauge.protocols.model import Network
+from editgauge.protocols.model import MetricSet, Network
 from editgauge.suites.files import files_of
 
 log = logging.getLogger(__name__)
@@ -68,14 +68,16 @@ class ClusterEngine(Engine):
     def _run_remotely(self, misses: Sequence[Miss], observe: Observer | None) -> Iterator[Miss]:
         sets = {id(miss.job.metrics): miss.job.metrics for miss in misses}
         shipped = {key: replace(metrics, own={}) for key, metrics in sets.items()}
-        networks = {n for metrics in shipped.values() for n in metrics.networks.values()}
+        networks = _networks(shipped.values())
         slots = self._cluster.slots(gpus=bool(networks))
         from editgauge.executors.pool import Pool  # Imports Ray, which `slots` has set up.
 
         jobs = {miss.job.tag: miss.job for miss in misses}
         sent = [replace(m, job=replace(m.job, metrics=shipped[id(m.job.metrics)])) for m in misses]
         size = min(_LARGEST_SHARD, len(misses) // (_SHARDS_PER_WORKER * len(slots)))
-        workload = _Scoring(networks, self.cache.folder.absolute(), self._batch_size, observe)
+        workload = _Scoring(
+            [*shipped.values()], self.cache.folder.absolute(), self._batch_size, observe
+        )
         stream = Stream("the protocol's networks", workload, shards_by_task(sent, size))
         pool = Pool(self._cluster, [stream], _files(misses), gpus=bool(networks))
         with closing(pool.run()) as results:
@@ -114,7 +116,7 @@ def shards_by_task(misses: Iterable[Miss], size: int) -> Iterator[list[Miss]]:
 class _Scoring:
     """A worker's workload: the local loop, whose networks stay loaded from shard to shard."""
 
-    networks: Collection[Network]
+    metrics: Collection[MetricSet]
     cache: Path
     batch_size: int
     observe: Observer | None
@@ -137,9 +139,13 @@ class _Scoring:
 
     def _try_networks(self, device: str) -> None:
         """Die now if loading is what kills. A mere error comes again if the network is needed."""
-        for network in self.networks:
+        for network in _networks(self.metrics):
             with suppress(EditgaugeError):
                 BACKBONES[network.backbone].load(network.weights, resolve_device(device))
+
+
+def _networks(sets: Iterable[MetricSet]) -> set[Network]:
+    return {network for metrics in sets for network in metrics.networks.values()}
 
 
 def _broken_key(outcome: Outcome[Any]) -> str:

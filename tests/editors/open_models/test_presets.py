@@ -16,6 +16,8 @@ from tests import tiny_pipelines
 from tests.editors.open_models.scene import MASK, REFERENCE, SOURCE
 from tests.fakes import picture
 
+pytestmark = pytest.mark.slow
+
 INPAINTS = {"image": "source", "mask_image": "mask"}
 FED = {
     ("instruct-pix2pix", "A"): {"image": "source"},
