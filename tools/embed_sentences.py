@@ -8,14 +8,19 @@ import safetensors.numpy
 from editgauge.backbones.hub import SIGLIP2_BASE
 from editgauge.backbones.siglip import SENTENCES_FILE, Siglip
 from editgauge.metrics.material.correctness import Material
+from editgauge.metrics.material.label_match import PATTERN_WORDS
+from editgauge.metrics.region.finder import THING_WORDS
 from editgauge.metrics.zero_shot import label_need
 
-SENTENCES = label_need(Material().families, Material().prompts).texts
+_NEEDS = (label_need(Material().families, Material().prompts), PATTERN_WORDS, THING_WORDS)
+SENTENCES = tuple(dict.fromkeys(text for need in _NEEDS for text in need.texts))
 
 
 def main() -> None:
-    vectors = Siglip(SIGLIP2_BASE, "cpu").embed_text(SENTENCES)
-    tensors = dict(zip(SENTENCES, vectors, strict=True))
+    network, tensors = Siglip(SIGLIP2_BASE, "cpu"), {}
+    # A batch per need, as in a run, since a batch's size can move the last digit.
+    for need in _NEEDS:
+        tensors = dict(zip(need.texts, network.embed_text(need.texts), strict=True)) | tensors
     safetensors.numpy.save_file(tensors, SENTENCES_FILE, {"revision": SIGLIP2_BASE.revision})
 
 

@@ -5,11 +5,11 @@ from .adapters.sweep.command import sweep_adapters as sweep_adapters
 from .adapters.training.command import train_adapter as train_adapter
 from .audit.command import audit_suite as audit_suite
 from .cache.command import manage_cache as manage_cache
-from .comparison.command import compare as compare
 from .core.errors import EditgaugeError as EditgaugeError
 from .core.errors import InputError as InputError
 from .core.errors import ResourceError as ResourceError
 from .core.version import __version__ as __version__
+from .decision.command import compare as compare
 from .discovery.command import discover as discover
 from .engine.scorer import Scorer as Scorer
 from .generation.command import generate as generate

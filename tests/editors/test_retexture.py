@@ -6,11 +6,11 @@ from scipy.spatial.transform import Rotation
 import editgauge
 from editgauge.editors.base import Request
 from editgauge.editors.retexture import Retexture
-from editgauge.editors.retexture.camera import Camera, estimate_camera
-from editgauge.editors.retexture.surfaces import guess_kind, unwrap
-from editgauge.editors.retexture.tiles import seamless
 from editgauge.images.colour import to_linear
 from editgauge.scoring.demo import DEMO_SUITE
+from editgauge.texturing.camera import Camera, estimate_camera
+from editgauge.texturing.surfaces import guess_kind, unwrap
+from editgauge.texturing.tiles import seamless
 from tests.fakes import box_mask, picture, read_manifest, write_manifest
 
 SIZE = (240, 320)

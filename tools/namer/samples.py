@@ -67,11 +67,11 @@ def draw_sample(seed: int, rooms: list[GBuffer], swatches: dict[str, list[Path]]
     texture = np.ascontiguousarray(np.rot90(texture, rng.integers(4)))
     metres = float(np.exp(rng.uniform(np.log(0.5), np.log(2.5))))
     edited = retexture(room, surface, texture, metres=metres, shift=tuple(rng.random(2)))
-    light = _weather(to_linear(edited.image()), label, rng)
-    return Sample(_photograph(light, rng), room.mask(surface), label, swatch)
+    light = weather(to_linear(edited.image()), label, rng)
+    return Sample(photograph(light, rng), room.mask(surface), label, swatch)
 
 
-def _weather(light: np.ndarray, label: str, rng: np.random.Generator) -> np.ndarray:
+def weather(light: np.ndarray, label: str, rng: np.random.Generator) -> np.ndarray:
     """Add what photos have and flat textures lack: folds in cloth, reflections on the rest."""
 
     def field(down: int, across: int) -> np.ndarray:
@@ -87,7 +87,7 @@ def _weather(light: np.ndarray, label: str, rng: np.random.Generator) -> np.ndar
     return light + sheen * rng.uniform(0.02, 0.15) * (0.3 if label == "paint" else 1)
 
 
-def _photograph(light: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def photograph(light: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Vary exposure, white balance, focus, grain and compression."""
     light = light * np.exp(rng.uniform(-1.2, 0.3) + rng.normal(0, 0.07, 3)).astype(np.float32)
     light = cv2.GaussianBlur(light, (0, 0), rng.uniform(0.1, 0.7))

@@ -29,14 +29,14 @@ def depth_samples(count: int, seed: int) -> Iterator[tuple[list[np.ndarray], np.
     patterns = [Finish("paint", make_pattern(int(n))) for n in rng.integers(2**31, size=40)]
     for _ in range(count):
         finishes = {name: stock[rng.integers(len(stock))][name] for name in stock[0]}
-        view, light = illuminate(replace(_draw_room(rng), finishes=finishes), _QUALITY)
+        view, light = illuminate(replace(draw_room(rng), finishes=finishes), _QUALITY)
         light *= exposure(light) * rng.uniform(0.55, 1.25) * rng.uniform(0.92, 1.08, 3)
         versions = [finishes, *(_swap(rng, view, finishes, new) for new in (materials, patterns))]
         frames = [develop(shrink(light * albedo(view, version), _QUALITY)) for version in versions]
         yield frames, cv2.resize(1 / view.depth, _QUALITY.size, interpolation=cv2.INTER_AREA)
 
 
-def _draw_room(rng: Generator) -> Room:
+def draw_room(rng: Generator) -> Room:
     """Vary rooms beyond the demo's, so that a patch's place in the frame gives less away."""
     while True:
         room = lay_out(rng, str(rng.choice(list(PLAUSIBLE))))

@@ -22,8 +22,8 @@ from editgauge.core.folders import lock_folder
 from editgauge.core.paths import PathLike, absolute
 from editgauge.core.progress import progress_bar
 from editgauge.core.wording import list_some, option
-from editgauge.protocols.files import BUILT_IN
 from editgauge.protocols.model import Protocol
+from editgauge.protocols.versions import built_in
 from editgauge.scoring.plan import choose_protocol, implied_protocol
 from editgauge.suites.balance import imbalance
 from editgauge.suites.content import MISMATCHED, UNREADABLE
@@ -77,7 +77,7 @@ def audit_suite(
     broken = file_problems(problems)
     chosen = choose_protocol(loaded, protocol) if protocol or implied_protocol(loaded) else None
     if protocol:
-        name = str(protocol if str(protocol) in BUILT_IN else absolute(protocol))
+        name = str(protocol if built_in(str(protocol)) else absolute(protocol))
         loaded = replace(loaded, protocol=name)
     readable = [task for task in loaded.tasks if task.id not in broken]
     ids = {task.id for task in loaded.tasks}

@@ -30,7 +30,7 @@ _DEFAULTS: dict[str, Any] = {
 
 
 class Dinov2:
-    """Features `depth`, `appearance`, `texture` and `embedding`."""
+    """Features `depth`, `tokens`, `appearance`, `texture` and `embedding`."""
 
     def __init__(self, weights: Weights, device: str) -> None:
         self._device = device
@@ -78,6 +78,10 @@ class Dinov2:
     def depth(self, frames: Sequence[Image]) -> Floats:
         """Return relative inverse depth, up to scale and shift, of frames from `frame_pixels`."""
         return predict_depth(self.patch_tokens(frames)).cpu().numpy()
+
+    def tokens(self, frames: Sequence[Image]) -> Floats:
+        """Return `patch_tokens`, for metrics that read several things from one pass."""
+        return self.patch_tokens(frames).half().cpu().numpy()
 
     def appearance(self, frames: Sequence[Image]) -> Floats:
         """Return early patch tokens, which still describe local colour and texture."""

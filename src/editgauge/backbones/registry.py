@@ -13,6 +13,8 @@ from editgauge.core.errors import InputError, ResourceError
 from editgauge.core.extras import require_extra
 from editgauge.core.plugins import Registry
 
+DEPTH_HEAD_FILE = Path(__file__).with_name("depth_head.safetensors")
+
 Loader = Callable[[Weights, str], object]
 
 
@@ -59,7 +61,7 @@ _BUILT_IN = {
     "dinov2": Backbone(
         _lazily("dinov2", "Dinov2"),
         DINOV2_SMALL,
-        files=(Path(__file__).with_name("depth_head.safetensors"),),
+        files=(DEPTH_HEAD_FILE,),
     ),
     "siglip": Backbone(_lazily("siglip", "Siglip"), SIGLIP2_BASE),
     "pose": Backbone(_lazily("pose", "VitPose"), VITPOSE_BASE),

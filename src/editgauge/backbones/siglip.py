@@ -25,7 +25,7 @@ _MIN_COVERAGE = 0.6
 
 
 class Siglip:
-    """Features `region`, `patches` and `text`, all of unit length."""
+    """Features `region`, `patches`, `dense` and `text`, all of unit length."""
 
     def __init__(self, weights: Weights, device: str) -> None:
         self._weights = weights
@@ -46,6 +46,16 @@ class Siglip:
         vectors = torch.cat([pooled[:, None], functional.normalize(tokens, dim=-1)], dim=1)
         weights = functional.pad(coverage, (1, 0), value=1)
         return torch.cat([weights[..., None], vectors], dim=-1).half().cpu().numpy()
+
+    @torch.inference_mode()
+    def dense(self, images: Sequence[Image]) -> Floats:
+        """Embed each patch of an RGB image by pooling it alone: B×rows×columns×channels."""
+        tower = self._vision
+        pixels = upload(images, self._device).permute(0, 3, 1, 2).float() / 255
+        tokens = tower.tokens(2 * functional.interpolate(pixels, tower.side, mode="bilinear") - 1)
+        pooled = functional.normalize(tower.pool(tokens.flatten(0, 1)[:, None], None))
+        side = tower.side // tower.patch
+        return pooled.view(len(images), side, side, -1).half().cpu().numpy()
 
     def text(self, texts: Sequence[str]) -> Floats:
         """Embed sentences, without the text tower if they all come with the package."""

@@ -47,7 +47,7 @@ class FeatureStore:
 
     def __init__(self, cache: Cache, device: str, batch_size: int) -> None:
         self.device: str | None = None
-        self._cache = cache
+        self.cache = cache
         self._wanted_device = device
         self._batch_size = batch_size
         self._networks: dict[Network, object] = {}
@@ -82,12 +82,23 @@ class FeatureStore:
         for key, request in distinct.items():
             if key in repeated:
                 continue
-            if (known := self._cache.get_array(key)) is None:
+            if (known := self.cache.get_array(key)) is None:
                 misses[request.network, request.feature, np.shape(request.content)].append(request)
             else:
                 cached[key] = known
         started = [(alike, self._compute(alike)) for alike in misses.values()]
         return partial(self._collect, repeated, cached, started)
+
+    def answer_now(self, requests: Iterable[Request]) -> Answers:
+        """Run passes out of turn, and cache none: their caller keeps what it makes of them."""
+        alike = defaultdict(list)
+        for request in requests:
+            alike[request.network, request.feature, np.shape(request.content)].append(request)
+        answers: Answers = {}
+        for group, found in [(group, self._compute(group)) for group in alike.values()]:
+            with self._explaining_failure(group[0].network):
+                answers |= zip((request.key for request in group), found, strict=True)
+        return answers
 
     def _collect(self, repeated: set[str], cached: Answers, started: _Started) -> Answers:
         answers = cached | {key: self._latest[key] for key in repeated}
@@ -96,7 +107,7 @@ class FeatureStore:
                 for request, answer in zip(alike, found, strict=True):
                     answers[request.key] = answer
                     if request.shared or answer.nbytes <= _LARGEST_OUTPUT_FEATURE:
-                        self._cache.put_array(request.key, answer)
+                        self.cache.put_array(request.key, answer)
         self._latest = answers
         return answers
 

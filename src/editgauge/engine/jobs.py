@@ -29,12 +29,14 @@ class Job(Generic[Tag]):
     Attributes:
         tag: Whatever its caller will know it by.
         output: None for metrics that measure the task's inputs alone.
+        saw_reference: Whether the output's maker was shown the reference, and so answers for it.
     """
 
     tag: Tag
     task: Task[Any]
     metrics: MetricSet
     output: Path | Image | Derived | None = None
+    saw_reference: bool = True
 
 
 @dataclass(frozen=True)

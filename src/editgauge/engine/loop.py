@@ -16,8 +16,8 @@ from editgauge.core.types import Image
 from editgauge.engine.features import Answers, FeatureStore
 from editgauge.engine.jobs import Derived, Job, Outcome, Tag
 from editgauge.engine.measuring import Measurement
+from editgauge.engine.regions import find_region
 from editgauge.images.files import read_image
-from editgauge.images.resize import resize_image
 from editgauge.images.threads import image_threads
 from editgauge.metrics.base import Case, Reading
 from editgauge.metrics.flags.checks import FLAGS_VERSION, output_flags
@@ -118,6 +118,7 @@ class Engine:
                 continue
             if scene is None or scene.task is not job.task:
                 scene = Scene(job.task)
+            find_region(scene, job.metrics, self._features)
             chunk.append(_Work(outcome, scene, cached))
             pixels += math.prod(scene.size)
             if len(chunk) >= self._chunk_size or pixels >= _CHUNK_PIXELS:
@@ -172,7 +173,7 @@ def _open(work: _Work[Any], observe: Observer | None) -> Case:
         image, flags = result_panel(image, scene)
     if observe:
         observe(work.outcome, scene, image)
-    case = Case(scene, resize_image(image, *scene.size), (image.shape[0], image.shape[1]))
+    case = Case.of(scene, image)
     if flags is not None and not work.cached:
         file = given if isinstance(given, Path) else None
         flags |= pasted_back_flags(image, file, scene) | output_flags(case)
@@ -188,8 +189,11 @@ def _conclude(work: _Work[Tag], answers: Answers) -> Outcome[Tag]:
 
 
 def _total(outcome: Outcome[Tag]) -> Outcome[Tag]:
+    job = outcome.job
     if not outcome.failure:
-        add_totals(outcome.reading, outcome.job.metrics.overall)
+        add_totals(outcome.reading, job.metrics.overall)
+        if job.metrics.verdict:
+            job.metrics.verdict.add_to(outcome.reading, job.saw_reference)
     return outcome
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from editgauge.core.column import Column
 from editgauge.core.errors import InputError, suggest
 from editgauge.engine.features import Answers, FeatureStore, Request
+from editgauge.metrics.alignment.aligned import AlignedMetric, aligned
 from editgauge.metrics.base import Case, CaseView, Metric, Need, NotMeasurable, Reading, TextNeed
 from editgauge.metrics.scene import Scene
 from editgauge.protocols.model import MetricSet, Network
@@ -26,6 +27,8 @@ class Measurement:
         try:
             if absent := [c for c in metric.requires if not case.scene.task.has(c)]:
                 raise NotMeasurable(f"the task has no {absent[0]}")
+            if isinstance(metric, AlignedMetric):
+                self._case = aligned(case)
             needs = metric.needs(case.scene)
             self.requests = {name: self._ask(need, among, store) for name, need in needs.items()}
         except NotMeasurable as reason:
@@ -49,7 +52,7 @@ class Measurement:
                 "the metric's `backbones`."
             )
         if isinstance(need, TextNeed) or need.of != "output":
-            return case.scene.once(_ask_of_task, need, network, store)
+            return case.scene.once(ask_of_task, need, network, store)
         if isinstance(need.view, CaseView):
             view = need.view.of_case(case)
         else:
@@ -57,9 +60,10 @@ class Measurement:
         return store.request(network, need.feature, view, shared=False)
 
 
-def _ask_of_task(
+def ask_of_task(
     scene: Scene, need: Need | TextNeed, network: Network, store: FeatureStore
 ) -> Request:
+    """Return the request for a need that every output of a task shares."""
     if isinstance(need, TextNeed):
         return store.request(network, "text", need.texts, shared=True)
     view = need.view(scene, getattr(scene, need.of))

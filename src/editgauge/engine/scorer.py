@@ -26,6 +26,7 @@ from editgauge.metrics.own import MetricSpecs
 from editgauge.metrics.standard.distribution import SetMetric
 from editgauge.protocols.columns import list_columns
 from editgauge.protocols.files import load_protocol
+from editgauge.protocols.verdict import ACCEPTED, reasons
 from editgauge.suites.model import InMemory, Task
 from editgauge.suites.settings import label_key
 
@@ -39,11 +40,19 @@ class Result(Record):
         scores: By column. One that could not be computed is left out.
         notes: For each of those, why.
         flags: What is odd about the output, by kind, such as `blank` or `unchanged`.
+        reasons: Why the edit was rejected, in plain words, the gravest first.
     """
 
     scores: dict[str, float]
     notes: dict[str, str]
     flags: dict[str, str]
+    reasons: tuple[str, ...] = ()
+
+    @property
+    def accepted(self) -> bool | None:
+        """Whether the edit is usable. None if that could not be told, or the protocol never says."""
+        verdict = self.scores.get(ACCEPTED.name)
+        return None if verdict is None else bool(verdict)
 
 
 class Scorer:
@@ -210,6 +219,7 @@ class Scorer:
             scores={name: scores[name] for name in names if name in scores},
             notes={name: notes[name] for name in names if name not in scores},
             flags={key[5:]: text for key, text in notes.items() if key.startswith("flag:")},
+            reasons=tuple(reasons(outcome.reading)) if self._protocol.rules.quality else (),
         )
 
 

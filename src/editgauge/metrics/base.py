@@ -12,7 +12,9 @@ from editgauge.backbones.registry import Backbone as Backbone
 from editgauge.core.column import Column as Column
 from editgauge.core.memo import Memoized
 from editgauge.core.types import Floats, Image
+from editgauge.images.resize import resize_image
 from editgauge.images.thumbnails import encode_map
+from editgauge.metrics.scene import NotMeasurable as NotMeasurable
 from editgauge.metrics.scene import Scene
 from editgauge.suites.model import Suite, Task
 
@@ -22,6 +24,9 @@ Features = Mapping[str, Floats]
 
 MIN_PIXELS = 64
 """A region with fewer pixels gives an empty score."""
+
+REASON = "reason:"
+"""Starts the subject of a note that says what is wrong with a column, as in `reason:harmony`."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,14 @@ class Case(Memoized):
         self.scene = scene
         self.output = output
         self.native_size = native_size
+        self.unresized = output
+
+    @classmethod
+    def of(cls, scene: Scene, image: Image) -> "Case":
+        """Return the case of an output of any size."""
+        case = Case(scene, resize_image(image, *scene.size), (image.shape[0], image.shape[1]))
+        case.unresized = image
+        return case
 
 
 @dataclass(frozen=True)
@@ -72,7 +85,8 @@ class Reading:
 
     Attributes:
         scores: Values by column.
-        notes: For a column without a value, why; for `flag:<kind>`, what is odd about the output.
+        notes: For a column without a value, why; for `flag:<kind>`, what is odd about the output;
+            for `reason:<column>`, what to tell people if that score gets the edit rejected.
         vectors: The output's share of a set-level metric.
         maps: By column, where in the frame the score was lost, as `error_map` writes it.
     """
@@ -88,10 +102,6 @@ class Reading:
         self.notes |= other.notes
         self.vectors |= other.vectors
         self.maps |= other.maps
-
-
-class NotMeasurable(Exception):
-    """Raised with the reason why a metric's columns stay empty for this output."""
 
 
 class Metric(BaseModel):

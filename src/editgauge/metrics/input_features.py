@@ -1,5 +1,6 @@
 """Describing a task's inputs, so that `discover` can group tasks that look alike."""
 
+from base64 import b64encode
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 
@@ -10,6 +11,7 @@ from editgauge.core.types import Floats, Image, Mask
 from editgauge.images.colour import to_lab
 from editgauge.images.regions import blur
 from editgauge.images.resize import mask_coverage, preview
+from editgauge.images.thumbnails import encode_mask
 from editgauge.metrics.base import Case, Features, Metric, Need, NotMeasurable, Reading, TextNeed
 from editgauge.metrics.scene import Scene
 
@@ -28,6 +30,8 @@ _POOLING: dict[str, Callable[[Floats], Floats]] = {
 
 class InputFeatures(Metric):
     """Gives vectors named `<image>:<what>`, and no score. A vector of length 1 is a trait.
+
+    A region that was found from words goes into its maps as `mask`, for the report to outline.
 
     It asks only for features that the protocol's metrics ask for too, so it costs no pass.
 
@@ -71,7 +75,10 @@ class InputFeatures(Metric):
             vectors |= _from_pixels("reference", preview(scene.reference, _SIDE, _SIDE))
         if task.mask and scene.mask.any():
             vectors |= _from_pixels("region", frame, scene.mask)
-        return Reading(vectors={k: v.round(_DECIMALS).tolist() for k, v in vectors.items()})
+        reading = Reading(vectors={k: v.round(_DECIMALS).tolist() for k, v in vectors.items()})
+        if scene.found and not scene.found.failure:
+            reading.maps["mask"] = b64encode(encode_mask(scene.mask)).decode()
+        return reading
 
 
 def _from_pixels(name: str, small: Image, mask: Mask | None = None) -> Iterator[tuple[str, Floats]]:

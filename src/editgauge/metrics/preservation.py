@@ -1,7 +1,7 @@
 """Preservation: is everything outside the mask as it was?"""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -10,9 +10,16 @@ from pydantic import Field
 from editgauge.backbones.frames import frame_pixels
 from editgauge.core.column import Column
 from editgauge.core.types import Floats, Image
-from editgauge.images.resize import mask_coverage
+from editgauge.images.colour import to_linear
+from editgauge.images.regions import blur
+from editgauge.images.resize import mask_coverage, size_for_area
+from editgauge.metrics.alignment.aligned import AlignedMetric
 from editgauge.metrics.base import Case, Features, Metric, Need, Reading, error_map, require_region
+from editgauge.metrics.grading import grade, graded, share_in_words
+from editgauge.metrics.region.words import surface_name
 from editgauge.metrics.scene import Scene
+
+_BOUNCED_LIGHT, _BOUNCED_TINT = 0.5, 0.3  # In the log of linear light.
 
 
 @dataclass(frozen=True)
@@ -62,6 +69,58 @@ class Preservation(Metric):
             {"preservation": float(np.exp(-typical / self.scale))},
             maps={"preservation": error_map(loss)},
         )
+
+
+@dataclass(frozen=True)
+class SoftOutside(OutsideOnly):
+    """The same, blurred a little, so that grain and resampling are no change."""
+
+    def __call__(self, scene: Scene, image: Image) -> Image:
+        return np.asarray(cv2.GaussianBlur(super().__call__(scene, image), (0, 0), 0.8), np.uint8)
+
+
+class PreservationV2(AlignedMetric, Preservation):
+    """Grades the share of the frame, outside the region, that changed after alignment.
+
+    A part has changed if its early DINOv2 tokens have, or its colour by more than light that
+    bounces off a new material explains.
+
+    Attributes:
+        scale: The distance of tokens from which a patch has changed.
+        tolerance: The share at which the score is ½.
+    """
+
+    version = 2
+
+    scale: float = Field(0.22, gt=0)
+    tolerance: float = Field(0.04, gt=0, lt=1)
+
+    def needs(self, scene: Scene) -> Mapping[str, Need]:
+        view = SoftOutside(self.band)
+        return {role: replace(need, view=view) for role, need in super().needs(scene).items()}
+
+    def measure(self, case: Case, features: Features) -> Reading:
+        scene = case.scene
+        shift = _log_colours(case.output) - scene.once(_source_colours)
+        lightness = shift.mean(axis=-1)
+        tint = np.linalg.norm(shift - lightness[..., None], axis=-1)
+        distance = _cosine_distance(features["source"], features["output"]) / self.scale
+        distance = np.asarray(cv2.resize(distance, lightness.shape[::-1]), np.float64)
+        fault = np.maximum(distance, np.hypot(lightness / _BOUNCED_LIGHT, tint / _BOUNCED_TINT))
+        loss = (1 - grade(fault, 6)) * (scene.once(_area_outside, self.band, fault.shape) > 0.99)
+        share = float(loss.mean())
+        reason = f"{share_in_words(share)} of the picture changed outside the {surface_name(scene)}"
+        return graded("preservation", grade(share / self.tolerance, 2.5), reason, loss)
+
+
+def _source_colours(scene: Scene) -> Floats:
+    return _log_colours(scene.source)
+
+
+def _log_colours(image: Image) -> Floats:
+    rows, columns = size_for_area(len(image), image.shape[1], min(128 * 96, image[..., 0].size))
+    small = np.asarray(cv2.resize(image, (columns, rows), interpolation=cv2.INTER_AREA), np.uint8)
+    return np.asarray(np.log(blur(to_linear(small), 0.7) + 0.02))
 
 
 def _area_outside(scene: Scene, band: int, size: tuple[int, ...]) -> Floats:

@@ -1,12 +1,19 @@
 """Every metric that a protocol can name."""
 
 from editgauge.core.plugins import Registry
+from editgauge.metrics.alignment.framing import Framing
 from editgauge.metrics.base import Metric
 from editgauge.metrics.edit.correctness import Instruction
+from editgauge.metrics.material.cleanliness import Cleanliness
 from editgauge.metrics.material.correctness import Material
-from editgauge.metrics.material.harmony import Harmony
-from editgauge.metrics.material.structure import Structure, StructureDepthModel
-from editgauge.metrics.preservation import Preservation
+from editgauge.metrics.material.coverage import SurfaceCoverage
+from editgauge.metrics.material.fidelity import Fidelity
+from editgauge.metrics.material.harmony import Harmony, HarmonyV2
+from editgauge.metrics.material.label_match import MaterialV2
+from editgauge.metrics.material.perspective import Perspective
+from editgauge.metrics.material.structure import Structure, StructureDepthModel, StructureV2
+from editgauge.metrics.preservation import Preservation, PreservationV2
+from editgauge.metrics.region.finder import RegionFinder
 from editgauge.metrics.seam.metric import Seam
 from editgauge.metrics.standard import lpips
 from editgauge.metrics.standard.baselines import Baselines
@@ -23,8 +30,11 @@ _BUILT_IN: dict[str, type[Metric]] = {
     "frechet_dinov2": FrechetDinov2,
     "frechet_inception": FrechetInception,
     "baselines": Baselines,
+    "cleanliness": Cleanliness,
     "detail": Detail,
     "drape": Drape,
+    "fidelity": Fidelity,
+    "framing": Framing,
     "garment": GarmentMatch,
     "harmony": Harmony,
     "instruction": Instruction,
@@ -34,14 +44,25 @@ _BUILT_IN: dict[str, type[Metric]] = {
     "lpips_vgg_outside": lpips.LpipsVggOutside,
     "material": Material,
     "occlusion": Occlusion,
+    "perspective": Perspective,
     "pie_bench_background": PieBenchBackground,
     "pixels_outside": PixelsOutside,
     "pixels_to_truth": PixelsToTruth,
     "preservation": Preservation,
     "preservation_lpips": lpips.PreservationLpips,
+    "region": RegionFinder,
     "seam": Seam,
     "sheer": Sheer,
     "structure": Structure,
     "structure_depth_model": StructureDepthModel,
+    "surface_coverage": SurfaceCoverage,
 }
 METRICS = Registry("metric", _BUILT_IN, Metric)
+
+LATER_VERSIONS: dict[tuple[str, int], type[Metric]] = {
+    ("harmony", 2): HarmonyV2,
+    ("material", 2): MaterialV2,
+    ("preservation", 2): PreservationV2,
+    ("structure", 2): StructureV2,
+}
+"""A protocol asks for one with `version`. Without it, a metric's name means its first version."""

@@ -7,19 +7,28 @@ from editgauge.core.types import Image, Mask
 from editgauge.images.files import image_size, read_image
 from editgauge.images.regions import dilate
 from editgauge.images.resize import resize_image
+from editgauge.metrics.region.found import FoundRegion
 from editgauge.suites.model import InMemory, Task
 from editgauge.suites.pixels import task_mask
+
+
+class NotMeasurable(Exception):
+    """Raised with the reason why a metric's columns stay empty for this output."""
 
 
 class Scene(Memoized):
     """Decodes each input when it is first used, and remembers source-side work.
 
     A metric may use only the inputs that it lists as required, or that it finds in `task`.
+
+    Attributes:
+        found: For a task without a mask, the region that its words name, if that was looked for.
     """
 
     def __init__(self, task: Task[Any]) -> None:
         super().__init__()
         self.task = task
+        self.found: FoundRegion | None = None
 
     @property
     def source(self) -> Image:
@@ -47,7 +56,7 @@ class Scene(Memoized):
         return self.once(_size)
 
     def outside(self, band: int) -> Mask:
-        """Return the pixels further than `band` from the mask."""
+        """Return the pixels further than `band` from the mask, and from all that it may be."""
         return self.once(_outside, band)
 
 
@@ -65,11 +74,13 @@ def _truth(scene: Scene) -> Image:
     return resize_image(scene.once(_read, "truth"), *scene.size)
 
 
-def _mask(scene: Scene) -> Mask:
-    mask = task_mask(scene.task, *scene.size)
-    assert mask is not None, "a metric used a mask without requiring one"
-    return mask
+def _mask(scene: Scene, generous: bool = False) -> Mask:
+    if (mask := task_mask(scene.task, *scene.size)) is not None:
+        return mask
+    if scene.found is None or scene.found.failure:
+        raise NotMeasurable(scene.found.failure if scene.found else "the task has no mask")
+    return scene.found.mask(scene.size, generous=generous)
 
 
 def _outside(scene: Scene, band: int) -> Mask:
-    return ~dilate(scene.mask, band)
+    return ~dilate(scene.mask if scene.task.mask else _mask(scene, generous=True), band)

@@ -6,6 +6,7 @@ from typing import Any
 from editgauge.core.column import Column
 from editgauge.metrics.base import Reading
 from editgauge.protocols.model import Protocol
+from editgauge.protocols.verdict import ACCEPTED, QUALITY, alternatives
 from editgauge.suites.model import Suite, Task
 
 GATE = "gate"
@@ -15,7 +16,7 @@ GATED = Column(
 
 
 def list_columns(protocol: Protocol, tasks: Sequence[Task[Any]]) -> tuple[Column, ...]:
-    """Return the columns in the order shown: dimensions, totals, then diagnostics."""
+    """Return the columns in the order shown: any verdict, dimensions, totals, diagnostics."""
     measured = {
         column.name: column
         for metric in (*protocol.metrics.values(), *protocol.own.values())
@@ -33,7 +34,11 @@ def list_columns(protocol: Protocol, tasks: Sequence[Task[Any]]) -> tuple[Column
         leading.append(overall.model_copy(update=doubt))
         if GATE in measured:
             leading += [measured.pop(GATE), GATED.model_copy(update=doubt)]
-    return (*leading, *measured.values())
+    if not protocol.rules.quality:
+        return (*leading, *measured.values())
+    every = {column.name: column for column in leading} | measured
+    parts = [every.pop(name) for name in alternatives(protocol.rules.quality) if name in every]
+    return (QUALITY, ACCEPTED, *parts, *every.values())
 
 
 def primary_column(protocol: Protocol, suite: Suite) -> str:

@@ -16,10 +16,10 @@ from editgauge.backbones.registry import BACKBONES, Backbone, folder_weights
 from editgauge.core.errors import InputError, suggest
 from editgauge.core.toml import key_problems, read_toml
 from editgauge.metrics.base import Metric
-from editgauge.metrics.registry import METRICS
+from editgauge.metrics.registry import LATER_VERSIONS, METRICS
 from editgauge.protocols.model import Protocol, Rules, default_weights
-
-BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("builtin").glob("*.toml"))}
+from editgauge.protocols.verdict import ACCEPTED, QUALITY, alternatives
+from editgauge.protocols.versions import BUILT_IN, VERSIONED, Pins, built_in
 
 
 class _Model(BaseModel):
@@ -34,14 +34,12 @@ class _File(Rules):
     backbones: dict[str, _Model] = Field(default_factory=dict)
 
 
-def load_protocol(name: str | PathLike[str]) -> Protocol:
+def load_protocol(name: str | PathLike[str], pins: Pins = None) -> Protocol:
     """Return the built-in protocol of that name, or else the one in that TOML file."""
-    path = BUILT_IN.get(str(name), Path(name))
+    path = built_in(str(name), pins) or Path(name)
     if not path.is_file():
-        raise InputError(
-            f"'{name}' is neither a built-in protocol nor a file. {suggest(str(name), BUILT_IN)}"
-        )
-    return build_protocol(_read(path), path)
+        raise InputError(f"'{name}' is neither a built-in protocol nor a file. {_hint(str(name))}")
+    return build_protocol(_read(path, pins), path)
 
 
 def build_protocol(data: Mapping[str, Any], path: Path) -> Protocol:
@@ -61,15 +59,32 @@ def format_protocol(name: str | PathLike[str]) -> str:
     return tomli_w.dumps(load_protocol(name).as_data())
 
 
-def _read(path: Path) -> dict[str, Any]:
+def _hint(name: str) -> str:
+    bare, at, _ = name.partition("@")
+    if at and bare in BUILT_IN:
+        return f"There are {', '.join(sorted(n for n in VERSIONED if n.startswith(bare + at)))}."
+    return suggest(name, BUILT_IN)
+
+
+def _read(path: Path, pins: Pins = None) -> dict[str, Any]:
     """Return a file's content, laid over that of the built-in protocol that it `extends`."""
     content = read_toml(path)
     if "extends" not in content:
         return content
-    if (name := str(content.pop("extends"))) not in BUILT_IN:
-        raise InputError(f"{path}: extends: '{name}' is not built in. {suggest(name, BUILT_IN)}")
+    name = str(content.pop("extends"))
+    if (base := built_in(name, {} if _names_first_version(content) else pins)) is None:
+        raise InputError(f"{path}: extends: '{name}' is not built in. {_hint(name)}")
     # Other numbers must not pass under the built-in's name.
-    return _overlay(_read(BUILT_IN[name]) | {"name": f"{name}+{path.stem}"}, content)
+    return _overlay(_read(base) | {"name": f"{name.partition('@')[0]}+{path.stem}"}, content)
+
+
+def _names_first_version(content: Mapping[str, Any]) -> bool:
+    """Tell whether a file asks for version 1 of a metric that has a later one."""
+    tables = content.get("metrics")
+    return isinstance(tables, dict) and any(
+        isinstance(table := tables.get(name), dict) and table.get("version") == 1
+        for name, _ in LATER_VERSIONS
+    )
 
 
 def _overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
@@ -86,10 +101,14 @@ def _build_metrics(tables: Mapping[str, dict[str, Any]], path: Path) -> dict[str
         place = f"{path}: metrics.{name}"
         if (kind := METRICS.get(name)) is None:
             problems.append(f"{place}: no such metric. {suggest(name, METRICS)}")
-        elif (version := parameters.pop("version", kind.version)) != kind.version:
+            continue
+        version = parameters.pop("version", kind.version)
+        kinds = [kind, *(later for (of, _), later in LATER_VERSIONS.items() if of == name)]
+        if (kind := next((k for k in kinds if k.version == version), None)) is None:
             problems.append(
                 f"{place}: asks for version {version}, but this editgauge computes version "
-                f"{kind.version}. Install the release that printed the file."
+                f"{' and '.join(str(k.version) for k in kinds)}. Install the release that printed "
+                "the file."
             )
         else:
             try:
@@ -109,12 +128,24 @@ def _check_columns(rules: Rules, metrics: Mapping[str, Metric], path: Path) -> N
         if measured.count(name) > 1
     ]
     derived = ["overall", *(["gated"] if "gate" in measured else [])] if rules.overall else []
-    for key, known in (("overall", measured), ("primary", measured + derived)):
+    derived += [QUALITY.name, ACCEPTED.name] if rules.quality else []
+    columns = (column for metric in metrics.values() for column in metric.columns)
+    graded = [c.name for c in columns if (c.low, c.high, c.higher_is_better) == (0, 1, True)]
+    for key, names, known in (
+        ("overall", rules.overall, measured),
+        ("primary", rules.primary, measured + derived),
+        ("quality", alternatives(rules.quality), measured),
+    ):
         problems += [
             f"{path}: {key}: no metric here gives '{name}'. {suggest(name, known)}"
-            for name in getattr(rules, key)
+            for name in names
             if name not in known
         ]
+    problems += [
+        f"{path}: quality: '{name}' does not rise from 0 to 1. Leave it out."
+        for name in alternatives(rules.quality)
+        if name in measured and name not in graded
+    ]
     if problems:
         raise InputError(*problems)
 

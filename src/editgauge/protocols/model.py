@@ -16,8 +16,10 @@ from editgauge.images.masks import MASK_READER_VERSION
 from editgauge.images.resize import RESIZE_FILTER
 from editgauge.metrics.base import Metric
 from editgauge.metrics.own import MetricSpecs, digest_own, own_metric, with_defaults
+from editgauge.metrics.region.finder import RegionFinder
 from editgauge.metrics.registry import METRICS
 from editgauge.metrics.standard.distribution import SetMetric
+from editgauge.protocols.verdict import ACCEPTED, QUALITY, Verdict
 from editgauge.runs.model import ROW_KEYS, Anchor
 from editgauge.suites.model import DerivedAxis, Suite
 
@@ -34,6 +36,8 @@ class Rules(BaseModel):
         requires: The columns that every task must have.
         primary: The first of these columns that every task can have ranks the systems.
         overall: The columns whose mean is `overall`. With a `gate` column, `gated` follows.
+        quality: The columns that make `quality`. Of `a or b`, the first with a value counts.
+        threshold: The least `quality` that is `accepted`.
         balance: An axis that the suite must have, with slices of equal size.
         axes: Slice axes to derive from each task's inputs.
         precision: `half` runs the networks in float16, except those that define a metric.
@@ -47,6 +51,8 @@ class Rules(BaseModel):
     requires: tuple[Literal["source", "mask", "reference", "truth"], ...] = ("source",)
     primary: tuple[str, ...] = Field(min_length=1)
     overall: tuple[str, ...] = ()
+    quality: tuple[str, ...] = ()
+    threshold: float = Field(0.5, gt=0, lt=1)
     balance: str | None = None
     axes: tuple[DerivedAxis, ...] = ()
     anchors: tuple[Anchor, ...] = ("identity", "paste", "exemplar")
@@ -83,6 +89,12 @@ class MetricSet:
     precision: Precision = "full"
     overall: tuple[str, ...] = ()
     own: Mapping[str, Metric] = field(default_factory=dict)
+    verdict: Verdict | None = None
+
+    @cached_property
+    def finder(self) -> RegionFinder | None:
+        """The metric that finds a region for tasks without a mask."""
+        return next((m for m in self.metrics.values() if isinstance(m, RegionFinder)), None)
 
     @cached_property
     def networks(self) -> Mapping[str, Network]:
@@ -126,7 +138,12 @@ class Protocol:
     def measures(self) -> MetricSet:
         """What the engine needs of it."""
         rules = self.rules
-        return MetricSet(self.metrics, self.weights, rules.precision, rules.overall, self.own)
+        needing = (metric for metric in self.metrics.values() if "reference" in metric.requires)
+        of_reference = [column.name for metric in needing for column in metric.columns]
+        verdict = Verdict(rules.quality, rules.threshold, of_reference) if rules.quality else None
+        return MetricSet(
+            self.metrics, self.weights, rules.precision, rules.overall, self.own, verdict
+        )
 
     @cached_property
     def own_digests(self) -> dict[str, str]:
@@ -137,6 +154,8 @@ class Protocol:
     def digest(self) -> str:
         """Equal for two protocols that give the same numbers, whatever they are called."""
         digest = self.measures.digest
+        if self.rules.quality:
+            digest = digest_data(digest, self.rules.quality, self.rules.threshold)
         return digest_data(digest, self.own_digests) if self.own else digest
 
     def for_suite(self, suite: Suite) -> Self:
@@ -170,6 +189,7 @@ class Protocol:
                 problems += error.faults
         every = [*metrics.values(), *(metric for _, metric in own)]
         names = [*RESERVED_COLUMNS, *(column.name for metric in every for column in metric.columns)]
+        names += [QUALITY.name, ACCEPTED.name] if self.rules.quality else []
         names += [
             name for metric in every if isinstance(metric, SetMetric) for name in metric.names
         ]
@@ -185,8 +205,9 @@ class Protocol:
 
     def as_data(self) -> dict[str, Any]:
         """Return what a protocol file would hold to give this protocol."""
+        unused = set() if self.rules.quality else {"quality", "threshold"}
         return {
-            **self.rules.model_dump(mode="json", exclude_none=True),
+            **self.rules.model_dump(mode="json", exclude=unused, exclude_none=True),
             "backbones": {name: vars(weights) for name, weights in self.weights.items()},
             "metrics": _parameters(self.metrics),
         }

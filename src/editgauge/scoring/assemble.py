@@ -12,8 +12,10 @@ import pandas as pd
 from editgauge.cache.store import Cache
 from editgauge.core.column import Column
 from editgauge.core.types import Floats
+from editgauge.metrics.base import REASON
 from editgauge.metrics.standard.distribution import SetMetric
 from editgauge.protocols.columns import GATE, list_columns, primary_column
+from editgauge.protocols.verdict import ACCEPTED, QUALITY
 from editgauge.runs.model import (
     NOTE_COLUMNS,
     ROW_KEYS,
@@ -29,6 +31,7 @@ from editgauge.scoring.set_scores import SetCollector
 
 _PACKAGES = ("editgauge", "numba", "numpy", "opencv-python-headless", "pillow", "scipy")
 _MODEL_PACKAGES = ("torch", "transformers")
+_RANKING = ("overall", GATE, "gated", QUALITY.name, ACCEPTED.name)
 
 
 class RunBuilder:
@@ -58,7 +61,7 @@ class RunBuilder:
         self._notes += [
             (*keys, subject, text)
             for subject, text in reading.notes.items()
-            if subject in subjects or subject.startswith("flag:")
+            if subject in subjects or subject.startswith(("flag:", REASON))
         ]
         for collector in self._sets:
             collector.add(keys, reading.vectors)
@@ -140,7 +143,7 @@ def _count_failures(scores: pd.DataFrame, columns: Sequence[Column], primary: st
     failed = scores["status"] != "ok"
     nobody_answered = failed.groupby(scores["task"]).transform("all")
     for column in columns:
-        if column.name in ("overall", GATE, "gated", primary) and column.higher_is_better:
+        if column.name in (*_RANKING, primary) and column.higher_is_better:
             # A task on which no output could have this score counts against no one.
             scorable = scores[column.name].notna().groupby(scores["task"]).transform("any")
             scores.loc[failed & (scorable | nobody_answered), column.name] = 0.0

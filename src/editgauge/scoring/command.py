@@ -27,7 +27,7 @@ from editgauge.scoring.jobs import Rows
 from editgauge.scoring.on_cluster import ClusterEngine
 from editgauge.scoring.pictures import EarlyPictures
 from editgauge.scoring.plan import Plan, choose_protocol, make_plan
-from editgauge.scoring.resume import extend, run_to_extend
+from editgauge.scoring.resume import extend, run_to_extend, stored_pins
 from editgauge.scoring.skip_unchanged import save_if_changed
 from editgauge.suites.axes import with_derived_axes
 from editgauge.suites.inputs import load_inputs
@@ -67,6 +67,7 @@ def score(
         out: The run's folder. Systems already scored there on the same suite and protocol stay
             in the run. Without it, the run is returned and not written.
         protocol: A built-in protocol's name or a TOML file. By default, what the suite implies.
+            A bare name means the newest version, unless the run or a frozen suite has another.
         metrics: More metrics: functions, `Metric`s, `file.py:name`, `module:name`, or the names of
             built-in or installed ones.
         pairs: For a try-on data set, `paired` gives each person their own garment. By default, its
@@ -95,7 +96,8 @@ def score(
         raise InputError("There is nothing to score. Give at least one folder of outputs.")
     cache = Cache()
     tasks, systems = load_inputs(suite, outputs, cache, pairs=pairs)
-    chosen = choose_protocol(tasks, protocol, metrics)
+    pins = None if out is None or overwrite else stored_pins(Path(out))
+    chosen = choose_protocol(tasks, protocol, metrics, pins)
     if half:
         chosen = replace(chosen, rules=chosen.rules.model_copy(update={"precision": "half"}))
     plan = make_plan(
@@ -135,7 +137,10 @@ def _run(
     inputs = InputFeatures(
         beside=tuple(protocol.metrics.values()), protocol=protocol.measures.digest
     )
-    of_inputs = replace(protocol.measures, metrics={"inputs": inputs}, overall=(), own={})
+    finder = {"region": protocol.measures.finder} if protocol.measures.finder else {}
+    of_inputs = replace(
+        protocol.measures, metrics={"inputs": inputs, **finder}, overall=(), own={}, verdict=None
+    )
     rows = Rows(plan.suite, plan.systems, protocol.rules.anchors, protocol.measures, of_inputs)
     with closing(rows.score(engine, EarlyPictures(engine.cache))) as scored:
         for row in progress_bar(scored, "Scoring", len(rows), show=show):

@@ -78,7 +78,14 @@ class GalleryBuilder:
                 yield case | {PictureKey(*row, kind): file for kind, file in files.items()}
 
     def _of_task(self, name: str) -> Files:
-        return input_pictures(Scene(self._tasks[name]), self._cache)
+        files = input_pictures(Scene(self._tasks[name]), self._cache)
+        inputs = self._scored.get(RowKey(name))
+        return {**files, **self._maps(inputs[1])} if inputs else files
+
+    def _maps(self, key: str) -> Files:
+        """Read them again, since holding every output's would make memory grow with the suite."""
+        maps = (self._cache.get_json(key) or {}).get("maps", {})
+        return {name: b64decode(text) for name, text in maps.items()}
 
     def _of_row(
         self, kept: Mapping[RowKey, Files], inputs: Mapping[str, Files], row: RowKey
@@ -92,9 +99,7 @@ class GalleryBuilder:
         else:
             scene = Scene(job.task)
             files = output_picture(key, scene, partial(_scored_image, job, scene), self._cache)
-        # Read again, since holding every output's maps would make memory grow with the suite.
-        maps = (self._cache.get_json(key) or {}).get("maps", {})
-        return {**files, **{f"map:{column}": b64decode(text) for column, text in maps.items()}}
+        return {**files, **{f"map:{column}": file for column, file in self._maps(key).items()}}
 
 
 def within_budget(cases: Iterable[Mapping[PictureKey, bytes]]) -> dict[PictureKey, bytes]:

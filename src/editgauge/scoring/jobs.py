@@ -12,7 +12,7 @@ from editgauge.metrics.base import Reading
 from editgauge.protocols.model import MetricSet
 from editgauge.runs.model import Status
 from editgauge.scoring.anchors import ANCHORS
-from editgauge.suites.model import Suite, System
+from editgauge.suites.model import Suite, System, sees_reference
 
 
 class RowKey(NamedTuple):
@@ -75,7 +75,7 @@ class Rows:
                     yield Job(RowKey(task.id, name), task, self.metrics, ANCHORS[name].output)
             for key, system in self._outputs([task.id]):
                 if file := system.files.get((task.id, key.seed)):
-                    yield Job(key, task, self.metrics, file)
+                    yield Job(key, task, self.metrics, file, sees_reference(system.track))
 
     def _absent(self) -> Iterator[Row]:
         for key, system in self._outputs(task.id for task in self.suite.tasks):

@@ -9,9 +9,11 @@ from editgauge.backbones.registry import require_extras
 from editgauge.core.errors import InputError, suggest
 from editgauge.core.wording import option
 from editgauge.metrics.material.classifier import DEFAULT_FAMILIES
+from editgauge.metrics.material.labels import base_label
 from editgauge.metrics.own import MetricSpecs
-from editgauge.protocols.files import BUILT_IN, load_protocol
+from editgauge.protocols.files import load_protocol
 from editgauge.protocols.model import Protocol
+from editgauge.protocols.versions import BUILT_IN, Pins
 from editgauge.suites.balance import imbalance
 from editgauge.suites.model import Suite, System
 from editgauge.tables.reading import column_key
@@ -53,7 +55,7 @@ def implied_protocol(suite: Suite) -> tuple[str, str] | None:
     if not any(task.source for task in suite.tasks):
         return "paired", "no task has a source"
     known = {label for labels in (suite.families or DEFAULT_FAMILIES).values() for label in labels}
-    if all(task.label in known for task in suite.tasks):
+    if all(task.label and (task.label in known or base_label(task.label)) for task in suite.tasks):
         return "material", "every label is a known material"
     return None
 
@@ -70,9 +72,12 @@ def fitting_protocols(suite: Suite) -> list[str]:
 
 
 def choose_protocol(
-    suite: Suite, name: str | PathLike[str] | None, metrics: MetricSpecs = ()
+    suite: Suite, name: str | PathLike[str] | None, metrics: MetricSpecs = (), pins: Pins = None
 ) -> Protocol:
-    """Load the protocol that was asked for or that the suite implies, with the suite's labels."""
+    """Load the protocol that was asked for or that the suite implies, with the suite's labels.
+
+    A bare name means its version in `pins`, which are a stored run's, or else in the suite's lock.
+    """
     if name is None:
         if (implied := implied_protocol(suite)) is None:
             raise InputError(
@@ -82,7 +87,11 @@ def choose_protocol(
             )
         name, reason = implied
         log.info("Protocol: %s, because %s.", name, reason)
-    return load_protocol(name).adding(metrics).for_suite(suite)
+    protocol = load_protocol(name, suite.frozen_at if pins is None else pins)
+    if (rules := protocol.rules).version < load_protocol(name).rules.version:
+        stored = "The suite was frozen" if pins is None else "The run was scored"
+        log.warning("%s under %s@%d, so that version is used.", stored, rules.name, rules.version)
+    return protocol.adding(metrics).for_suite(suite)
 
 
 def make_plan(

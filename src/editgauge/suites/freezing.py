@@ -61,7 +61,7 @@ def freeze_suite(
     cache = Cache()
     tasks = load_suite(suite, pairs=pairs, memo=cache)
     if not overwrite:
-        require_unchanged(tasks, pairs)
+        tasks = require_unchanged(tasks, pairs)
     if drawing:
         tasks = _subset(tasks, sample, balance, listed(by), seed)
     if out is not None:

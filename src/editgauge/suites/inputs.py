@@ -17,7 +17,7 @@ def load_inputs(
 ) -> tuple[Suite, tuple[System, ...]]:
     """Return the suite with its `mask_size` axis, and the systems paired with its tasks."""
     suite, problems = inspect_suite(path, pairs=pairs, memo=cache)
-    require_unchanged(suite, pairs)
+    suite = require_unchanged(suite, pairs)
     if problems:
         raise InputError(*problems)
     suite = with_mask_size(suite)

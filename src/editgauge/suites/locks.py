@@ -2,7 +2,10 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
+
+from pydantic import Field
 
 from editgauge.cache.unpacking import is_unpacked
 from editgauge.core.digests import digest_data, digest_file
@@ -16,6 +19,9 @@ from editgauge.suites.settings import settings_path
 
 LOCK_FORMAT = 1
 
+NEWEST_VERSIONS = {"material": 2}
+"""Of the built-in protocols that are past version 1. A lock holds its suite to these."""
+
 _MAX_CHANGES = 50
 
 
@@ -27,6 +33,7 @@ class Lock(Frozen):
         slices: The number of tasks in each slice of each axis.
         files: The SHA-256 of each file, by its path from the lock's folder.
         tasks: By id, each column's text, or the SHA-256 of the file that it names.
+        protocol_versions: What protocols' bare names meant when it was made; 1 if not listed.
     """
 
     format_version: int = LOCK_FORMAT
@@ -35,6 +42,7 @@ class Lock(Frozen):
     slices: dict[str, dict[str, int]]
     files: dict[str, str]
     tasks: dict[str, dict[str, str]]
+    protocol_versions: dict[str, int] = Field(default_factory=dict)
 
 
 def lock_path(suite: Suite, pairs: Pairs | None) -> Path:
@@ -52,6 +60,7 @@ def make_lock(suite: Suite, sliced: Suite) -> Lock:
         slices={axis: slice_counts(sliced, axis) for axis in sliced.axes},
         files=files,
         tasks=tasks,
+        protocol_versions=dict(NEWEST_VERSIONS if suite.frozen_at is None else suite.frozen_at),
     )
 
 
@@ -69,11 +78,11 @@ def lock_text(lock: Lock) -> str:
     return json.dumps(lock.model_dump(), indent=1) + "\n"
 
 
-def require_unchanged(suite: Suite, pairs: Pairs | None) -> None:
-    """Refuse a frozen suite that differs from its lock, naming what does."""
+def require_unchanged(suite: Suite, pairs: Pairs | None) -> Suite:
+    """Refuse a frozen suite that differs from its lock, or return it with the lock's versions."""
     if not (path := lock_path(suite, pairs)).is_file():
-        return
-    if changes := list(_changes(read_lock(path), suite)):
+        return suite
+    if changes := list(_changes(lock := read_lock(path), suite)):
         if len(changes) > _MAX_CHANGES:
             changes[_MAX_CHANGES:] = [f"there are {len(changes) - _MAX_CHANGES:,} more changes"]
         raise InputError(
@@ -81,6 +90,7 @@ def require_unchanged(suite: Suite, pairs: Pairs | None) -> None:
             f"{path}: the suite has changed since it was frozen. Restore it, or copy it and run "
             "`editgauge freeze --overwrite` there: its scores are then those of another suite.",
         )
+    return replace(suite, frozen_at=lock.protocol_versions)
 
 
 def _folder(suite: Suite) -> Path:

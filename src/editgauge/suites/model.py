@@ -112,6 +112,7 @@ class Suite:
         mask_labels: The values that mark the edit, where masks are many-label maps.
         stretch_masks: A mask of another aspect ratio than its source is stretched to fit.
         warnings: What was noticed while reading, and did not stop it.
+        frozen_at: If it has a lock, the versions of the protocols that this records.
     """
 
     name: str
@@ -125,6 +126,7 @@ class Suite:
     mask_labels: tuple[int, ...] = ()
     stretch_masks: bool = False
     warnings: tuple[str, ...] = ()
+    frozen_at: Mapping[str, int] | None = None
 
     @cached_property
     def digest(self) -> str:
@@ -151,3 +153,8 @@ class System:
     track: str | None = None
     warnings: tuple[str, ...] = ()
     refusals: Mapping[tuple[str, int], str] = field(default_factory=dict)
+
+
+def sees_reference(track: str | None) -> bool:
+    """Tell whether a system was shown the reference. One of no recorded track is taken to be."""
+    return track not in ("A", "B")

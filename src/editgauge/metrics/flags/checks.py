@@ -6,12 +6,13 @@ import cv2
 import numpy as np
 
 from editgauge.core.types import Image
+from editgauge.metrics.alignment.drift import misalignment_flags
 from editgauge.metrics.base import Case
 from editgauge.metrics.flags.copy_detection import repaints_reference, returns_source
 from editgauge.metrics.scene import Scene
 from editgauge.suites.model import Task
 
-FLAGS_VERSION = 3
+FLAGS_VERSION = 4
 """Raised by any change to a flag in this package, since flags are cached."""
 
 _ASPECT_TOLERANCE = 0.02
@@ -29,8 +30,10 @@ def output_flags(case: Case) -> dict[str, str]:
         notes["flag:unchanged"] = "are the source, unchanged but for resizing or compression"
     elif scene.task.source and scene.task.reference and repaints_reference(case):
         notes["flag:reference"] = "show the reference, not the scene (are the inputs swapped?)"
-    elif scene.task.source and scene.task.mask:
-        notes |= _misplaced_change(scene, case)
+    else:
+        notes |= misalignment_flags(case)
+        if scene.task.source and scene.task.mask:
+            notes |= _misplaced_change(scene, case)
     return notes
 
 

@@ -61,6 +61,11 @@ def head_kernel(head: Mapping[str, Floats], textures: Floats) -> Floats:
     return np.exp(_KERNEL_SHARPNESS * (head_points(head, textures) @ head["centres"].T - 1))
 
 
+def texture_points(textures: Floats) -> Floats:
+    """Return `head_points` under the shipped head."""
+    return head_points(_load_head(), textures)
+
+
 def texture_votes(texture: Floats) -> Floats:
     """Return the head's vote for each default family: yes is about 1 more than no."""
     head = _load_head()

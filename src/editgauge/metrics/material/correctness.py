@@ -107,10 +107,18 @@ class Material(Metric):
         return needs
 
     def measure(self, case: Case, features: Features) -> Reading:
+        if not (label := case.scene.task.label):
+            return self.conclude(case, features, None)
+        shown, before = (self.probability(label, features, role) for role in ("output", "source"))
+        return self.conclude(case, features, (shown, before))
+
+    def conclude(
+        self, case: Case, features: Features, chances: tuple[float, float] | None
+    ) -> Reading:
+        """Make the columns from p of the output and of the source, if there is a label."""
         reading, halves = Reading(), []
-        if label := case.scene.task.label:
-            shown = self.probability(label, features, "output")
-            before = self.probability(label, features, "source")
+        if chances:
+            shown, before = chances
             achieved = shown >= self.threshold and (
                 _log_odds(shown) - _log_odds(before) >= self.least_gain
                 or _colour_change(case) >= self.least_difference
@@ -121,20 +129,32 @@ class Material(Metric):
             reading.notes["gate"] = reading.notes["family"] = "the task has no label"
         if case.scene.task.reference:
             halves.append(_similarity(features["output tiles"], features["reference tiles"]))
-        reading.scores["correctness"] = sum(halves) / len(halves)
+        if halves:
+            reading.scores["correctness"] = sum(halves) / len(halves)
+        else:
+            reading.notes["correctness"] = "the task has neither a label nor a reference"
         return reading
 
     def probability(self, label: str, features: Features, role: str) -> float:
         """Return how likely it is that the output's or the source's region is of that family."""
         families = classifier.complete_families(self.families)
+        chances = self.chances(families, features, role)
+        return next(chances[name] for name in families if label in families[name])
+
+    def chances(
+        self, families: zero_shot.Families, features: Features, role: str
+    ) -> dict[str, float]:
+        """Return the probability of each family."""
+        votes = classifier.texture_votes(features[f"{role} tiles"])
+        return classifier.family_probabilities(
+            families, self.word_logits(features, role), self.texture_weight * votes
+        )
+
+    def word_logits(self, features: Features, role: str) -> Floats:
+        """Return SigLIP's logit for each label."""
         labels = zero_shot.label_embeddings(features["words"], self.prompts)
         region = features[f"{role} region"] - self.source_discount * features["source region"]
-        probabilities = classifier.family_probabilities(
-            families,
-            self.word_weight * labels @ region,
-            self.texture_weight * classifier.texture_votes(features[f"{role} tiles"]),
-        )
-        return next(probabilities[name] for name in families if label in families[name])
+        return np.asarray(self.word_weight * labels @ region)
 
 
 def _log_odds(probability: float) -> float:

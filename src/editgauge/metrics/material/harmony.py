@@ -8,9 +8,14 @@ from pydantic import Field
 
 from editgauge.core.column import Column
 from editgauge.core.types import Floats, Image, Mask
+from editgauge.images.colour import luminance
 from editgauge.images.regions import BlurWithin, distance_to
 from editgauge.images.resize import mask_coverage, size_for_area
+from editgauge.metrics.alignment.aligned import AlignedMetric
 from editgauge.metrics.base import Case, Features, Metric, Reading, error_map, require_region
+from editgauge.metrics.grading import grade, graded
+from editgauge.metrics.material.change import change_of
+from editgauge.metrics.region.words import surface_name
 from editgauge.metrics.scene import Scene
 
 # Lengths below are in pixels of a frame of this area, so that resolution does not move the score.
@@ -74,6 +79,63 @@ class Harmony(Metric):
             {"harmony": float(np.clip(correlation, 0, 1) * (1 - halo))},
             maps={"harmony": error_map(loss)},
         )
+
+
+class HarmonyV2(AlignedMetric, Harmony):
+    """Grades whether the new material keeps the old light and shade, gains none, and has no halo.
+
+    The correlation is that of `Harmony`, at two blurs and only where the material was applied. The
+    light gained is the broad shading that the source's, at any usual contrast, does not explain.
+
+    Attributes:
+        least_correlation: The correlation at which the score is ½.
+        gain_tolerance: The spread of gained log luminance at which it is ½.
+    """
+
+    version = 2
+
+    least_correlation: float = Field(0.33, ge=0, lt=1)
+    gain_tolerance: float = Field(0.48, gt=0)
+
+    def measure(self, case: Case, features: Features) -> Reading:
+        scene = case.scene
+        require_region(int(np.count_nonzero(scene.mask)), "inside the mask")
+        change, correlations = change_of(case), []
+        where = change.applied
+        for sigma in (self.sigma / 2, self.sigma):
+            soften = BlurWithin(where, sigma * where.size**0.5)
+            before, after = (
+                np.log(soften(luminance(light))[where] + _BLACK)
+                for light in (change.before, change.after)
+            )
+            [[old, shared], [_, new]] = np.cov(before, after, bias=True) + self.flat**2
+            correlations.append(shared / np.sqrt(old * new))
+        before, after = before - before.mean(), after - after.mean()
+        gained = after - np.clip(shared / old, 0.3, 1.5) * before
+        name, lost = surface_name(scene), (1 - np.mean(correlations)) / (1 - self.least_correlation)
+        flat = new < old / 9
+        faults = {
+            f"the {name} has lost its light and shade, as if pasted on"
+            if flat
+            else f"the light on the {name} is not the room's": lost,
+            f"the {name} has light or shade that the room does not cast": gained.std()
+            / self.gain_tolerance,
+            f"the {name} has a halo along its edge": self._halo(case),
+        }
+        loss = np.zeros(where.shape)
+        loss[where] = 1 - grade(np.abs(after - before) / self.gain_tolerance, 2)
+        score = grade(float(np.linalg.norm([*faults.values()], 6)))
+        return graded("harmony", score, max(faults, key=faults.__getitem__), loss)
+
+    def _halo(self, case: Case) -> float:
+        """Return the gradient gained just outside a mask. A found region has no exact edge."""
+        if not case.scene.task.mask:
+            return 0.0
+        _, source_edges = case.scene.once(_describe_source, self.sigma)
+        _, edges = _describe(case.output, case.scene.once(_layout, self.sigma))
+        gained = np.maximum(edges - source_edges, 0)
+        # A quantile, since a halo runs all along the edge and a mask's own slips do not.
+        return float(np.quantile(gained, 0.8)) / self.halo_scale if gained.size else 0.0
 
 
 def _layout(scene: Scene, sigma: float) -> _Layout:

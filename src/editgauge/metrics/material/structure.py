@@ -11,6 +11,10 @@ from editgauge.core.types import Floats
 from editgauge.images.resize import mask_coverage
 from editgauge.metrics import views
 from editgauge.metrics.base import Case, Features, Metric, Need, Reading, error_map, require_region
+from editgauge.metrics.grading import grade, graded
+from editgauge.metrics.material.patches import PatchMetric, compare_patches
+from editgauge.metrics.material.surface_head import read_depth
+from editgauge.metrics.region.words import surface_name
 from editgauge.metrics.scene import Scene
 
 
@@ -57,6 +61,29 @@ class StructureDepthModel(Structure):
             role: replace(need, backbone="depth_model", view=views.unchanged)
             for role, need in super().needs(scene).items()
         }
+
+
+class StructureV2(PatchMetric, Structure):
+    """Grades the change of estimated depth, as in `Structure`, and of which way the surface faces.
+
+    Attributes:
+        scale: The error of depth at which the score is ½.
+        turn: The root mean square change of unit normals at which it is ½.
+    """
+
+    version = 2
+
+    scale: float = Field(0.55, gt=0)
+    turn: float = Field(0.38, gt=0)
+
+    def measure(self, case: Case, features: Features) -> Reading:
+        before, after, area = compare_patches(case, features)
+        error = depth_error(read_depth(features["source"]), read_depth(features["output"]))
+        turned = np.linalg.norm(after.normals - before.normals, axis=-1)
+        fault = np.hypot(error / self.scale, turned / self.turn)
+        typical = float(np.sqrt(np.average(fault**2, weights=area**2) / 1.6))
+        reason = f"the {surface_name(case.scene)} has changed its shape"
+        return graded("structure", grade(typical, 7), reason, (1 - grade(fault / 1.5)) * area)
 
 
 def depth_error(source: Floats, output: Floats) -> Floats:

@@ -85,5 +85,7 @@ def _notes(run: Run) -> tuple[dict[int, list[int]], list[str]]:
 def _sentence(subjects: list[str], text: str) -> str:
     if subjects[0].startswith("flag:"):
         return f"Flagged among the outputs that {text}."
+    if subjects[0].startswith("reason:"):
+        return f"Rejected: {text}."
     lead = "Not scored" if subjects[0] == "status" else f"No {', '.join(subjects)}"
     return f"{lead}: {text.rstrip('.')}."

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from editgauge.core.types import Mask
-from editgauge.editors.retexture.camera import Camera, Points, lengths
 from editgauge.images.regions import dilate
+from editgauge.texturing.camera import Camera, Points, lengths
 
 Kind = Literal["floor", "ceiling", "wall", "furniture"]
 Surface = Callable[[Points], Points]

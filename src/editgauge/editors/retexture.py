@@ -5,11 +5,11 @@ from contextlib import AbstractContextManager, nullcontext
 from pydantic import Field
 
 from editgauge.editors.base import Context, Edit, EditFunction, Editor, Request, Track
-from editgauge.editors.retexture.camera import estimate_camera
-from editgauge.editors.retexture.lighting import estimate_light
-from editgauge.editors.retexture.painting import paint
-from editgauge.editors.retexture.surfaces import Kind, guess_kind, unwrap
-from editgauge.editors.retexture.tiles import Tile
+from editgauge.texturing.camera import estimate_camera
+from editgauge.texturing.lighting import estimate_light
+from editgauge.texturing.painting import paint
+from editgauge.texturing.surfaces import Kind, guess_kind, unwrap
+from editgauge.texturing.tiles import Tile
 
 
 class Retexture(Editor):

@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 
 from editgauge.core.types import Floats, Image, Mask
-from editgauge.editors.retexture.surfaces import Surface
-from editgauge.editors.retexture.tiles import Tile
 from editgauge.images.colour import from_linear, to_linear
 from editgauge.images.regions import blur
+from editgauge.texturing.surfaces import Surface
+from editgauge.texturing.tiles import Tile
 
 _BATCH = 32_000  # `cv2.remap` takes under 2¹⁵ columns, and memory stays flat.
 _KNEE = 0.8

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from editgauge.comparison.verdicts import DEFAULT_MARGIN, Comparison, compare_systems
 from editgauge.core.paths import PathLike
 from editgauge.core.text import listed
+from editgauge.decision.versions import in_version_of
 from editgauge.runs.files import as_run
 from editgauge.runs.model import Run
 
@@ -34,7 +35,8 @@ def compare(
         by: The axes to slice by; by default, all.
         margin: The loss that is tolerated, in each metric's own units.
         strict: Pass only if every slice's interval rules out such a loss too.
-        baseline_run: The run that holds the baseline, if that is not `run`.
+        baseline_run: The run that holds the baseline, if that is not `run`. If it follows another
+            version of the protocol, the candidate is scored again in that one.
 
     Returns:
         The `outcome`, its `verdict` in a sentence, and `rows` for each metric and slice.
@@ -43,13 +45,14 @@ def compare(
         InputError: A run cannot be read, a name is unknown, or the two runs differ in their suite
             or protocol.
     """
+    run, kept = as_run(run), None if baseline_run is None else as_run(baseline_run)
     return compare_systems(
-        as_run(run),
+        in_version_of(kept, run, candidate) if kept else run,
         baseline,
         candidate,
         metrics=listed(metrics),
         by=listed(by),
         margin=margin,
         strict=strict,
-        baseline_run=None if baseline_run is None else as_run(baseline_run),
+        baseline_run=kept,
     )

@@ -1,13 +1,16 @@
 """Turn a swatch into a pattern without an end."""
 
+from copy import copy
+from typing import Self
+
 import cv2
 import numpy as np
 
 from editgauge.core.types import Floats, Image
-from editgauge.editors.retexture.camera import Points
 from editgauge.images.colour import to_linear
 from editgauge.images.regions import blur
 from editgauge.images.resize import resize_image, size_for_area
+from editgauge.texturing.camera import Points
 
 _LARGEST_AREA = 1024 * 1024
 _OVERLAP = 0.12  # Of the swatch's side.
@@ -23,19 +26,26 @@ class Tile:
         swatch = resize_image(
             swatch, *size_for_area(height, width, min(_LARGEST_AREA, height * width))
         )
-        self._texels_per_metre = swatch.shape[1] / metres
+        self._texels, self._metres = swatch.shape[1], metres
         self._levels = [seamless(to_linear(swatch))]
         while max((last := self._levels[-1]).shape[:2]) > 1:
             self._levels.append(_resize(last, -(-last.shape[1] // 2), -(-last.shape[0] // 2)))
 
+    def spanning(self, metres: float) -> Self:
+        """Return the same pattern, as of a swatch that is so wide."""
+        other = copy(self)
+        other._metres = metres
+        return other
+
     def sample(self, places: Points, across: Points, down: Points) -> Floats:
         """Return linear colours at N×2 places, averaged over the sides of each one's pixel."""
+        texels_per_metre = self._texels / self._metres
         sides = np.linalg.norm([across, down], axis=-1)
         longer = np.where((sides[0] > sides[1])[:, None], across, down)
-        texels = np.maximum(sides.min(axis=0), sides.max(axis=0) / _TAPS) * self._texels_per_metre
+        texels = np.maximum(sides.min(axis=0), sides.max(axis=0) / _TAPS) * texels_per_metre
         detail = (np.log2(np.maximum(texels, 1e-6)) - 0.5).clip(0, len(self._levels) - 1)
         offsets = ((np.arange(_TAPS) + 0.5) / _TAPS - 0.5)[:, None, None]
-        period = np.array(self._levels[0].shape[1::-1]) / self._texels_per_metre
+        period = np.array(self._levels[0].shape[1::-1]) / texels_per_metre
         taps = ((places + offsets * longer) / period) % 1
 
         colours = np.zeros((len(places), 3), np.float32)

@@ -43,10 +43,10 @@ def estimate_light(source: Image, mask: Mask, *, flat: bool) -> Floats:
     # Gloss on a dark surface is many times its own brightness, and would burn out a pale one.
     shading = np.where(shading > 0, _BRIGHTEST * np.tanh(shading / _BRIGHTEST), shading)
     nearest = distance_transform_edt(~inside, return_distances=False, return_indices=True)
-    return np.asarray(np.exp(shading[tuple(nearest)])[..., None] * _room_light(linear), np.float32)
+    return np.asarray(np.exp(shading[tuple(nearest)])[..., None] * room_light(linear), np.float32)
 
 
-def _room_light(linear: Floats) -> Floats:
+def room_light(linear: Floats) -> Floats:
     """Return the light's strength and colour. The old surface alone could be dark or just dim."""
     brightness = luminance(linear)
     low, high = np.quantile(brightness, (0.75, 0.95), method="nearest")

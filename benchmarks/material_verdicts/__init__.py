@@ -1,0 +1,1 @@
+"""Does `quality` reject faulty material edits, and spare right ones that drifted?"""

@@ -1,0 +1,1 @@
+"""The `compare` command: two systems, from one run or two, to a decision."""

@@ -1,0 +1,33 @@
+"""Finding a task's region from its words, once, before any of its outputs is measured."""
+
+from dataclasses import replace
+
+from editgauge.core.digests import digest_data
+from editgauge.engine.features import FeatureStore
+from editgauge.engine.measuring import ask_of_task
+from editgauge.metrics.base import NotMeasurable
+from editgauge.metrics.region.found import FoundRegion
+from editgauge.metrics.scene import Scene
+from editgauge.protocols.model import MetricSet
+
+
+def find_region(scene: Scene, metrics: MetricSet, store: FeatureStore) -> None:
+    """Give a scene its region, if the task has no mask and the metrics can find one."""
+    task, finder = scene.task, metrics.finder
+    if scene.found or task.mask or not (finder and task.has(*finder.requires)):
+        return
+    alone = replace(metrics, metrics={"region": finder}, overall=(), verdict=None)
+    key = digest_data(alone.digest, task.digests["source"], task.instruction)
+    if (stored := store.cache.get_json(key)) is not None:
+        scene.found = FoundRegion(**stored)
+        return
+    try:
+        requests = {
+            name: ask_of_task(scene, need, metrics.networks[need.backbone], store)
+            for name, need in finder.clues(scene).items()
+        }
+        answers = store.answer_now(requests.values())
+        scene.found = finder.find(scene, {name: answers[r.key] for name, r in requests.items()})
+    except NotMeasurable as reason:
+        scene.found = FoundRegion(failure=str(reason))
+    store.cache.put_json(key, vars(scene.found))

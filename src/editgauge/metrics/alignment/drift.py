@@ -1,0 +1,66 @@
+"""How far an output has moved from its source."""
+
+import math
+
+import numpy as np
+
+from editgauge.images.registration import Landmarks, Matrix, about_centre, largest_move
+from editgauge.metrics.base import Case
+from editgauge.metrics.scene import Scene
+
+_BAND = 7
+_LINES_COMPARED = 24
+_NOTICED = 0.75  # Pixels. A smaller move hardly lowers a pixel metric.
+
+
+def find_drift(case: Case) -> Matrix | None:
+    """Return the map from the frame's pixels to the output's, or None if none was found.
+
+    A frame with nothing to hold on to, such as a bare wall, is taken not to have moved.
+    """
+    if _plainly_in_place(case) or not (landmarks := case.scene.once(_landmarks)):
+        return np.eye(3)
+    fit = landmarks.find_in(case.output, _refits(case))
+    return fit.matrix if fit else None
+
+
+def misalignment_flags(case: Case) -> dict[str, str]:
+    """Flag an output that shows its source's scene, but not in its place."""
+    drift = case.once(find_drift)
+    if drift is None or largest_move(drift, case.scene.size) < _NOTICED:
+        return {}
+    frame = case.scene.task.frame_column
+    text = f"are shifted, zoomed or cropped against the {frame}, which lowers pixel scores"
+    return {"flag:misaligned": text}
+
+
+def _landmarks(scene: Scene) -> Landmarks:
+    where = scene.outside(_BAND) if scene.task.mask else None
+    return Landmarks(getattr(scene, scene.task.frame_column), where)
+
+
+def _refits(case: Case) -> list[Matrix]:
+    """Return the maps of a frame that was cropped, or padded, to the output's aspect ratio."""
+    (height, width), (rows, columns) = case.scene.size, case.native_size
+    wider = (columns / rows) / (width / height)
+    if abs(math.log(wider)) < 0.02:
+        return []
+    return [about_centre((height, width), zoom) for zoom in ((1, wider), (1 / wider, 1))]
+
+
+def _plainly_in_place(case: Case) -> bool:
+    """Tell from a few rows and columns that a move of one pixel would fit far worse than none."""
+    scene = case.scene
+    frame = getattr(scene, scene.task.frame_column)
+    where = scene.outside(_BAND) if scene.task.mask else np.ones(scene.size, bool)
+    for axis in (0, 1):
+        lines = np.s_[:: max(1, scene.size[axis] // _LINES_COMPARED)]
+        before, after = (
+            image[..., 1].swapaxes(0, axis)[lines].astype(np.float32)
+            for image in (frame, case.output)
+        )
+        slope = np.diff(before) * where.swapaxes(0, axis)[lines, 1:]
+        # Weighted by the slope, since noise on flat parts says nothing of a move.
+        if np.abs((np.diff(after) - slope) * slope).sum() > 0.25 * (slope**2).sum():
+            return False
+    return True

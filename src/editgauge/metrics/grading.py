@@ -1,0 +1,38 @@
+"""The one scale of the dimensions that make `quality`: ½ is where people would reject."""
+
+from typing import TypeVar
+
+from editgauge.core.types import Floats
+from editgauge.metrics.base import REASON, Reading, error_map
+
+Amount = TypeVar("Amount", float, Floats)
+
+_SHARES = {
+    0.1: "a tenth",
+    0.2: "a fifth",
+    0.25: "a quarter",
+    0.33: "a third",
+    0.5: "half",
+    0.67: "two thirds",
+    0.75: "three quarters",
+}
+
+
+def grade(fault: Amount, steepness: float = 4) -> Amount:
+    """Return 1 / (1 + fault⁴), for a fault in units of the most that is tolerated."""
+    return 1 / (1 + ((fault + abs(fault)) / 2) ** steepness)
+
+
+def graded(column: str, score: float, reason: str, loss: Floats | None = None) -> Reading:
+    """Return one dimension's score, with what to say and to show if it is too low."""
+    maps = {} if loss is None else {column: error_map(loss)}
+    return Reading({column: float(score)}, {REASON + column: reason}, maps=maps)
+
+
+def share_in_words(share: float) -> str:
+    """Write a share as people say it, such as `about a third`."""
+    if share > 0.85:
+        return "all" if share > 0.97 else "nearly all"
+    if share < 0.08:
+        return f"about {max(share, 0.01):.0%}"
+    return f"about {_SHARES[min(_SHARES, key=lambda known: abs(known - share))]}"

@@ -1,0 +1,172 @@
+"""Version 2 of the material's correctness: any label that people write, checked word by word."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import scipy
+
+from editgauge.core.column import Column
+from editgauge.core.types import Floats
+from editgauge.images.colour import luminance, to_linear
+from editgauge.metrics import views, zero_shot
+from editgauge.metrics.alignment.aligned import AlignedMetric
+from editgauge.metrics.base import (
+    Case,
+    Features,
+    Need,
+    NotMeasurable,
+    Reading,
+    TextNeed,
+    require_region,
+)
+from editgauge.metrics.grading import grade, graded
+from editgauge.metrics.material import classifier
+from editgauge.metrics.material.change import change_of
+from editgauge.metrics.material.colour import compare_colours, mean_colour
+from editgauge.metrics.material.colour_names import COLOURS, TONES
+from editgauge.metrics.material.correctness import Material
+from editgauge.metrics.material.fidelity import OUTPUT_TILES
+from editgauge.metrics.material.labels import PATTERNS, Description, describe
+from editgauge.metrics.material.samples import surface_tiles
+from editgauge.metrics.region.words import read_request, surface_name
+from editgauge.metrics.scene import Scene
+from editgauge.suites.model import Task
+from editgauge.texturing.lighting import room_light
+
+PATTERN_PROMPTS = ("a surface with a {} pattern.", "a {} texture.")
+PATTERN_WORDS = zero_shot.label_need({"": (*PATTERNS, "plain")}, PATTERN_PROMPTS)
+
+_POINTS_AT_A_PICTURE = (
+    r"reference|swatch|sample|image|picture|photo|shown|match|material|new|different"
+)
+# The probabilities at which each check gives ½. Kinds and patterns are told by words alone.
+_FAMILY, _KIND, _PATTERN = 0.25, 0.07, 0.07
+_MID_TONE = 0.16  # The reflectance between a light material and a dark one.
+_NAMED_SLACK = 1.25  # A colour's name covers more than a swatch does.
+
+
+class MaterialV2(AlignedMetric, Material):
+    """`Material` for free labels, or for the words of an instruction, and with `label_match`.
+
+    `label_match` grades all that the words ask for: the family, the kind within it, a colour or a
+    tone, and a pattern. It cannot tell one species of wood from another, except by tone.
+    """
+
+    version = 2
+    columns = (
+        *Material.columns,
+        Column(name="label_match", description="It is the material that the words ask for"),
+    )
+
+    def fault_in(self, task: Task) -> None:
+        return None
+
+    def needs(self, scene: Scene) -> Mapping[str, Need | TextNeed]:
+        require_region(scene.mask.sum(), "inside the mask")
+        needs: dict[str, Need | TextNeed] = {"output tiles": OUTPUT_TILES}
+        if scene.task.reference:
+            needs["reference tiles"] = Need("dinov2", "texture", "reference", views.whole_tiles)
+        if wanted := self._wanted(scene.task):
+            needs |= {
+                "source tiles": Need("dinov2", "texture", "source", surface_tiles),
+                "output region": Need("siglip", "region", "output", views.region_in_context),
+                "source region": Need("siglip", "region", "source", views.region_in_context),
+                "words": zero_shot.label_need(self._families(wanted), self.prompts),
+            }
+            needs |= {"patterns": PATTERN_WORDS} if wanted.pattern else {}
+        elif not (scene.task.reference or scene.task.instruction):
+            raise NotMeasurable("the task has no label, instruction or reference")
+        return needs
+
+    def measure(self, case: Case, features: Features) -> Reading:
+        task, name = case.scene.task, surface_name(case.scene)
+        if not (wanted := self._wanted(task)):
+            reading = self.conclude(case, features, None)
+            if task.reference:
+                reading.notes["label_match"] = "the task's words name no material"
+            else:  # "Change the floor" is met by any material.
+                reading.scores["label_match"] = 1.0
+            return reading
+        checks = self._colour_checks(case, wanted)
+        if wanted.labels:
+            shown, before = (self._chances(wanted, features, role) for role in ("output", "source"))
+            checks |= self._material_checks(wanted, features, shown)
+            chances = self._of_family(wanted, shown), self._of_family(wanted, before)
+        else:
+            chances = (float(np.prod([*checks.values()])),) * 2
+        if wanted.pattern:
+            checks[f"has no {wanted.pattern} pattern"] = _pattern_score(wanted.pattern, features)
+        reading, score = self.conclude(case, features, chances), float(np.prod([*checks.values()]))
+        reason = f"the {name} {min(checks, key=checks.__getitem__)}"
+        reading.update(graded("label_match", score, reason, (1 - score) * change_of(case).applied))
+        return reading
+
+    def _wanted(self, task: Task) -> Description | None:
+        """Words that name nothing known become a family of their own."""
+        text = task.label or read_request(task.instruction or "").wanted
+        if any(text in labels for labels in self.families.values()):
+            return replace(describe(text), labels=(text,))
+        wanted = describe(text)
+        if wanted.labels or wanted.colours or wanted.tone or wanted.pattern:
+            return wanted
+        vague = not task.label and re.search(_POINTS_AT_A_PICTURE, text)
+        return None if vague or not text else replace(wanted, labels=(text,))
+
+    def _families(self, wanted: Description) -> dict[str, tuple[str, ...]]:
+        families = classifier.complete_families(self.families)
+        known = {label for labels in families.values() for label in labels}
+        return families | {f"{label} ": (label,) for label in wanted.labels if label not in known}
+
+    def _chances(self, wanted: Description, features: Features, role: str) -> dict[str, float]:
+        return self.chances(self._families(wanted), features, role)
+
+    def _of_family(self, wanted: Description, chances: Mapping[str, float]) -> float:
+        families = self._families(wanted)
+        return min(
+            1, sum(chances[f] for f, labels in families.items() if {*labels} & {*wanted.labels})
+        )
+
+    def _material_checks(
+        self, wanted: Description, features: Features, chances: Mapping[str, float]
+    ) -> dict[str, float]:
+        families = self._families(wanted)
+        labels = [label for members in families.values() for label in members]
+        logits = dict(zip(labels, self.word_logits(features, "output"), strict=True))
+        kin = [k for members in families.values() if {*members} & {*wanted.labels} for k in members]
+        odds = dict(zip(kin, scipy.special.softmax([logits[label] for label in kin]), strict=True))
+        seen = max(families[max(chances, key=chances.__getitem__)], key=logits.__getitem__)
+        asked = wanted.labels[-1]
+        score = _from_chance(self._of_family(wanted, chances), _FAMILY)
+        score *= _from_chance(sum(odds[label] for label in wanted.labels), _KIND)
+        like = "does not clearly look like" if seen in wanted.labels else f"looks like {seen}, not"
+        return {f"{like} {asked}": score}
+
+    def _colour_checks(self, case: Case, wanted: Description) -> dict[str, float]:
+        change = change_of(case)
+        seen, light = mean_colour(change), room_light(change.before)
+        checks = {}
+        if wanted.colours:
+            named = to_linear(np.array([[COLOURS[name] for name in wanted.colours]], np.uint8))
+            colour = named[0].mean(axis=0) * 2.0 ** TONES.get(wanted.tone, 0)
+            slack = _NAMED_SLACK * len(wanted.colours) ** 0.5
+            mismatch = compare_colours(seen, colour.clip(max=0.9), light, slack)
+            asked = " ".join([wanted.tone, " and ".join(wanted.colours)]).strip()
+            checks[f"is not {asked}: it is {mismatch}"] = grade(mismatch.size)
+        elif wanted.tone:
+            [[lit, white]] = luminance(np.array([[seen, light]], np.float32))
+            wrong_way = -TONES[wanted.tone] * np.log2((lit + 1e-4) / white / _MID_TONE)
+            checks[f"is not {wanted.tone}"] = float(scipy.special.expit(3 * (0.5 - wrong_way)))
+        return checks
+
+
+def _pattern_score(pattern: str, features: Features) -> float:
+    words = zero_shot.label_embeddings(features["patterns"], PATTERN_PROMPTS)
+    chances: Floats = scipy.special.softmax(100 * words @ features["output region"])
+    return _from_chance(float(chances[[*PATTERNS].index(pattern)]), _PATTERN)
+
+
+def _from_chance(chance: float, doubtful: float) -> float:
+    """Grade a probability by its odds, so that it is ½ at `doubtful`."""
+    return grade((doubtful / (1 - doubtful)) * (1 - chance) / (chance + 1e-9), 1.5)

@@ -1,0 +1,54 @@
+"""What each patch of a room shows, read from the DINOv2 tokens of the whole frame."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+import scipy
+
+from editgauge.backbones.registry import DEPTH_HEAD_FILE
+from editgauge.core.types import Floats
+
+HEAD_FILE = Path(__file__).with_name("surface_head.safetensors")
+"""Fitted by `tools/surface_head`."""
+
+KINDS = ("floor", "wall", "ceiling", "rug", "sofa", "cabinet", "table", "other")
+
+
+@dataclass(frozen=True)
+class Patches:
+    """Maps with a cell per patch.
+
+    Attributes:
+        kinds: The probability of each of `KINDS`.
+        normals: Which way the surface faces: right, up and away from the camera.
+        flat: The probability that a texture lies on the picture, and not on its slanted surface.
+        foreign: The probability of lettering, an object or a seam on the surface.
+    """
+
+    kinds: Floats
+    normals: Floats
+    flat: Floats
+    foreign: Floats
+
+
+def read_patches(tokens: Floats) -> Patches:
+    """Apply the head, which has one hidden layer, to the feature `tokens`."""
+    head, count = _load(HEAD_FILE), len(KINDS)
+    hidden = tokens.astype(np.float32) @ head["first.weight"].T + head["first.bias"]
+    logits = (hidden * scipy.special.ndtr(hidden)) @ head["last.weight"].T + head["last.bias"]
+    flat, foreign = np.moveaxis(scipy.special.expit(logits[..., -2:]), -1, 0)
+    kinds = scipy.special.softmax(logits[..., :count], axis=-1)
+    return Patches(kinds, logits[..., count:-2], flat, foreign)
+
+
+def read_depth(tokens: Floats) -> Floats:
+    """Return what DINOv2's feature `depth` would, without another pass."""
+    return np.asarray(tokens.astype(np.float32) @ _load(DEPTH_HEAD_FILE)["weight"][0])
+
+
+@cache
+def _load(file: Path) -> dict[str, Floats]:
+    return {name: t.astype(np.float32) for name, t in safetensors.numpy.load_file(file).items()}

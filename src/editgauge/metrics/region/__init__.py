@@ -1,0 +1,1 @@
+"""Finding the surface that an instruction names, for tasks without a mask."""

@@ -1,0 +1,1 @@
+"""Laying a swatch on a surface of a photo, in its perspective and its light, with no model."""

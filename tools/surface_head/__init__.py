@@ -1,0 +1,1 @@
+"""Fitting the surface head: `python -m tools.surface_head SWATCHES PHOTOS`."""

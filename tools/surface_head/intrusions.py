@@ -1,0 +1,81 @@
+"""Things to paint into a surface: lettering, objects, blots and seams."""
+
+import string
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from PIL import Image, ImageDraw, ImageFont
+
+from editgauge.images.colour import to_linear
+from editgauge.images.regions import blur
+
+Cutout = tuple[np.ndarray, np.ndarray]
+"""Linear colours, and their opacity."""
+
+
+def intrude(
+    light: np.ndarray, surface: np.ndarray, objects: list[Cutout], rng: Generator
+) -> np.ndarray:
+    """Paint one thing on a surface of a linear frame, in place, and return where it is."""
+    kind = rng.choice(["text", "object", "blot", "seam"], p=[0.35, 0.4, 0.13, 0.12])
+    if kind == "object":
+        colours, opacity = objects[rng.integers(len(objects))]
+        colours = colours * np.exp(rng.normal(0, 0.3, 3)).astype(np.float32)
+        scale = rng.uniform(24, 95) / max(opacity.shape)
+    else:
+        opacity = {"text": _text, "blot": _blot, "seam": _seam}[kind](rng)
+        colour = rng.choice([np.zeros(3), np.ones(3), rng.random(3) ** 2.2])
+        colours, scale = np.float32(np.broadcast_to(colour, (*opacity.shape, 3))), 1
+    rows, columns = np.nonzero(surface)
+    pick, centre = rng.integers(len(rows)), np.array(opacity.shape[::-1]) / 2
+    angle = rng.uniform(0, 180) if kind in ("seam", "blot") else rng.normal(0, 6)
+    place = cv2.getRotationMatrix2D(tuple(centre), angle, scale)
+    place[:, 2] += (columns[pick], rows[pick]) - centre
+    colours, opacity = (cv2.warpAffine(x, place, surface.shape[::-1]) for x in (colours, opacity))
+    opacity = blur(opacity, 0.5) * surface * (rng.uniform(0.55, 1) if kind != "object" else 1)
+    change = opacity[..., None] * (colours - light)
+    before = np.sqrt(light)
+    light += change
+    return (opacity > 0.3) & (np.abs(np.sqrt(light.clip(0)) - before).max(axis=-1) > 0.12)
+
+
+def cut_from_photo(photo: np.ndarray, rng: Generator) -> Cutout:
+    """Return a rounded or square piece from near a photo's middle, where its subject is."""
+    height, width = rng.integers(len(photo) // 4, len(photo) // 2 + 1, 2)
+    top, left = ((np.array(photo.shape[:2]) - (height, width)) * rng.uniform(0.2, 0.8, 2)).astype(
+        int
+    )
+    piece = cv2.resize(
+        photo[top : top + height, left : left + width], (96, 96), interpolation=cv2.INTER_AREA
+    )
+    radius = np.hypot(*(np.indices((96, 96)) - 48))
+    return to_linear(piece), np.float32(radius < rng.choice([46, 46, 99]))
+
+
+def _text(rng: Generator) -> np.ndarray:
+    letters = rng.choice([string.ascii_uppercase, string.ascii_letters + string.digits + " ."])
+    words = "".join(rng.choice(list(letters), rng.integers(3, 12)))
+    if rng.random() < 0.5:
+        page, font = Image.new("L", (400, 80)), ImageFont.load_default(int(rng.integers(12, 44)))
+        ImageDraw.Draw(page).text(
+            (200, 40), words, 255, font, "mm", stroke_width=int(rng.integers(2))
+        )
+        return np.float32(page) / 255
+    page = np.zeros((80, 400), np.uint8)
+    face, size, stroke = int(rng.integers(8)), rng.uniform(0.5, 1.5), int(rng.integers(1, 4))
+    width = cv2.getTextSize(words, face, size, stroke)[0][0]
+    return (
+        np.float32(cv2.putText(page, words, (200 - width // 2, 50), face, size, 255, stroke)) / 255
+    )
+
+
+def _blot(rng: Generator) -> np.ndarray:
+    page, (a, b) = np.zeros((100, 100), np.float32), rng.integers(9, 36, 2).tolist()
+    if rng.random() < 0.5:
+        return cv2.ellipse(page, (50, 50), (a, b), 0, 0, 360, 1, -1)
+    return cv2.rectangle(page, (50 - a, 50 - b), (50 + a, 50 + b), 1, -1)
+
+
+def _seam(rng: Generator) -> np.ndarray:
+    return np.pad(np.ones((rng.integers(2, 6), 500), np.float32), 2)
