@@ -39,6 +39,18 @@ class CountingBackbone:
     def depth(self, frames):
         return self._each("depth", frames, lambda frame: frame[::14, ::14].mean(axis=-1))
 
+    def tokens(self, frames):
+        def read(frame):
+            cells = frame.reshape(len(frame) // 14, 14, -1, 14, 3).mean(axis=(1, 3))
+            return np.tile(cells / 128 - 1, 512)
+
+        return self._each("tokens", frames, read)
+
+    def dense(self, images):
+        return self._each(
+            "dense", images, lambda i: _unit(np.tile(i[8::16, 8::16] - 99.0, 11)[..., :32])
+        )
+
     def appearance(self, frames):
         return self._each("appearance", frames, lambda frame: frame[7::14, 7::14] / 64)
 

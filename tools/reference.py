@@ -9,9 +9,10 @@ import typer
 
 from editgauge.cli import app
 from editgauge.core.column import Column
-from editgauge.metrics.registry import METRICS
+from editgauge.metrics.registry import LATER_VERSIONS, METRICS
 from editgauge.metrics.standard.distribution import SetMetric
-from editgauge.protocols.files import BUILT_IN, load_protocol
+from editgauge.protocols.files import load_protocol
+from editgauge.protocols.versions import BUILT_IN, VERSIONED
 
 DOCS = Path(__file__).parents[1] / "docs"
 MARK = "<!-- Written by `make docs` from here on. -->\n"
@@ -40,10 +41,14 @@ def command_reference() -> str:
 
 def column_table() -> str:
     """Return a row for each column of each built-in metric."""
-    protocols = {name: load_protocol(name).metrics for name in BUILT_IN}
+    older = [name for name, path in VERSIONED.items() if path not in BUILT_IN.values()]
+    protocols = {name: load_protocol(name).metrics for name in sorted([*BUILT_IN, *older])}
+    every = [*METRICS.built_in.items(), *((name, m) for (name, _), m in LATER_VERSIONS.items())]
     rows = [["Column", "Measures", "Range", "Better", "Metric", "Needs", "Protocols"], ["---"] * 7]
-    for name, metric in sorted(METRICS.built_in.items()):
-        using = ", ".join(protocol for protocol, metrics in protocols.items() if name in metrics)
+    for name, metric in sorted(every, key=lambda entry: entry[0]):
+        using = ", ".join(
+            protocol for protocol, metrics in protocols.items() if type(metrics.get(name)) is metric
+        )
         shared = [f"`{name}` v{metric.version}", ", ".join(metric.requires), using]
         if issubclass(metric, SetMetric):
             names = ", ".join(f"`{column}`" for column in metric.names)

@@ -1,14 +1,11 @@
-"""Faulty edits, and drift. They are made otherwise than the frames that the heads were fitted on."""
+"""Faulty edits, and drift. None is made as the frames were that the heads learnt from."""
 
-import cv2
 import numpy as np
 from numpy.random import Generator
-from PIL import Image, ImageDraw, ImageFont
 
 from benchmarks.material_verdicts.tasks import Task
 from editgauge.images.colour import from_linear, luminance, to_linear
-from editgauge.images.regions import bounding_box, depth_inside, dilate
-from editgauge.images.registration import about_centre
+from editgauge.images.regions import bounding_box, dilate
 from editgauge.images.resize import resize_image, resize_to_cover
 from editgauge.metrics.material.classifier import FAMILY_INDEX
 from editgauge.probe import painting
@@ -20,11 +17,7 @@ Swatches = list[tuple[str, np.ndarray]]
 def drifted(image: np.ndarray, rng: Generator, strength: float = 1) -> np.ndarray:
     """Zoom by 1–2%, shift by up to 1% and warm by up to 4%, each times `strength`."""
     zoom, warmth = 1 + strength * rng.uniform(0.01, 0.02), strength * rng.uniform(0.01, 0.04)
-    size = image.shape[:2]
-    matrix = about_centre(size, (zoom, zoom), tuple(strength * rng.uniform(-0.01, 0.01, 2)))
-    kernel = int(rng.choice([cv2.INTER_LINEAR, cv2.INTER_CUBIC]))
-    moved = cv2.warpAffine(image, matrix[:2], size[::-1], None, kernel, cv2.BORDER_REPLICATE)
-    return np.uint8(np.rint(moved * (1 + warmth, 1, 1 - warmth)).clip(0, 255))
+    return painting.drifted(image, zoom, tuple(strength * rng.uniform(-0.01, 0.01, 2)), warmth)
 
 
 def faulty_edits(task: Task, stock: Swatches, rng: Generator) -> dict[str, np.ndarray]:
@@ -43,17 +36,19 @@ def faulty_edits(task: Task, stock: Swatches, rng: Generator) -> dict[str, np.nd
             right, task.source, mask & (painting.ramp(mask, rng) < rng.uniform(0.3, 0.55))
         ),
         "wrong colour": paint(right, _recoloured(task, rng), mask),
-        "no pattern": _toned(task.laid(plain, usual), task),
-        "pattern too large": _toned(task.laid(swatch, usual * rng.uniform(4, 6)), task),
-        "other pattern": _toned(task.laid(another, usual), task),
-        "text": _lettered(task, rng),
-        "object": _with_object(task, rng),
+        "no pattern": painting.toned(task.laid(plain, usual), right, mask),
+        "pattern too large": painting.toned(
+            task.laid(swatch, usual * rng.uniform(4, 6)), right, mask
+        ),
+        "other pattern": painting.toned(task.laid(another, usual), right, mask),
+        "text": painting.lettered(right, mask, "Oak 2041", side * rng.uniform(0.05, 0.1)),
+        "object": painting.with_ball(right, mask, 0.055 * side, rng),
     }
     if task.surface == "floor":
         tile = round(side * rng.uniform(0.4, 0.9))
         upright = np.tile(resize_image(swatch, tile, tile), (4, 4, 1))[: len(mask), : mask.shape[1]]
         shaded = painting.shaded(upright, task.laid(plain, usual), mask, 1.5)
-        edits["no perspective"] = _toned(shaded, task)
+        edits["no perspective"] = painting.toned(shaded, right, mask)
     if not task.faulty:
         gain = 2 ** (3 * (painting.ramp(mask, rng) - 0.5))
         edits["relit"] = paint(right, from_linear(to_linear(right) * gain[..., None]), mask)
@@ -61,12 +56,6 @@ def faulty_edits(task: Task, stock: Swatches, rng: Generator) -> dict[str, np.nd
         spill = dilate(mask, 0.12 * side) & ~mask
         edits["leaked"] = paint(right, task.laid(swatch, usual, spill | mask), spill)
     return edits | task.faulty
-
-
-def _toned(image: np.ndarray, task: Task) -> np.ndarray:
-    """Put an image's surface into the right edit at its mean colour, so that one fault remains."""
-    light, wanted = to_linear(image), to_linear(task.right)[task.mask].mean(axis=0)
-    return paint(task.right, from_linear(light * wanted / light[task.mask].mean(axis=0)), task.mask)
 
 
 def _recoloured(task: Task, rng: Generator) -> np.ndarray:
@@ -81,23 +70,3 @@ def _recoloured(task: Task, rng: Generator) -> np.ndarray:
     usual = light[task.mask].mean(axis=0)
     choices = [t for t in tint if np.argmax(t) != usual.argmax()]
     return from_linear(luminance(light)[..., None] * choices[rng.integers(2)])
-
-
-def _middle(task: Task) -> tuple[int, int]:
-    return np.unravel_index(depth_inside(task.mask).argmax(), task.mask.shape)[::-1]
-
-
-def _lettered(task: Task, rng: Generator) -> np.ndarray:
-    page = Image.new("L", task.mask.shape[::-1])
-    font = ImageFont.load_default(round(task.mask.size**0.5 * rng.uniform(0.05, 0.1)))
-    ImageDraw.Draw(page).text(_middle(task), rng.choice(["SAMPLE", "Oak 2041"]), 255, font, "mm")
-    ink = 255 if task.right[task.mask].mean() < 120 else 15
-    return painting.blend(task.right, ink, np.asarray(page) / 255 * task.mask)
-
-
-def _with_object(task: Task, rng: Generator) -> np.ndarray:
-    """Put a lit ball on the surface."""
-    x, y = (np.indices(task.mask.shape)[::-1].T - _middle(task)).T / (0.055 * task.mask.size**0.5)
-    lit = (np.sqrt((1 - x**2 - y**2).clip(0)) * 0.6 - 0.4 * (x + y)).clip(0.05)
-    ball = from_linear(lit[..., None] * rng.permutation([0.8, 0.3, 0.05]))
-    return paint(task.right, ball, (x**2 + y**2 < 1) & task.mask)

@@ -24,7 +24,7 @@ _PHOTOS = {
         (f"{_FLOORS}/images/1.jpg", f"{_FLOORS}/masks/1.png", "floor", "wood"),
         (f"{_FLOORS}/images/3.jpg", f"{_FLOORS}/masks/3.png", "floor", "wood"),
         (f"{_FLOORS}/images/4.jpg", f"{_FLOORS}/masks/4.png", "floor", "dark wood"),
-        (f"{_FLOORS}/images/7.jpg", f"{_FLOORS}/masks/7.png", "floor", "concrete"),
+        (f"{_FLOORS}/images/7.jpg", f"{_FLOORS}/masks/7.png", "floor", "light wood"),
         (f"{_NYU}/001391.png", f"{_NYU}/001391_floor.png", "floor", "tile"),
         (f"{_NYU}/000972.png", f"{_NYU}/000972_wall.png", "wall", "beige paint"),
         (f"{_EDITS}/source/floor_blue.jpg", f"{_EDITS}/masks/floor_blue.png", "floor", "oak"),

@@ -1,7 +1,8 @@
-"""Write a suite of material tasks, with one right and four wrong outputs for each."""
+"""Write a suite of material tasks, with two right and four wrong outputs for each."""
 
 import csv
 import logging
+import zlib
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.random import Generator
 from PIL import Image
 
+from editgauge.probe.painting import drifted
 from tools.render.finishes import Finish, draw_finish
 from tools.render.frames import Quality, albedo, exposure, illuminate, shrink
 from tools.render.materials import FAMILIES
@@ -48,7 +50,7 @@ _PLAN = (
 _UNMISTAKABLE = ("wood", "brick", "stone", "tile", "fabric")
 _COLUMNS = ("id", "source", "mask", "reference", "truth", "instruction", "label", "surface")
 _REFERENCE_SIDE = 256
-_JPEG_QUALITY = 78  # Keeps the demo suite under 4 MB.
+_JPEG_QUALITY = 78  # Keeps the demo suite under 5 MB.
 
 
 @dataclass(frozen=True)
@@ -131,17 +133,26 @@ def render_task(task: Task, quality: Quality) -> dict[str, np.ndarray]:
     # Equal mean brightness leaves the light's direction as the only fault.
     other *= right[region].mean(0) / other[region].mean(0)
     swatch = (_REFERENCE_SIDE, _REFERENCE_SIDE)
+    re_rendered = photograph(right * colour)
     return {
         "source": photograph(light * albedo(view, task.room.finishes)),
         "mask": shrink(np.float32(region), quality) >= 0.5,
         "reference": cv2.resize(task.target.texture, swatch, interpolation=cv2.INTER_AREA),
         "truth": photograph(right * albedo(view, shifted.finishes)),
-        "outputs/re-rendered": photograph(right * colour),
+        "outputs/re-rendered": re_rendered,
+        "outputs/whole-frame": as_whole_frame(re_rendered),
         "outputs/wrong-material": render(_refinish(task.room, task.surface, task.wrong)),
         "outputs/leaked": render(_refinish(edited, task.leaks_to, task.target)),
         "outputs/reshaped": render(replace(edited, reshaped=task.surface)),
         "outputs/relit": photograph(np.where(region[..., None], other, right) * colour),
     }
+
+
+def as_whole_frame(image: np.ndarray) -> np.ndarray:
+    """Return a right edit as an editor that redraws the frame would: a little off, and warmer."""
+    rng = np.random.default_rng(zlib.crc32(image.tobytes()))
+    zoom, warmth = rng.uniform((1.01, 0.02), (1.02, 0.04))
+    return drifted(image, zoom, tuple(rng.uniform(-0.01, 0.01, 2)), warmth)
 
 
 def _refinish(room: Room, surface: str, finish: Finish) -> Room:

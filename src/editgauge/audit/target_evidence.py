@@ -25,6 +25,7 @@ from editgauge.metrics.base import (
 )
 from editgauge.metrics.material import classifier
 from editgauge.metrics.material.correctness import Material
+from editgauge.metrics.material.labels import base_label
 from editgauge.metrics.scene import Scene
 from editgauge.metrics.tryon.correctness import GarmentMatch
 from editgauge.suites.model import Suite
@@ -57,7 +58,7 @@ class MaterialName(Metric):
 
     def needs(self, scene: Scene) -> _Needs:
         families = classifier.complete_families(self.material.families)
-        _family_of(scene, families)
+        _known_label(scene, families)
         needs: _Needs = {"words": zero_shot.label_need(families, self.material.prompts)}
         if scene.task.reference:
             needs["tiles"] = Need("dinov2", "texture", "reference", views.whole_tiles)
@@ -95,7 +96,7 @@ class GarmentName(Metric):
         return self.model_copy(update={"garment": self.garment.for_suite(suite)})
 
     def needs(self, scene: Scene) -> _Needs:
-        _family_of(scene, self.garment.families)
+        _known_label(scene, self.garment.families)
         return {
             "words": zero_shot.label_need(self.garment.families, self.garment.prompts),
             "region": Need("siglip", "region", "reference", _whole),
@@ -172,10 +173,13 @@ def _whole(scene: Scene, image: Image) -> Image:
     return views.cutout(image, np.ones(image.shape[:2], bool))
 
 
-def _family_of(scene: Scene, families: zero_shot.Families) -> str:
-    for name, labels in families.items():
-        if scene.task.label in labels:
-            return name
+def _known_label(scene: Scene, families: zero_shot.Families) -> tuple[str, str]:
+    """Return the task's label, or the default one that it comes down to, and its family."""
+    written = scene.task.label or ""
+    for label in (written, base_label(written)):
+        for name, labels in families.items():
+            if label and label in labels:
+                return label, name
     raise NotMeasurable("the label is in no family; list it under [families] in suite.toml")
 
 
@@ -184,8 +188,8 @@ def _naming(
 ) -> Reading:
     labels = [label for members in families.values() for label in members]
     logit = dict(zip(labels, logits.tolist(), strict=True))
-    family = _family_of(scene, families)
-    lag = max(logit[label] for label in families[family]) - logit[str(scene.task.label)]
+    asked, family = _known_label(scene, families)
+    lag = max(logit[label] for label in families[family]) - logit[asked]
     seen = max(families[max(chances, key=chances.__getitem__)], key=logit.__getitem__)
     return Reading({"named": float(chances[family]), "lag": lag}, {"seen": seen})
 

@@ -7,6 +7,9 @@ from pydantic import model_validator
 from editgauge.core.errors import suggest
 from editgauge.core.record import Frozen
 
+REASON = "reason:"
+"""Starts the subject of a note on what is wrong with a column, as in `reason:harmony`."""
+
 
 class Column(Frozen):
     """One per-output score.

@@ -5,10 +5,8 @@ from contextlib import AbstractContextManager, nullcontext
 from pydantic import Field
 
 from editgauge.editors.base import Context, Edit, EditFunction, Editor, Request, Track
-from editgauge.texturing.camera import estimate_camera
-from editgauge.texturing.lighting import estimate_light
-from editgauge.texturing.painting import paint
-from editgauge.texturing.surfaces import Kind, guess_kind, unwrap
+from editgauge.texturing.laying import survey
+from editgauge.texturing.surfaces import Kind
 from editgauge.texturing.tiles import Tile
 
 
@@ -41,10 +39,7 @@ class Retexture(Editor):
         assert mask is not None and swatch is not None, "track C has a mask and a reference"
         if not mask.any():
             return Edit(source, pasted_back=True)
-        camera, lines = estimate_camera(source)
-        kind = self.surface or guess_kind(mask, camera)
-        surface = unwrap(kind, mask, camera, lines)
-        light = estimate_light(source, mask, flat=kind != "furniture")
-        image = paint(source, mask, surface, Tile(swatch, self.metres), light)
-        settings = {"metres": self.metres, "surface": kind, **camera.describe()}
+        found = survey(source, mask, self.surface)
+        image = found.lay(Tile(swatch, self.metres))
+        settings = {"metres": self.metres, "surface": found.kind, **found.camera.describe()}
         return Edit(image, settings=settings, pasted_back=True)

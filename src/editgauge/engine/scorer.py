@@ -50,7 +50,7 @@ class Result(Record):
 
     @property
     def accepted(self) -> bool | None:
-        """Whether the edit is usable. None if that could not be told, or the protocol never says."""
+        """Whether the edit is usable. None if that is unknown, or the protocol never says."""
         verdict = self.scores.get(ACCEPTED.name)
         return None if verdict is None else bool(verdict)
 

@@ -25,9 +25,6 @@ Features = Mapping[str, Floats]
 MIN_PIXELS = 64
 """A region with fewer pixels gives an empty score."""
 
-REASON = "reason:"
-"""Starts the subject of a note that says what is wrong with a column, as in `reason:harmony`."""
-
 
 @dataclass(frozen=True)
 class Need:

@@ -2,8 +2,9 @@
 
 from typing import TypeVar
 
+from editgauge.core.column import REASON
 from editgauge.core.types import Floats
-from editgauge.metrics.base import REASON, Reading, error_map
+from editgauge.metrics.base import Reading, error_map
 
 Amount = TypeVar("Amount", float, Floats)
 

@@ -93,7 +93,7 @@ class PreservationV2(AlignedMetric, Preservation):
     version = 2
 
     scale: float = Field(0.22, gt=0)
-    tolerance: float = Field(0.04, gt=0, lt=1)
+    tolerance: float = Field(0.045, gt=0, lt=1)
 
     def needs(self, scene: Scene) -> Mapping[str, Need]:
         view = SoftOutside(self.band)

@@ -18,6 +18,7 @@ from editgauge.probe.faults import FAULTS_VERSION
 from editgauge.probe.results import Probe, ProbedMetric, Rate, Row
 from editgauge.probe.trial import Trial
 from editgauge.protocols.columns import GATE, list_columns, primary_column
+from editgauge.protocols.verdict import ACCEPTED
 from editgauge.runs.model import SuiteInfo
 from editgauge.scoring.plan import Plan
 
@@ -146,6 +147,12 @@ def _about_good_edits(trial: Trial, paired: Sequence[str]) -> Iterator[str]:
         yield (
             f"The good edit fails the gate in {len(shut)} of {total} tasks ({list_some(shut)}). "
             "There, gated is 0 already and misses every fault."
+        )
+    goods = trial.readings[GOOD].items()
+    if rejected := [task for task, good in goods if good.scores.get(ACCEPTED.name) == 0]:
+        yield (
+            f"The good edit is rejected in {len(rejected)} of {total} tasks "
+            f"({list_some(rejected)}). There, accepted is 0 already and misses every fault."
         )
 
 

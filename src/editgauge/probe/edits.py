@@ -10,8 +10,8 @@ import numpy as np
 from editgauge.core.digests import digest_data
 from editgauge.core.types import Image
 from editgauge.metrics.base import MIN_PIXELS
-from editgauge.probe.faults import FAULTS, HARMLESS, STRENGTHS, NotApplicable
-from editgauge.probe.subject import Subject
+from editgauge.probe.faults import FAULTS, HARMLESS, STRENGTHS
+from editgauge.probe.subject import NotApplicable, Subject
 from editgauge.suites.model import System
 
 Kind = Literal["good", "harmless", "fault"]

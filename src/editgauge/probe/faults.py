@@ -15,18 +15,14 @@ from editgauge.images.regions import blur, dilate, erode
 from editgauge.images.resize import resize_image
 from editgauge.metrics.base import MIN_PIXELS
 from editgauge.metrics.tryon.skin import skin_like
-from editgauge.probe import painting
+from editgauge.probe import painting, surface_faults
 from editgauge.probe.painting import blend, paint
-from editgauge.probe.subject import Subject
+from editgauge.probe.subject import NotApplicable, Subject
 
-FAULTS_VERSION = 1
+FAULTS_VERSION = 2
 """Raised by any change to the pictures that are made."""
 
 STRENGTHS = ("slight", "clear", "severe")
-
-
-class NotApplicable(Exception):
-    """Raised with the reason why a task cannot have a fault."""
 
 
 @dataclass(frozen=True)
@@ -141,6 +137,14 @@ def _made_opaque(subject: Subject, opacity: float, rng: Generator) -> Image:
     return paint(good, painting.lined(good, panel, cloth), panel, opacity)
 
 
+def _reframed(subject: Subject, zoom: float, rng: Generator) -> Image:
+    return painting.drifted(subject.good, zoom)
+
+
+def _drifted(image: Image) -> Image:
+    return painting.drifted(image, 1.015, (0.007, -0.005), warmth=0.03)
+
+
 def _reencoded(image: Image) -> Image:
     encoded = io.BytesIO()
     PIL.Image.fromarray(image).save(encoded, "JPEG", quality=90)
@@ -165,8 +169,18 @@ FAULTS = {
     "flattened": Fault(_flattened, (0.4, 0.7, 1.0)),
     "hand painted over": Fault(_hand_painted_over, (0.4, 0.7, 1.0)),
     "made opaque": Fault(_made_opaque, (0.4, 0.7, 1.0)),
+    "half done": Fault(surface_faults.half_done, (0.15, 0.35, 0.6)),
+    "wrong colour": Fault(surface_faults.wrong_colour, (0.3, 0.6, 1.0)),
+    "pattern lost": Fault(surface_faults.pattern_lost, (0.5, 0.8, 1.0)),
+    "pattern enlarged": Fault(surface_faults.pattern_enlarged, (3, 4.5, 7)),
+    "no perspective": Fault(surface_faults.no_perspective, (0.4, 0.7, 1.0)),
+    "text painted in": Fault(surface_faults.lettering, (0.04, 0.07, 0.12)),
+    "object painted in": Fault(surface_faults.stray_object, (0.025, 0.05, 0.09)),
+    "seam painted in": Fault(surface_faults.seam, (0.003, 0.006, 0.012)),
+    "view reframed": Fault(_reframed, (1.1, 1.25, 1.6)),
 }
 HARMLESS: dict[str, Callable[[Image], Image]] = {
     "re-encoded": _reencoded,
     "one-pixel shift": _shifted,
+    "whole-frame drift": _drifted,
 }

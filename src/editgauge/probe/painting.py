@@ -2,12 +2,16 @@
 
 import cv2
 import numpy as np
+import PIL.Image
+import PIL.ImageDraw
+import PIL.ImageFont
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from editgauge.core.types import Floats, Image, Mask
 from editgauge.images.colour import from_linear, luminance, to_lab, to_linear
 from editgauge.images.regions import blur, blur_within, bounding_box, depth_inside, distance_to
+from editgauge.images.registration import about_centre
 from editgauge.images.resize import resize_image
 from editgauge.suites.product_shot import garment_mask
 
@@ -114,3 +118,44 @@ def rippled(image: Image, reach: Floats, wavelength: float, rng: Generator) -> I
     maps = across.astype(np.float32), down.astype(np.float32)
     bent = cv2.remap(image, *maps, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
     return np.asarray(bent, np.uint8)
+
+
+def drifted(
+    image: Image, zoom: float, shift: tuple[float, float] = (0, 0), warmth: float = 0
+) -> Image:
+    """Zoom, shift by shares of the frame, and warm, as editors that redraw the frame do."""
+    size = (image.shape[0], image.shape[1])
+    matrix = about_centre(size, (zoom, zoom), shift)[:2]
+    moved = cv2.warpAffine(image, matrix, size[::-1], borderMode=cv2.BORDER_REPLICATE)
+    return np.asarray(np.rint(moved * np.array([1 + warmth, 1, 1 - warmth])).clip(0, 255), np.uint8)
+
+
+def toned(image: Image, like: Image, region: Mask) -> Image:
+    """Put an image's region into another, at the mean colour that it has there."""
+    light, wanted = to_linear(image), to_linear(like)[region].mean(axis=0)
+    return paint(like, from_linear(light * wanted / (light[region].mean(axis=0) + 1e-6)), region)
+
+
+def ink_for(image: Image, region: Mask) -> int:
+    """Return white or near-black, whichever shows more on a region."""
+    return 255 if image[region].mean() < 120 else 15
+
+
+def lettered(image: Image, region: Mask, text: str, height: float) -> Image:
+    """Write on the middle of a region."""
+    page, font = PIL.Image.new("L", region.shape[::-1]), PIL.ImageFont.load_default(max(height, 6))
+    PIL.ImageDraw.Draw(page).text(_middle(region), text, 255, font, "mm")
+    return blend(image, ink_for(image, region), np.asarray(page) / 255 * region)
+
+
+def with_ball(image: Image, region: Mask, radius: float, rng: Generator) -> Image:
+    """Put a lit ball on the middle of a region."""
+    x, y = (np.indices(region.shape)[::-1].T - _middle(region)).T / radius
+    lit = (0.6 * np.sqrt((1 - x**2 - y**2).clip(0)) - 0.4 * (x + y)).clip(0.05)
+    ball = from_linear(lit[..., None] * rng.permutation([0.8, 0.3, 0.05]))
+    return paint(image, ball, (x**2 + y**2 < 1) & region)
+
+
+def _middle(region: Mask) -> tuple[int, int]:
+    row, column = np.unravel_index(depth_inside(region).argmax(), region.shape)
+    return int(column), int(row)

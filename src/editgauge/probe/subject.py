@@ -22,6 +22,8 @@ from editgauge.probe import painting
 from editgauge.suites.model import Task
 from editgauge.suites.pixels import task_occluders
 from editgauge.suites.pose import task_pose
+from editgauge.texturing.laying import Survey, survey
+from editgauge.texturing.tiles import Tile
 
 Basis = Literal["folder", "truth", "composite", "source"]
 """Where a known-good edit comes from."""
@@ -29,6 +31,12 @@ Basis = Literal["folder", "truth", "composite", "source"]
 # As shares of the frame's side.
 _SHADING = 0.03
 _TOUCHING = 0.02
+
+_SWATCH_METRES = 1.4
+
+
+class NotApplicable(Exception):
+    """Raised with the reason why a task cannot have a fault."""
 
 
 @dataclass(frozen=True)
@@ -71,9 +79,18 @@ class Subject:
             return scene.truth
         if self.basis == "source" or not scene.mask.any():
             return scene.source
+        if not self.worn:
+            return self.survey.lay(Tile(scene.reference, _SWATCH_METRES))
         region = self._surface_in(scene.source)
         lit = self.lit_like(self.spread(scene.reference, region), scene.source, region)
         return np.where(region[..., None], lit, scene.source)
+
+    @cached_property
+    def survey(self) -> Survey:
+        """The surface of a room, ready for its swatch to be laid on it."""
+        if self.worn or not self.scene.task.has("source", "reference"):
+            raise NotApplicable("the task has no swatch for a surface")
+        return survey(self.scene.source, self._surface_in(self.scene.source))
 
     @cached_property
     def region(self) -> Mask:

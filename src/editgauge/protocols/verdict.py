@@ -4,8 +4,8 @@ import math
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from editgauge.core.column import Column
-from editgauge.metrics.base import REASON, Reading
+from editgauge.core.column import REASON, Column
+from editgauge.metrics.base import Reading
 
 QUALITY = Column(
     name="quality",

@@ -17,6 +17,7 @@ from editgauge.documents.layout import (
     plain,
     slice_name,
 )
+from editgauge.report.rejection_tables import rejection_tables
 from editgauge.report.set_tables import set_tables
 from editgauge.report.systems import system_name, system_names
 from editgauge.report.track_tables import track_tables
@@ -28,6 +29,7 @@ def build_report(summary: Summary) -> Report:
     primary = next(column for column in summary.columns if column.name == summary.primary)
     others = [column for column in summary.columns if column is not primary]
     tables = [_leaderboard(summary, primary)]
+    tables += rejection_tables(summary, each=1)
     tables += track_tables(summary, primary)
     if others:
         tables.append(_other_scores(summary, primary, others))
@@ -62,9 +64,14 @@ def _leaderboard(summary: Summary, primary: Column) -> Table:
         weighted = (_mean(system.slice_weighted[primary.name], primary) for system in systems)
         fields.append(Field(Cell("slice-weighted"), tuple(weighted)))
         notes.append(plain(f"Slice-weighted: every {summary.weighted_by} slice counts equally."))
+    if accepted := next(
+        (c for c in summary.columns if (primary.name, c.name) == ("quality", "accepted")), None
+    ):
+        rates = (_mean(system.scores[accepted.name], accepted) for system in systems)
+        fields.append(Field(_heading(accepted), tuple(rates)))
     if any(system.anchor for system in systems):
         notes.append("* Anchor: made by editgauge as a yardstick, and not ranked.")
-    if summary.floor is not None:
+    if summary.floor is not None and primary.name != "quality":
         notes.append(f"Do-nothing floor: identity scores {summary.floor:.3f} on gated.")
     if worse := [plain(system.name) for system in systems if system.worse_than_nothing]:
         notes.append(f"! Worse than doing nothing: {', '.join(worse)}.")

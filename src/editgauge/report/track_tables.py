@@ -14,6 +14,9 @@ def track_tables(summary: Summary, primary: Column) -> Iterator[Table]:
     """Yield the table of track effects on the primary score, if the run has any."""
     if not (effects := summary.track_effects):
         return
+    # `quality` asks more of an editor that saw the reference, so it cannot tell what that adds.
+    if primary.name == "quality":
+        primary = next((column for column in summary.columns if column.name == "gated"), primary)
     scores = [effect.scores[primary.name] for effect in effects]
     yield Table(
         title=f"Effect of the mask and of the reference on {column_title(primary)}",

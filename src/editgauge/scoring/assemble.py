@@ -10,9 +10,8 @@ import numpy as np
 import pandas as pd
 
 from editgauge.cache.store import Cache
-from editgauge.core.column import Column
+from editgauge.core.column import REASON, Column
 from editgauge.core.types import Floats
-from editgauge.metrics.base import REASON
 from editgauge.metrics.standard.distribution import SetMetric
 from editgauge.protocols.columns import GATE, list_columns, primary_column
 from editgauge.protocols.verdict import ACCEPTED, QUALITY

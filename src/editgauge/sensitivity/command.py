@@ -1,5 +1,6 @@
 """Ranking a run's systems under other choices than the protocol's."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,11 +14,13 @@ from editgauge.core.paths import PathLike
 from editgauge.core.wording import option
 from editgauge.metrics.base import Metric
 from editgauge.protocols.columns import GATE
+from editgauge.protocols.verdict import QUALITY, alternatives, combine
 from editgauge.runs.files import as_run
 from editgauge.runs.model import ROW_KEYS, Run
 from editgauge.scoring.locate import require_scored_suite, require_scored_systems
 from editgauge.scoring.rescoring import protocol_of, rescore
 from editgauge.sensitivity.rankings import Sensitivity, compare_rankings
+from editgauge.suites.model import sees_reference
 
 _Values = dict[str, "pd.Series[float]"]
 
@@ -54,7 +57,12 @@ def rank_sensitivity(
     skipped = []
     if primary == "gated":
         found["overall, without the gate"] = scores["overall"]
-    if "family" in scores and scores["family"].notna().any():
+    if primary == QUALITY.name:
+        if "gated" in scores and scores["gated"].notna().any():
+            found["gated, as version 1 ranks"] = scores["gated"]
+        if "fidelity" in scores:
+            found["by the words alone, without the reference"] = _quality(run, scores, blind=True)
+    elif "family" in scores and scores["family"].notna().any():
         found["family-only correctness"] = _primary_with(run, {"correctness": scores["family"]})
     else:
         skipped.append("Family-only correctness: it needs the material protocol and labels.")
@@ -72,10 +80,25 @@ def rank_sensitivity(
 def _primary_with(run: Run, columns: Mapping[str, "pd.Series[float]"]) -> "pd.Series[float]":
     """Return the primary score with other values in some columns. Failed outputs stay at 0."""
     scores, primary = run.scores.assign(**columns), run.info.primary
+    if primary == QUALITY.name:
+        return _quality(run, scores)
     if primary in ("overall", "gated"):
         total = scores[run.info.protocol["overall"]].mean(axis="columns", skipna=False)
         scores[primary] = total * scores[GATE] if primary == "gated" else total
     return scores[primary].where(scores["status"] == "ok", run.scores[primary])
+
+
+def _quality(run: Run, scores: pd.DataFrame, *, blind: bool = False) -> "pd.Series[float]":
+    """Return `quality` from other dimensions, or as if no system had seen the reference."""
+    verdict = protocol_of(run).measures.verdict
+    assert verdict, "the run has quality"
+    saw = {system.name: sees_reference(system.track) and not blind for system in run.info.systems}
+    values = []
+    for row in scores.to_dict("records"):
+        known = {str(name): value for name, value in row.items() if pd.notna(value)}
+        names = verdict.counted(known, saw[row["system"]])
+        values.append(combine(known[n] for n in names) if known.keys() >= {*names} else math.nan)
+    return pd.Series(values, scores.index).where(scores["status"] == "ok", run.scores[QUALITY.name])
 
 
 def _other_bands(run: Run, bands: Sequence[int], device: str, progress: bool) -> _Values:
@@ -83,6 +106,7 @@ def _other_bands(run: Run, bands: Sequence[int], device: str, progress: bool) ->
         return {}
     protocol, primary = protocol_of(run), run.info.primary
     ranking = set(protocol.rules.overall if primary in ("overall", "gated") else [primary])
+    ranking |= set(alternatives(protocol.rules.quality) if primary == QUALITY.name else ())
     banded: dict[str, Metric] = {
         name: metric
         for name, metric in protocol.metrics.items()
@@ -93,12 +117,14 @@ def _other_bands(run: Run, bands: Sequence[int], device: str, progress: bool) ->
     suite = require_scored_suite(run)
     systems = require_scored_systems(run, suite)
     rows, found = pd.MultiIndex.from_frame(run.scores[list(ROW_KEYS)]), {}
+    finder = {key: m for key, m in protocol.metrics.items() if m is protocol.measures.finder}
     for band in dict.fromkeys(bands):
         name = f"a band of {band} pixels"
         varied = replace(
             protocol,
-            rules=protocol.rules.model_copy(update={"overall": ()}),
-            metrics={key: m.model_copy(update={"band": band}) for key, m in banded.items()},
+            rules=protocol.rules.model_copy(update={"overall": (), "quality": ()}),
+            metrics=finder
+            | {key: m.model_copy(update={"band": band}) for key, m in banded.items()},
         )
         label = f"Scoring with {name}" if progress else None
         again = rescore(suite, systems, varied, cache=Cache(), device=device, progress=label)

@@ -4,6 +4,7 @@ import math
 
 import cv2
 import numpy as np
+import scipy
 
 from editgauge.core.types import Floats, Image, Mask
 from editgauge.images.colour import from_linear, to_linear
@@ -80,9 +81,10 @@ def _cast(scene: Scene, output: Image, covered: Mask) -> Floats:
     if usable.sum() < _FEWEST_CELLS:
         return np.zeros(3)
     gains = np.log(after[usable] / before[usable])
-    some = gains[:: math.ceil(len(gains) / 200)]
-    agreeing = np.abs(gains - some[:, None]).max(axis=-1) < 0.12
-    return np.asarray(np.median(gains[agreeing[agreeing.sum(axis=1).argmax()]], axis=0), np.float64)
+    some = gains[:: math.ceil(len(gains) / 100)]
+    agreeing = scipy.spatial.distance.cdist(some, gains, "chebyshev") < 0.12
+    agreed = gains[agreeing[agreeing.sum(axis=1).argmax()]]
+    return np.asarray(np.median(agreed, axis=0), np.float64)
 
 
 def _source_cells(scene: Scene) -> tuple[Floats, Mask]:

@@ -75,7 +75,7 @@ class Framing(AlignedMetric):
 
 
 def _beyond(case: AlignedCase, drift: Matrix) -> tuple[float, float]:
-    """Return the share of the output that lies beyond the source, and that which is no plain bar."""
+    """Return the share of the output beyond the source, and the share there that is no bar."""
     size = np.array(case.scene.size[::-1])
     cells = (np.indices((_GRID, _GRID))[::-1].reshape(2, -1).T + 0.5) / _GRID * size - 0.5
     places = apply(np.linalg.inv(drift), cells)

@@ -7,7 +7,7 @@ import numpy as np
 
 from editgauge.core.types import Floats, Image, Mask
 from editgauge.images.colour import to_lab, to_linear
-from editgauge.images.regions import blur, blur_within, dilate, erode
+from editgauge.images.regions import BlurWithin, blur, blur_within, dilate, erode
 from editgauge.images.resize import mask_coverage, size_for_area
 from editgauge.metrics.alignment.aligned import aligned
 from editgauge.metrics.base import Case
@@ -54,7 +54,7 @@ def _compare(case: Case) -> Change:
     redrawn = np.sqrt(np.quantile(blur(squares, _WINDOW)[outside], 0.3)) if outside.any() else 0
     least = np.maximum(0.8 + 0.02 * colours[..., 0], min(2 * redrawn, 5))
     noticed = np.clip(0.3 * np.quantile(distance[inside], 0.8), least, 3 * least)
-    left = inside & (distance < noticed)
+    left = inside & (distance < noticed) & _same_detail(colours, new_colours, inside, redrawn)
     left &= dilate(erode(left | ~inside, _THINNEST) & left, _THINNEST + _WINDOW)
     applied = inside & ~dilate(left, _WINDOW)
     if applied.sum() < 0.1 * inside.sum():
@@ -62,6 +62,13 @@ def _compare(case: Case) -> Change:
     # Black shadow and burnt-out sunlight look the same whatever they fall on.
     left &= (colours[..., 0] > 3) & (colours[..., 0] < 98)
     return Change(before, after, inside, left, applied)
+
+
+def _same_detail(before: Floats, after: Floats, inside: Mask, noise: float) -> Mask:
+    """Tell where no pattern gave way to another, which may happen at one colour."""
+    old, new = (lab[..., 0] - blur_within(lab[..., 0], inside, _WINDOW) for lab in (before, after))
+    soften = BlurWithin(inside, 1.5 * _WINDOW)
+    return np.asarray(soften((old - new) ** 2) < soften(old**2 + new**2) / 2 + 0.1 + noise**2)
 
 
 def _of_source(scene: Scene) -> tuple[Floats, Floats, Mask, Mask]:

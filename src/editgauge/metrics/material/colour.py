@@ -10,6 +10,7 @@ from editgauge.images.colour import luminance
 from editgauge.metrics.material.change import Change
 
 _MID_GREY = 0.2
+_HEDGE = 0.4
 _SHEEN = 0.012  # What even a black surface reflects.
 _HUES = {
     20: "red",
@@ -64,6 +65,8 @@ def compare_colours(seen: Floats, wanted: Floats, light: Floats, slack: float = 
             (_luminance(seen) + _SHEEN * _luminance(light)) / _luminance((wanted + _SHEEN) * light)
         )
     )
+    if stops < 0:  # A dim photo may show dark things or little light, and the estimate hedges.
+        stops = min(0, stops - _HEDGE * float(np.log2(min(_luminance(light), 1))))
     stops /= slack * (2.1 if stops > 0 else 1.7)
     found, fits = _chromaticity(seen), []
     for strength in (0, 1, 2):

@@ -53,7 +53,7 @@ class Fidelity(AlignedMetric):
     backbones = ("dinov2",)
 
     colour_slack: float = Field(1.0, gt=0)
-    pattern_tolerance: float = Field(0.38, gt=0)
+    pattern_tolerance: float = Field(0.36, gt=0)
     widest: float = Field(3.2, gt=_USUAL_WIDTH, lt=WIDTHS[-1])
 
     def shipped_digests(self) -> list[str]:
@@ -80,7 +80,7 @@ class Fidelity(AlignedMetric):
             f"the pattern on the {name} is far too large": math.log(width / _USUAL_WIDTH)
             / math.log(self.widest / _USUAL_WIDTH),
         }
-        score = float(grade(float(np.linalg.norm(np.clip([*faults.values()], 0, None), 6)), 5))
+        score = math.prod(grade(fault, 5) for fault in faults.values())
         # A wrong colour or a lost pattern is also another pattern, so the plainer fault is named.
         reason = next(
             (text for text, fault in faults.items() if fault >= 1),
@@ -124,7 +124,7 @@ def _plainness(case: Case, distances: Floats) -> float:
     """Return how much the output lacks a pattern, by its look and by its contrast."""
     nearer_plain = math.log((distances[:-2].min() + 0.03) / (distances[-1] + 0.03))
     lost = np.log(case.scene.once(_least_contrast) / _contrast(output_tiles(case))).mean()
-    return float(nearer_plain + 2 * lost + 1) / 2
+    return float(nearer_plain + 2 * lost + 1) / 1.8
 
 
 def _least_contrast(scene: Scene) -> Floats:

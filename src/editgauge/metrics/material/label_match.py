@@ -155,7 +155,8 @@ class MaterialV2(AlignedMetric, Material):
             asked = " ".join([wanted.tone, " and ".join(wanted.colours)]).strip()
             checks[f"is not {asked}: it is {mismatch}"] = grade(mismatch.size)
         elif wanted.tone:
-            [[lit, white]] = luminance(np.array([[seen, light]], np.float32))
+            # The median, since sun and gloss make much of a dark floor bright.
+            lit, white = np.median(luminance(change.after)[change.applied]), light.mean()
             wrong_way = -TONES[wanted.tone] * np.log2((lit + 1e-4) / white / _MID_TONE)
             checks[f"is not {wanted.tone}"] = float(scipy.special.expit(3 * (0.5 - wrong_way)))
         return checks

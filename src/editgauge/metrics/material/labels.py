@@ -11,12 +11,21 @@ _MEANINGS = {
     "tile": "tile tiles tiled ceramic porcelain zellige terracotta",
     "brick": "brick bricks brickwork",
     "marble": "marble carrara calacatta onyx",
-    "stone": "stone granite slate limestone sandstone travertine terrazzo quartz quartzite flagstone rock cobblestone",
+    "stone": (
+        "stone granite slate limestone sandstone travertine terrazzo quartz quartzite "
+        "flagstone rock cobblestone"
+    ),
     "concrete": "concrete cement microcement screed",
     "metal": "metal metallic steel aluminium aluminum brass copper chrome iron bronze zinc",
     "leather": "leather suede",
-    "fabric": "fabric textile cloth velvet linen cotton wool boucle bouclé tweed corduroy chenille felt carpet carpeted upholstery",
-    "wood": "wood wooden hardwood timber oak walnut pine maple teak birch ash beech cedar cherry mahogany ebony wenge bamboo parquet plywood laminate veneer",
+    "fabric": (
+        "fabric textile cloth velvet linen cotton wool boucle bouclé tweed corduroy chenille "
+        "felt carpet carpeted upholstery"
+    ),
+    "wood": (
+        "wood wooden hardwood timber oak walnut pine maple teak birch ash beech cedar cherry "
+        "mahogany ebony wenge bamboo parquet plywood laminate veneer"
+    ),
     "paint": "paint painted plaster stucco limewash lacquer",
 }
 _LABEL_OF = {word: label for label, words in _MEANINGS.items() for word in words.split()}

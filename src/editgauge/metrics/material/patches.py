@@ -1,6 +1,7 @@
 """The one pass over each whole frame that several dimensions read."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from editgauge.core.digests import digest_file
 from editgauge.core.types import Floats
@@ -27,5 +28,21 @@ class PatchMetric(AlignedMetric):
 
 def compare_patches(case: Case, features: Features) -> tuple[Patches, Patches, Floats]:
     """Return what the source's and the output's patches show, and the region's share of each."""
-    before, after = read_patches(features["source"]), read_patches(features["output"])
-    return before, after, mask_coverage(case.scene.mask, *before.flat.shape)
+    before = case.scene.once(_read, _Given(features["source"]))
+    after = case.once(_read, _Given(features["output"]))
+    return before, after, case.scene.once(_area, before.flat.shape)
+
+
+@dataclass(frozen=True)
+class _Given:
+    """An argument that `once` does not tell apart, since a case has but one set of tokens."""
+
+    tokens: Floats = field(compare=False)
+
+
+def _read(_: Case | Scene, given: _Given) -> Patches:
+    return read_patches(given.tokens)
+
+
+def _area(scene: Scene, grid: tuple[int, ...]) -> Floats:
+    return mask_coverage(scene.mask, *grid)

@@ -6,19 +6,18 @@ itself. A sample has been through the same, so what still differs is the materia
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
-from editgauge.core.types import Floats, Image
+from editgauge.core.types import Floats, Image, Mask
 from editgauge.images.colour import from_linear, to_linear
 from editgauge.images.resize import mask_coverage, resize_image, size_for_area
 from editgauge.metrics.mosaic import Tile as Square
 from editgauge.metrics.mosaic import build_mosaic, place_tiles
 from editgauge.metrics.region.words import read_request
 from editgauge.metrics.scene import Scene
-from editgauge.texturing.camera import estimate_camera
-from editgauge.texturing.lighting import estimate_light
-from editgauge.texturing.painting import paint
-from editgauge.texturing.surfaces import Kind, guess_kind, unwrap
+from editgauge.texturing.laying import survey
+from editgauge.texturing.surfaces import Kind
 from editgauge.texturing.tiles import Tile
 
 WIDTHS = (0.5, 1.1, 2.4, 5.3)
@@ -54,10 +53,10 @@ def samples_of(scene: Scene) -> Samples:
 def surface_tiles(scene: Scene, image: Image) -> Image:
     """A mosaic of tiles from inside the mask, at the samples' resolution."""
     mask, squares = scene.once(_layout)
-    return build_mosaic(resize_image(image, *mask.shape), squares)
+    return build_mosaic(_softened(resize_image(image, *mask.shape)), squares)
 
 
-def _layout(scene: Scene) -> tuple[np.typing.NDArray[np.bool_], tuple[Square, ...]]:
+def _layout(scene: Scene) -> tuple[Mask, tuple[Square, ...]]:
     coverage = mask_coverage(
         scene.mask, *size_for_area(*scene.size, min(_WORKING_AREA, scene.mask.size))
     )
@@ -67,20 +66,21 @@ def _layout(scene: Scene) -> tuple[np.typing.NDArray[np.bool_], tuple[Square, ..
 
 def _lay(scene: Scene) -> Samples:
     mask, squares = scene.once(_layout)
-    source = resize_image(scene.source, *mask.shape)
-    camera, lines = estimate_camera(source)
     named = read_request(scene.task.instruction or "").surface
-    kind = _KINDS.get(named) or guess_kind(mask, camera)
-    surface = unwrap(kind, mask, camera, lines)
-    light = estimate_light(source, mask, flat=kind != "furniture")
+    found = survey(resize_image(scene.source, *mask.shape), mask, _KINDS.get(named))
     seen = np.zeros_like(mask)
     for square in squares:
         seen[square.rows, square.columns] = True
     swatch = Tile(resize_image(scene.reference, *_swatch_size(scene.reference)), 1)
     plain = from_linear(to_linear(scene.reference).mean(axis=(0, 1), keepdims=True))
     tiles = [*(swatch.spanning(metres) for metres in WIDTHS), Tile(plain, 1)]
-    laid = (paint(source, mask & seen, surface, tile, light) for tile in tiles)
-    return Samples([build_mosaic(image, squares) for image in laid], light)
+    laid = (found.lay(tile, seen) for tile in tiles)
+    return Samples([build_mosaic(_softened(image), squares) for image in laid], found.light)
+
+
+def _softened(image: Image) -> Image:
+    """Blur away what grain and an editor's resampling change."""
+    return np.asarray(cv2.GaussianBlur(image, (0, 0), 0.8), np.uint8)
 
 
 def _swatch_size(reference: Image) -> tuple[int, int]:

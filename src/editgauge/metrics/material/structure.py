@@ -13,7 +13,6 @@ from editgauge.metrics import views
 from editgauge.metrics.base import Case, Features, Metric, Need, Reading, error_map, require_region
 from editgauge.metrics.grading import grade, graded
 from editgauge.metrics.material.patches import PatchMetric, compare_patches
-from editgauge.metrics.material.surface_head import read_depth
 from editgauge.metrics.region.words import surface_name
 from editgauge.metrics.scene import Scene
 
@@ -78,7 +77,7 @@ class StructureV2(PatchMetric, Structure):
 
     def measure(self, case: Case, features: Features) -> Reading:
         before, after, area = compare_patches(case, features)
-        error = depth_error(read_depth(features["source"]), read_depth(features["output"]))
+        error = depth_error(before.depth, after.depth)
         turned = np.linalg.norm(after.normals - before.normals, axis=-1)
         fault = np.hypot(error / self.scale, turned / self.turn)
         typical = float(np.sqrt(np.average(fault**2, weights=area**2) / 1.6))

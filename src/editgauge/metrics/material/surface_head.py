@@ -22,12 +22,14 @@ class Patches:
     """Maps with a cell per patch.
 
     Attributes:
+        depth: Relative inverse depth, as DINOv2's feature of that name.
         kinds: The probability of each of `KINDS`.
         normals: Which way the surface faces: right, up and away from the camera.
         flat: The probability that a texture lies on the picture, and not on its slanted surface.
         foreign: The probability of lettering, an object or a seam on the surface.
     """
 
+    depth: Floats
     kinds: Floats
     normals: Floats
     flat: Floats
@@ -37,16 +39,13 @@ class Patches:
 def read_patches(tokens: Floats) -> Patches:
     """Apply the head, which has one hidden layer, to the feature `tokens`."""
     head, count = _load(HEAD_FILE), len(KINDS)
-    hidden = tokens.astype(np.float32) @ head["first.weight"].T + head["first.bias"]
+    tokens = tokens.astype(np.float32)
+    depth = tokens @ _load(DEPTH_HEAD_FILE)["weight"][0]
+    hidden = tokens @ head["first.weight"].T + head["first.bias"]
     logits = (hidden * scipy.special.ndtr(hidden)) @ head["last.weight"].T + head["last.bias"]
     flat, foreign = np.moveaxis(scipy.special.expit(logits[..., -2:]), -1, 0)
     kinds = scipy.special.softmax(logits[..., :count], axis=-1)
-    return Patches(kinds, logits[..., count:-2], flat, foreign)
-
-
-def read_depth(tokens: Floats) -> Floats:
-    """Return what DINOv2's feature `depth` would, without another pass."""
-    return np.asarray(tokens.astype(np.float32) @ _load(DEPTH_HEAD_FILE)["weight"][0])
+    return Patches(depth, kinds, logits[..., count:-2], flat, foreign)
 
 
 @cache

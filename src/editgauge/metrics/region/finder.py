@@ -30,6 +30,7 @@ _PLAIN = 3.0
 # but by no more than this. If they need over half of it, the finder is unsure.
 _MOST_HELP = 6.0
 _POSSIBLE, _MARGIN = -2.0, 3
+_VAGUE = 1.6  # It is unsure too if what is possible is so many times what was found.
 
 
 class RegionFinder(Metric):
@@ -75,7 +76,10 @@ class RegionFinder(Metric):
             possible &= ~dilate(surface & ~chosen, _MARGIN) | dilate(chosen, 3 * _MARGIN)
         if not (request.side or (request.surface == "wall" and not request.every)):
             chosen, ambiguous = surface, False
-        return FoundRegion.of(chosen, possible, unsure=ambiguous or needed > _MOST_HELP / 2)
+        vague = np.count_nonzero(odds > _POSSIBLE) > _VAGUE * surface.sum()
+        return FoundRegion.of(
+            chosen, possible, unsure=bool(ambiguous or vague or needed > _MOST_HELP / 2)
+        )
 
     def measure(self, case: Case, features: Features) -> Reading:
         if case.scene.found and case.scene.found.unsure:

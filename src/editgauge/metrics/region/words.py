@@ -47,10 +47,13 @@ _THING_OF = {name: thing for thing, names in THINGS.items() for name in (thing, 
 _NAMES = re.compile(rf"\b({'|'.join(sorted(_THING_OF, key=len, reverse=True))})\b")
 _LONGEST = 500  # Characters.
 _LINK = (
-    r"(?<!next)(?<!close) (?:to be|to look like|look like|to|into|with|using|for|be made (?:out )?of"
-    r"|made (?:out )?of|should be|be|have) "
+    r"(?<!next)(?<!close) (?:to be|to look like|look like|to|into|with|using|for"
+    r"|(?:be )?made (?:out )?of|should be|be|have) "
 )
-_PUT = r"(?:.*\b(?:put|lay|install|apply|add|use)|let there be) (?P<wanted>.+?)(?: (?:on|onto|to|for|over|across|as) (?P<place>.+))?"
+_PUT = (
+    r"(?:.*\b(?:put|lay|install|apply|add|use)|let there be) (?P<wanted>.+?)"
+    r"(?: (?:on|onto|to|for|over|across|as) (?P<place>.+))?"
+)
 _ASIDE = r"[.;!]\s|,? (?:and |but |while )?(?:keep|leav|preserv|do not|don't|without)"
 _ELSEWHERE = r" (?:behind|beside|under|below|above|next to|close to|near|around|in front of|of) "
 _PLURAL = r"\b(?:walls|all|every|both)\b"

@@ -7,6 +7,7 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
+from editgauge.core.column import REASON
 from editgauge.runs.gallery import picture_format
 from editgauge.runs.model import ROW_KEYS, Run, Status
 from editgauge.runs.summary.records import Summary
@@ -38,6 +39,7 @@ def case_rows(run: Run, summary: Summary) -> dict[str, object]:
         "scores": {column.name: _numbers(rows[column.name]) for column in summary.columns},
         "notes": notes,
         "sentences": sentences,
+        "faults": _faults(run),
     }
 
 
@@ -82,10 +84,19 @@ def _notes(run: Run) -> tuple[dict[int, list[int]], list[str]]:
     return notes, list(sentences)
 
 
+def _faults(run: Run) -> dict[int, list[str]]:
+    """Return the dimensions for which each rejected row was rejected."""
+    faults, row_numbers = defaultdict(list), _row_numbers(run)
+    for *key, subject, _ in run.notes.itertuples(index=False, name=None):
+        if subject.startswith(REASON) and (row := row_numbers.get(tuple(key))) is not None:
+            faults[row].append(subject.removeprefix(REASON))
+    return faults
+
+
 def _sentence(subjects: list[str], text: str) -> str:
     if subjects[0].startswith("flag:"):
         return f"Flagged among the outputs that {text}."
-    if subjects[0].startswith("reason:"):
+    if subjects[0].startswith(REASON):
         return f"Rejected: {text}."
     lead = "Not scored" if subjects[0] == "status" else f"No {', '.join(subjects)}"
     return f"{lead}: {text.rstrip('.')}."

@@ -5,8 +5,10 @@ from dataclasses import asdict, replace
 
 from editgauge.comparison.verdicts import compare_systems
 from editgauge.documents.layout import Table
+from editgauge.protocols.verdict import alternatives
 from editgauge.report.html.cases import case_rows, case_tasks
 from editgauge.report.metric_check_tables import metric_check_tables
+from editgauge.report.rejection_tables import rejection_tables
 from editgauge.report.set_tables import set_tables
 from editgauge.report.track_tables import track_tables
 from editgauge.runs.model import Run
@@ -19,6 +21,7 @@ def _table_sections(run: Run, summary: Summary) -> dict[str, tuple[str, Iterable
     """Return, by id, the title and the tables of each section that needs no script of its own."""
     primary = next(column for column in summary.columns if column.name == summary.primary)
     return {
+        "rejections": ("Rejections", rejection_tables(summary, each=3)),
         "people": ("People", metric_check_tables(run.metric_check) if run.metric_check else ()),
         "tracks": ("Tracks", track_tables(summary, primary)),
         "sets": ("Whole sets", set_tables(summary)),
@@ -51,12 +54,19 @@ def page_content(run: Run, summary: Summary) -> dict[str, object]:
 
 
 def _dimensions(run: Run) -> list[str]:
-    """Return the parts of `overall`, or without any, the scores that end at 1."""
-    return list(run.info.protocol.get("overall", ())) or [
-        column.name
-        for column in run.info.columns
-        if column.high == 1 and column.higher_is_better and not column.all_or_nothing
+    """Return the parts of `quality`, or of `overall`, or else the scores that end at 1."""
+    parts = [
+        name for name in alternatives(run.info.protocol.get("quality", ())) if name in run.scores
     ]
+    return (
+        parts
+        or list(run.info.protocol.get("overall", ()))
+        or [
+            column.name
+            for column in run.info.columns
+            if column.high == 1 and column.higher_is_better and not column.all_or_nothing
+        ]
+    )
 
 
 def _pairs(summary: Summary) -> list[tuple[str, str]]:
@@ -67,7 +77,7 @@ def _pairs(summary: Summary) -> list[tuple[str, str]]:
     leader, *others = ranked
     pairs = [(leader, other) for other in others]
     # On any other score, doing nothing is not something to beat.
-    if summary.floor is not None and summary.primary == "gated":
+    if summary.floor is not None and summary.primary in ("gated", "quality"):
         pairs.insert(1, ("identity", leader))
     return pairs
 

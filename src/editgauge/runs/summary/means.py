@@ -20,6 +20,7 @@ from editgauge.runs.summary.records import (
     Summary,
     SystemSummary,
 )
+from editgauge.runs.summary.rejections import rejections
 from editgauge.runs.summary.slicing import Tasks, slice_tasks
 from editgauge.runs.summary.tracks import track_effects
 from editgauge.stats.intervals import mean_intervals
@@ -45,7 +46,7 @@ def summarize(run: Run) -> Summary:
     }
     losses = _losses(info, plain)
     ranked = standings(info, grid, losses)
-    floor = _floor(info, plain)
+    floor, rejected = _floor(info, plain), rejections(run)
     statuses = Counter(zip(run.scores["system"].tolist(), run.scores["status"], strict=True))
 
     systems = []
@@ -67,6 +68,7 @@ def summarize(run: Run) -> Summary:
                     for axis, slices in sliced.items()
                 },
                 set_scores=_set_scores(run, name),
+                rejections=rejected.get(name, ()),
             )
         )
     return Summary(

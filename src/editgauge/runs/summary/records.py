@@ -93,6 +93,20 @@ class SetScore(Record):
     floor: float | None
 
 
+class Rejection(Record):
+    """One dimension on which a system's outputs were rejected.
+
+    Attributes:
+        count: For how many outputs it is a reason.
+        task: Where it is worst, with the `reason` given there.
+    """
+
+    dimension: str
+    count: int
+    task: str
+    reason: str
+
+
 class SystemSummary(Record):
     """One system's results.
 
@@ -118,6 +132,7 @@ class SystemSummary(Record):
     slice_weighted: dict[str, Estimate]
     slices: dict[str, dict[str, dict[str, Estimate]]]
     set_scores: tuple[SetScore, ...]
+    rejections: tuple[Rejection, ...] = ()
 
 
 class ProtocolId(Record):

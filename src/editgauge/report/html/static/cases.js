@@ -6,6 +6,7 @@ const scoreOf = (row, column) => cases.scores[column.name][row];
 const systemOf = (row) => systems[cases.system[row]];
 const statusOf = (row) => cases.statuses[cases.status[row]];
 const notesOf = (row) => (cases.notes[row] ?? []).map((index) => cases.sentences[index]);
+const reasonsOf = (row) => cases.faults[row] ?? [];
 const casesOfTask = (task) => everyCase.filter((row) => cases.task[row] === task);
 const hasPicture = (row) => "output" in picturesOf("rows", row);
 

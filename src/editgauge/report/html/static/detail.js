@@ -14,9 +14,14 @@ function stage(row, inputs, look) {
   const own = picturesOf("rows", row);
   const view = el("div.view");
   const maps = Object.keys(own).filter((kind) => kind.startsWith("map:"));
+  // A verdict has no map of its own, so it shows that of its weakest dimension.
+  const valueOf = (kind) => cases.scores[kind.slice(4)]?.[row] ?? 1;
+  const faulty = maps.filter((kind) => reasonsOf(row).includes(kind.slice(4)));
+  const weakest = faulty.sort((a, b) => valueOf(a) - valueOf(b))[0] ?? null;
+  const shown = () => (["map:quality", "map:accepted"].includes(look.map) ? weakest : look.map);
   const draw = () => {
     const outline = look.outline && inputs.mask && maskOutline(inputs.mask);
-    const errors = own[look.map] && errorMap(own[look.map]);
+    const errors = own[shown()] && errorMap(own[shown()]);
     const name = inputs.source ? "source" : "truth";
     if (!own.output) return fill(view, framed(null, "", [], whyNoPicture(row)));
     const before = { name, url: inputs[name], share: errors ? 0 : 50 };
@@ -33,7 +38,7 @@ function stage(row, inputs, look) {
     ...maps.map((kind) => [kind, MAP_NAMES[kind.slice(4)] ?? kind.slice(4)]),
   ];
   const controls = toolbar(
-    maps.length > 0 && menu("Error map", choices, look.map, change("map")),
+    maps.length > 0 && menu("Error map", choices, shown(), change("map")),
     own.output && inputs.mask && checkbox("Mask outline", look.outline, change("outline")),
   );
   return el("div.stage", view, controls);

@@ -2,8 +2,14 @@
 
 const MAP_NAMES = {
   preservation: "changes outside the mask",
-  structure: "depth",
+  structure: "shape",
   harmony: "lighting",
+  surface_coverage: "left unchanged",
+  fidelity: "unlike the reference",
+  label_match: "unlike the label",
+  perspective: "no perspective",
+  cleanliness: "painted in",
+  framing: "lost from view",
 };
 // Yellow to magenta, ever more opaque: told apart by lightness and cover, not by hue alone.
 const MAP_COLOURS = [
