@@ -1,4 +1,6 @@
-"""Does each material score see its fault? `python -m benchmarks.material_faults SUITE VALID`.
+"""Does each score of material@1 see its fault?
+
+`python -m benchmarks.material_faults SUITE VALID`.
 
 SUITE has `outputs/<system>/` folders named for their faults, as the demo and the renderer's
 suites do. VALID names the system that is right by construction.
@@ -33,7 +35,9 @@ def detection_rates(scores: pd.DataFrame, valid: str) -> dict[str, float]:
 
 def main() -> None:
     suite, valid = Path(sys.argv[1]), sys.argv[2]
-    run = editgauge.score(suite, sorted((suite / "outputs").iterdir()), progress=True)
+    run = editgauge.score(
+        suite, sorted((suite / "outputs").iterdir()), protocol="material@1", progress=True
+    )
     columns = ["correctness", "preservation", "structure", "harmony", "overall", "gate", "gated"]
     means = run.scores.groupby("system")[columns].mean()
     print(means.sort_values("gated", ascending=False).round(3).to_string(), end="\n\n")

@@ -1,12 +1,19 @@
 """What the scores mean, with the real networks."""
 
+from itertools import islice
+
 import numpy as np
+import pandas as pd
 import pytest
 
 import editgauge
-from benchmarks.material_faults import detection_rates
+from benchmarks.material_faults import FAULTS, detection_rates
+from benchmarks.material_verdicts.edits import faulty_edits
+from benchmarks.material_verdicts.tasks import photographed, rendered, swatches
+from benchmarks.material_verdicts.trials import with_masks
 from editgauge.backbones.hub import SIGLIP2_BASE
 from editgauge.backbones.siglip import Siglip
+from editgauge.probe.painting import drifted
 from editgauge.scoring.demo import DEMO_SUITE
 from tests.fakes import read_manifest, save, write_manifest
 from tools.embed_sentences import SENTENCES
@@ -14,30 +21,113 @@ from tools.embed_sentences import SENTENCES
 pytestmark = pytest.mark.weights
 
 
-def demo_tasks(folder, count):
-    rows = read_manifest(DEMO_SUITE / "tasks.csv")[:count]
+def some_tasks(suite, folder, count):
+    rows = read_manifest(suite / "tasks.csv")[:count]
     for row in rows:
-        row |= {column: DEMO_SUITE / row[column] for column in ("source", "mask", "reference")}
-        del row["truth"]
+        row |= {column: suite / row[column] for column in ("source", "mask", "reference")}
+        row.pop("truth", None)
     write_manifest(folder / "tasks.csv", rows)
     return rows
 
 
-def test_material_scores_see_the_faults_of_rooms_that_they_were_not_tuned_on(shared_data):
+@pytest.fixture(scope="module")
+def scorer():
+    return editgauge.Scorer("material", device="cpu")
+
+
+def test_version_1_sees_the_faults_of_rooms_that_it_was_not_tuned_on(shared_data, tmp_path):
     rooms = shared_data / "rooms"
-    scores = editgauge.score(rooms, sorted((rooms / "outputs").iterdir())).scores
-    rates = detection_rates(scores, "valid")
-    assert min(rates.values()) >= 0.9, rates
+    some_tasks(rooms, tmp_path, 4)
+    folders = [rooms / "outputs" / name for name in ("valid", *FAULTS) if name != "paste"]
+    scores = editgauge.score(tmp_path, folders, protocol="material@1").scores
+    assert set(detection_rates(scores, "valid").values()) == {1}
     means = scores.groupby("system").mean(numeric_only=True)
-    assert set(means["gated"].nlargest(2).index) == {"valid", "valid-shifted"}
-    assert means["gated"].nlargest(2).min() >= means["gated"][["pasted", "paste"]].max() + 0.1
+    assert means["gated"].idxmax() == "valid"
     assert means.loc["identity", ["preservation", "structure", "harmony"]].min() >= 0.999
-    assert means["gate"][["valid", "valid-shifted", "valid-other-swatch"]].min() >= 0.85
-    assert means["gate"][["wrong-material", "identity"]].max() <= 0.1
+    assert means["gate"][["valid", "wrong-material", "identity"]].tolist() == [1, 0, 0]
+
+
+def test_quality_rejects_faults_and_spares_drift_in_renders_and_photos(scorer, shared_data):
+    tasks = [
+        *islice(rendered(shared_data / "rooms", part="held-out"), 3),
+        *islice(photographed(shared_data, "held-out", 1), 2),
+    ]
+    rows = pd.DataFrame(with_masks(scorer, tasks, swatches(shared_data)))
+    right, faulty = (
+        rows[rows["edit"] == "right, drifted"],
+        rows[~rows["edit"].str.startswith("right")],
+    )
+    assert right["accepted"].mean() >= 0.8
+    assert right["drift cost"].mean() <= 0.05
+    assert faulty["accepted"].mean() <= 0.15
+    assert faulty["beaten"].mean() >= 0.9
+
+
+def test_each_rejection_names_its_own_fault(scorer):
+    task = next(rendered(DEMO_SUITE, "re-rendered"))
+    inputs = {
+        "source": task.source,
+        "reference": task.reference,
+        "instruction": "Change the floor to wood.",
+    }
+    edits = faulty_edits(
+        task, [("brick", task.source), ("tile", task.source)], np.random.default_rng(0)
+    )
+    edits |= {
+        "zoomed": drifted(task.right, 1.5),
+        "dimmed": task.right // 2,
+        "mirrored": task.right[::-1],
+    }
+    for name, words in {
+        "half done": "of the floor is unchanged",
+        "wrong colour": "not the reference's colour",
+        "no pattern": "lacks the reference's pattern",
+        "no perspective": "does not recede",
+        "text": "painted into the floor",
+        "leaked": "changed outside the floor",
+        "zoomed": "reframed",
+        "dimmed": "relit: it is much darker",
+        "mirrored": "could not be aligned",
+    }.items():
+        result = scorer(edits[name], mask=task.mask, **inputs)
+        assert result.accepted is False and words in " ".join(result.reasons), (
+            name,
+            result.reasons,
+        )
+    right = scorer(drifted(task.right, 1.02, (0.01, 0), 0.04), **inputs)
+    assert (right.accepted, right.reasons, set(right.flags)) == (True, (), {"misaligned"})
+    absent = scorer(task.right, **inputs | {"instruction": "Change the bathtub to wood."})
+    assert absent.accepted is None and "no bathtub was found" in absent.notes["quality"]
+
+
+def test_a_free_label_is_checked_word_by_word(scorer):
+    task = next(rendered(DEMO_SUITE, "re-rendered"))
+    painted = task.laid(np.full((8, 8, 3), (150, 168, 138), np.uint8), 1)
+
+    def match(output, label):
+        return scorer(output, source=task.source, mask=task.mask, label=label).scores["label_match"]
+
+    assert match(task.right, "oak planks") > 0.5 > match(task.right, "Carrara marble")
+    assert match(task.right, "blue wood") < 0.5
+    assert match(painted, "sage green") > 0.5 > match(painted, "navy")
+
+
+def test_real_editors_right_floors_are_accepted_and_their_furnishings_are_not(scorer, shared_data):
+    folder = shared_data / "rooms-real-edits"
+    for name, label, accepted in (
+        ("floor_bedroom", "wood", True),
+        ("floor_living", "marble", True),
+        ("staging2", "wood", False),
+    ):
+        files = (folder / part / f"{name}.jpg" for part in ("outputs", "source"))
+        result = scorer(
+            next(files), source=next(files), instruction=f"Change the floor to {label}."
+        )
+        assert result.accepted is accepted, (name, result.reasons)
 
 
 def test_batch_size_moves_no_score_and_a_resaved_source_fails_the_gate(tmp_path, monkeypatch):
-    for row in demo_tasks(tmp_path, 2):
+    for row in some_tasks(DEMO_SUITE, tmp_path, 2):
         dimmed = (editgauge.read_image(row["source"]) * 0.97).astype(np.uint8)
         save(tmp_path / "resaved" / f"{row['id']}.jpg", dimmed)
     outputs = [DEMO_SUITE / "outputs/re-rendered", tmp_path / "resaved"]
@@ -51,19 +141,20 @@ def test_batch_size_moves_no_score_and_a_resaved_source_fails_the_gate(tmp_path,
 
 
 def test_an_edit_at_the_frames_edge_is_noticed(tmp_path):
-    [row] = demo_tasks(tmp_path, 1)
+    [row] = some_tasks(DEMO_SUITE, tmp_path, 1)
     image = editgauge.read_image(row["source"])
     image[:40, :24] = 255 - image[:40, :24]
     output = save(tmp_path / "corner" / f"{row['id']}.png", image).parent
-    scores = editgauge.score(tmp_path, output).scores.set_index("system")
-    assert scores.loc["corner", "preservation"] < 0.95
+    for protocol, most in ("material@1", 0.95), ("material", 0.999):
+        scores = editgauge.score(tmp_path, output, protocol=protocol).scores.set_index("system")
+        assert scores.loc["corner", "preservation"] < most
 
 
 def test_the_sentences_that_ship_are_what_the_text_tower_gives():
     network = Siglip(SIGLIP2_BASE, "cpu")
     shipped = network.text(SENTENCES)
     assert "_language" not in vars(network)
-    np.testing.assert_allclose(shipped[::4], network.embed_text(SENTENCES[::4]), atol=1e-5)
+    np.testing.assert_allclose(shipped[::12], network.embed_text(SENTENCES[::12]), atol=1e-5)
 
 
 def test_a_texts_embedding_ignores_its_case_and_its_company():

@@ -131,6 +131,21 @@ def test_a_released_protocol_gives_its_scores_and_its_run_takes_another_system(e
     pd.testing.assert_frame_equal(again.reset_index(drop=True), released.scores, atol=1e-5, rtol=0)
 
 
+def test_a_released_lock_holds_a_bare_name_to_version_1(expected, backbone, caplog):
+    frozen = editgauge.score("suite", OUTPUTS, protocol="material")
+    assert (frozen.info.protocol["version"], frozen.info.primary) == (1, "gated")
+    assert "frozen under material@1" in caplog.text
+
+
+@pytest.mark.weights
+def test_a_fresh_candidate_is_compared_with_a_released_baseline(expected):
+    suite, (system, *_) = Path("scored/material"), make_runs.SYSTEMS
+    fresh = editgauge.score(suite, {"new": suite / "outputs" / system}, device="cpu")
+    found = editgauge.compare(fresh, system, "new", baseline_run=suite / "run")
+    assert (fresh.info.primary, found.rows[0].metric) == ("quality", "gated")
+    assert found.rows[0].difference == pytest.approx(0, abs=1e-5)
+
+
 def test_a_judges_answers_count_and_are_not_asked_again(expected):
     shutil.move("judges", "study")
     done = editgauge.judge_study(

@@ -108,7 +108,7 @@ def test_a_score_that_cannot_be_had_comes_with_its_reason():
 def test_a_batch_equals_its_edits_and_shares_their_work(backbone):
     outputs = [edit(seed) for seed in range(1, 5)]
     together = editgauge.Scorer("material").batch(torch.stack([*map(tensor, outputs)]), **TASK)
-    assert backbone.seen["depth"] == len(outputs) + 1
+    assert backbone.seen["tokens"] == len(outputs) + 1
     for output, found in zip(outputs, together, strict=True):
         alone = editgauge.Scorer("material")(output, **TASK)
         assert found.scores == pytest.approx(alone.scores, abs=1e-5)

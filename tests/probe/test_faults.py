@@ -6,15 +6,25 @@ import pytest
 
 from editgauge.images.colour import to_lab
 from editgauge.images.regions import dilate
+from editgauge.metrics.scene import Scene
 from editgauge.probe.edits import Change, Recipe
 from editgauge.probe.faults import FAULTS, STRENGTHS
 from editgauge.probe.sampling import draw_sample, find_rival
 from editgauge.probe.subject import Subject
+from editgauge.scoring.demo import DEMO_SUITE
+from editgauge.suites.loading import load_suite
 from editgauge.suites.model import Suite, Task
 from tests.drawn_people import HAND, LOOSE, SIZE, TOP, person, pose_file, scene_of
 from tests.fakes import picture, save
 
 WITHIN_MASK = {"flat paste", "blur", "relighting", "hue shift", "wrong target", "flattened"}
+WITHIN_MASK |= {
+    "half done",
+    "wrong colour",
+    "pattern lost",
+    *(f for f in FAULTS if "painted in" in f),
+}
+OF_SWATCHES = ("pattern enlarged", "no perspective")
 
 
 def edits_of(subject, faults=FAULTS):
@@ -35,7 +45,7 @@ def planted(tmp_path_factory):
     return to_lab(subject.good), edits_of(subject)
 
 
-@pytest.mark.parametrize("name", FAULTS)
+@pytest.mark.parametrize("name", [name for name in FAULTS if name not in OF_SWATCHES])
 def test_each_fault_grows_with_its_strength_and_stays_where_it_belongs(planted, name):
     good, edits = planted
     images = [edits[Change("fault", name, level)].image for level in STRENGTHS]
@@ -47,6 +57,18 @@ def test_each_fault_grows_with_its_strength_and_stays_where_it_belongs(planted, 
         assert changes[2][~LOOSE].any()
 
 
+@pytest.mark.parametrize("name", OF_SWATCHES)
+def test_a_swatchs_faults_are_planted_on_a_floor_and_never_on_a_garment(planted, name):
+    assert planted[1][Change("fault", name, "severe")].reason
+    floor = Scene(load_suite(DEMO_SUITE).tasks[0])
+    subject = Subject(floor, None, None, worn=False)
+    changed = (
+        edits_of(subject, [name])[Change("fault", name, "severe")].image != subject.good
+    ).any(axis=2)
+    assert changed[floor.mask].mean() > 0.9
+    assert not changed[~dilate(floor.mask, 5)].any()
+
+
 def test_a_hand_is_found_by_keypoints_and_takes_the_garments_colour(tmp_path):
     subject = dressed(tmp_path, keypoints=pose_file(tmp_path / "pose.json"))
     image = edits_of(subject, ["hand painted over"])[Change("fault", "hand painted over", "severe")]
@@ -54,9 +76,10 @@ def test_a_hand_is_found_by_keypoints_and_takes_the_garments_colour(tmp_path):
     assert blue > red + 100
 
 
-def test_the_stand_in_for_a_truth_changes_the_mask_and_spares_the_hand(tmp_path):
+@pytest.mark.parametrize("in_perspective", [False, True])
+def test_the_stand_in_for_a_truth_changes_the_mask_and_spares_the_hand(tmp_path, in_perspective):
     scene = scene_of(tmp_path, reference=picture(1), occluders=HAND)
-    subject = Subject(scene, None, None, worn=False)
+    subject = Subject(scene, None, None, False, in_perspective)
     changed = (subject.good != scene.source).any(axis=2)
     assert subject.basis == "composite"
     assert changed[LOOSE & ~HAND].mean() > 0.99

@@ -120,4 +120,4 @@ def test_a_study_goes_in_anonymised_and_models_run_again(tmp_path, backbone):
     assert "rater-001" in votes
     backbone.seen.clear()
     assert not editgauge.verify_bundle(tmp_path / "v1.zip", sample=2).mismatches
-    assert backbone.seen["depth"]
+    assert backbone.seen["tokens"]

@@ -18,16 +18,16 @@ pytestmark = pytest.mark.slow
 def test_the_batch_halves_until_it_fits_and_no_score_moves(tmp_path, backbone, monkeypatch):
     outputs = material_suite(tmp_path)
     whole = editgauge.score(tmp_path, outputs).scores
-    depth, tried = backbone.depth, []
+    tokens, tried = backbone.tokens, []
 
     def cramped(frames):
         tried.append(len(frames))
         if len(frames) > 1:
             raise torch.OutOfMemoryError("CUDA out of memory.")
-        return depth(frames)
+        return tokens(frames)
 
     monkeypatch.setenv("EDITGAUGE_CACHE", str(tmp_path / "empty"))
-    monkeypatch.setattr(backbone, "depth", cramped)
+    monkeypatch.setattr(backbone, "tokens", cramped)
     assert editgauge.score(tmp_path, outputs).scores.equals(whole)
     assert (max(tried), tried[-1]) == (2, 1)
 
@@ -36,7 +36,7 @@ def test_one_image_that_does_not_fit_is_one_clear_message(tmp_path, backbone, mo
     def full(frames):
         raise torch.OutOfMemoryError("CUDA out of memory.")
 
-    monkeypatch.setattr(backbone, "depth", full)
+    monkeypatch.setattr(backbone, "tokens", full)
     done = cli("score", tmp_path, *material_suite(tmp_path), "--out", tmp_path / "run")
     assert (done.status, "Free some memory" in done.err, "Traceback" in done.err) == (
         4,
@@ -46,13 +46,13 @@ def test_one_image_that_does_not_fit_is_one_clear_message(tmp_path, backbone, mo
 
 
 def test_half_precision_shares_no_cache_entry_and_no_comparison(tmp_path, backbone, monkeypatch):
-    outputs, depth, kinds = material_suite(tmp_path), backbone.depth, set()
+    outputs, tokens, kinds = material_suite(tmp_path), backbone.tokens, set()
 
     def noting(frames):
         kinds.add((torch.ones(1, 1) @ torch.ones(1, 1)).dtype)
-        return depth(frames)
+        return tokens(frames)
 
-    monkeypatch.setattr(backbone, "depth", noting)
+    monkeypatch.setattr(backbone, "tokens", noting)
     half = editgauge.score(tmp_path, outputs, half=True)
     cold = backbone.seen.copy()
     assert (kinds, half.info.protocol["precision"]) == ({torch.float16}, "half")
@@ -63,7 +63,7 @@ def test_half_precision_shares_no_cache_entry_and_no_comparison(tmp_path, backbo
 
 
 def test_the_next_chunk_is_decoded_while_a_network_runs(tmp_path, backbone, monkeypatch):
-    outputs, depth, read = material_suite(tmp_path, tasks=9), backbone.depth, loop.read_image
+    outputs, tokens, read = material_suite(tmp_path, tasks=9), backbone.tokens, loop.read_image
     running, overlapped = threading.Event(), threading.Event()
 
     def reading(file):
@@ -74,11 +74,11 @@ def test_the_next_chunk_is_decoded_while_a_network_runs(tmp_path, backbone, monk
     def waiting(frames):
         running.set()
         assert overlapped.wait(30)
-        return depth(frames)
+        return tokens(frames)
 
     monkeypatch.setattr(batching, "_MAX_WORKERS", 1)  # As on a GPU.
     monkeypatch.setattr(loop, "read_image", reading)
-    monkeypatch.setattr(backbone, "depth", waiting)
+    monkeypatch.setattr(backbone, "tokens", waiting)
     assert set(editgauge.score(tmp_path, outputs).scores["status"]) == {"ok"}
 
 
@@ -91,17 +91,17 @@ def two_cores():
 
 
 def test_a_slow_batch_does_not_hold_up_the_next_chunk(tmp_path, backbone, monkeypatch, two_cores):
-    outputs, depth = material_suite(tmp_path, tasks=9), backbone.depth
+    outputs, tokens = material_suite(tmp_path, tasks=9), backbone.tokens
     calls, overtaken = itertools.count(), threading.Event()
 
     def second_is_slow(frames):
         if next(calls) == 1:
             assert overtaken.wait(30)
-        elif backbone.seen["depth"] > 16:  # More than a chunk has.
+        elif backbone.seen["tokens"] > 16:  # More than a chunk has.
             overtaken.set()
-        return depth(frames)
+        return tokens(frames)
 
-    monkeypatch.setattr(backbone, "depth", second_is_slow)
+    monkeypatch.setattr(backbone, "tokens", second_is_slow)
     assert set(editgauge.score(tmp_path, outputs).scores["status"]) == {"ok"}
 
 

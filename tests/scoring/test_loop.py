@@ -26,7 +26,7 @@ def test_a_view_costs_one_pass_per_image_cold_and_none_warm(
     cold = editgauge.score(tmp_path, outputs)
     # Two systems, `paste` and the source. Only one view reads the reference, and outside the
     # mask `paste` is the source.
-    assert image_counts(backbone) == {"depth": 20, "region": 20, "texture": 25, "appearance": 15}
+    assert image_counts(backbone) == {"tokens": 20, "region": 20, "texture": 50, "appearance": 15}
 
     backbone.seen.clear()
     backbone.loads = 0
@@ -40,7 +40,7 @@ def test_adding_a_system_scores_only_that_system(tmp_path, backbone):
     editgauge.score(tmp_path, [a])
     backbone.seen.clear()
     editgauge.score(tmp_path, [a, b])
-    assert backbone.seen == {"depth": 4, "region": 4, "texture": 4, "appearance": 4}
+    assert backbone.seen == {"tokens": 4, "region": 4, "texture": 4, "appearance": 4}
 
 
 def test_batch_size_row_order_names_and_cache_state_change_no_score(
@@ -92,18 +92,19 @@ def test_a_cache_that_cannot_be_written_costs_only_a_warning(tmp_path, backbone,
 def test_an_interrupted_run_resumes(tmp_path, backbone, monkeypatch, cli):
     outputs = material_suite(tmp_path, tasks=8)
     command = ("score", tmp_path, *outputs, "--out", tmp_path / "run")
-    depth = backbone.depth
+    tokens = backbone.tokens
 
     def interrupt_second_chunk(frames):
-        if backbone.seen["depth"] >= 16:
+        if backbone.seen["tokens"] >= 16:
             raise KeyboardInterrupt
-        return depth(frames)
+        return tokens(frames)
 
     with monkeypatch.context() as patch:
-        patch.setattr(backbone, "depth", interrupt_second_chunk)
+        patch.setattr(backbone, "tokens", interrupt_second_chunk)
         assert cli(*command).status == 130
     assert cli(*command).status == 0
-    assert backbone.seen["depth"] == 8 * 4
+    # Tokens are too large to cache, so those of the chunk that was under way are made again.
+    assert 8 * 4 <= backbone.seen["tokens"] < 8 * 4 + 16
 
 
 def test_missing_and_unreadable_outputs_are_rows_that_count_against_their_system(
@@ -132,12 +133,12 @@ def test_a_score_that_cannot_be_computed_is_empty_with_its_reason(tmp_path, back
     run = editgauge.score(tmp_path, a)
     assert run.scores.query("system == 'a'")["gated"].isna().tolist() == [True, True, True, False]
     assert run.notes.query("system == 'a' and subject == 'gated'")["text"].tolist() == [
-        "the task has no mask",
+        "the task has no mask or instruction",
         "fewer than 64 pixels lie inside the mask",
         "fewer than 64 pixels lie outside the mask",
     ]
     empty = run.scores.drop(columns="status").isna().sum(axis=None)
-    assert empty == (~run.notes["subject"].str.startswith("flag:")).sum()
+    assert empty == (~run.notes["subject"].str.startswith(("flag:", "reason:"))).sum()
 
 
 def test_each_seed_has_its_rows(tmp_path):

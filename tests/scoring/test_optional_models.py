@@ -99,7 +99,7 @@ def test_material_paper_has_materials_columns_and_no_leak_from_the_mask(tmp_path
     inside = np.where(box_mask()[..., None], 255 - picture(0), picture(0))
     outputs = [a, save(tmp_path / "inside/000.png", inside).parent]
     paper, usual = (
-        editgauge.score(tmp_path, outputs, protocol=p) for p in ("material-paper", None)
+        editgauge.score(tmp_path, outputs, protocol=p) for p in ("material-paper", "material@1")
     )
     assert paper.info.columns == usual.info.columns
     preservation = paper.scores.set_index("system")["preservation"]

@@ -53,8 +53,8 @@ def test_the_protocol_is_never_guessed(tmp_path, cli):
     write_manifest(tmp_path / "tasks.csv", [row | {"label": "kimono"} for row in rows])
     result = cli("score", tmp_path, a, "--out", tmp_path / "run")
     assert result.status == 2
-    assert "These fit it: edit, pixels" in result.err
-    assert "material" not in result.err.partition("These fit it")[2]
+    assert "These fit it: edit, material, pixels" in result.err
+    assert "material-paper" not in result.err.partition("These fit it")[2]
 
 
 def test_a_suite_brings_its_own_labels(tmp_path, backbone):
@@ -63,8 +63,10 @@ def test_a_suite_brings_its_own_labels(tmp_path, backbone):
     rows = read_manifest(tmp_path / "tasks.csv")
     rows[1]["label"] = rows[3]["label"] = "glass"
     write_manifest(tmp_path / "tasks.csv", rows)
+    free = editgauge.score(tmp_path, a, protocol="material").notes.query("subject == 'flag:label'")
+    assert set(free["task"]) == {"001", "003"}
     with pytest.raises(editgauge.InputError) as error:
-        editgauge.score(tmp_path, a, protocol="material")
+        editgauge.score(tmp_path, a, protocol="material@1")
     assert [fault.partition(": ")[0] for fault in error.value.faults] == [
         "tasks.csv:3",
         "tasks.csv:5",

@@ -1,11 +1,13 @@
 import json
 
+import numpy as np
 import pytest
 from scipy.stats import kendalltau
 
 import editgauge
+from editgauge.images.regions import dilate
 from editgauge.sensitivity.tables import sensitivity_report
-from tests.fakes import material_suite, write_manifest
+from tests.fakes import box_mask, material_suite, picture, save, write_manifest
 from tests.synthetic_runs import make_run
 
 pytestmark = pytest.mark.slow
@@ -23,7 +25,7 @@ def means(run, column, tasks=None):
 
 def test_each_variation_equals_a_run_made_that_way(outputs, tmp_path, backbone, cli):
     (outputs[0] / "000.png").unlink()
-    protocol = 'extends = "material"\n[metrics.material]\nthreshold = 1e-9\n'
+    protocol = 'extends = "material@1"\n[metrics.material]\nthreshold = 1e-9\n'
     (tmp_path / "own.toml").write_text(protocol)
     (tmp_path / "wide.toml").write_text(f"{protocol}[metrics.preservation]\nband = 12")
     run = editgauge.score(tmp_path, outputs, protocol=tmp_path / "own.toml", out=tmp_path / "run")
@@ -51,6 +53,31 @@ def test_each_variation_equals_a_run_made_that_way(outputs, tmp_path, backbone, 
         assert ranking["means"] == pytest.approx(values.to_dict())
         assert ranking["tau"] == pytest.approx(kendalltau(means(run, "gated"), values).statistic)
         assert ranking["low"] <= ranking["tau"] <= ranking["high"]
+
+
+def test_quality_is_made_again_for_another_band_and_for_the_words_alone(
+    outputs, tmp_path, backbone
+):
+    save(
+        outputs[0] / "000.png", np.where(dilate(box_mask(), 11)[..., None], np.uint8(0), picture(0))
+    )
+    files = {
+        "wide": "[metrics.preservation]\nband = 12",
+        "words": 'quality = ["surface_coverage", "label_match", "preservation", "structure", '
+        '"harmony", "perspective", "cleanliness", "framing"]',
+    }
+    runs = {}
+    for name, text in files.items():
+        (tmp_path / f"{name}.toml").write_text(f'extends = "material"\n{text}')
+        runs[name] = editgauge.score(tmp_path, outputs, protocol=tmp_path / f"{name}.toml")
+    run = editgauge.score(tmp_path, outputs, out=tmp_path / "run")
+    found = editgauge.rank_sensitivity(run, bands=[12]).rankings
+    for name, other in (
+        ("a band of 12 pixels", "wide"),
+        ("by the words alone, without the reference", "words"),
+    ):
+        assert not means(runs[other], "quality").equals(means(run, "quality"))
+        assert found[name].means == pytest.approx(means(runs[other], "quality").to_dict())
 
 
 def test_what_cannot_be_tried_is_said(outputs, tmp_path, cli):

@@ -73,7 +73,14 @@ def test_a_suites_mask_matches_the_changed_pixels(tmp_path: Path) -> None:
         folder.name: np.abs(read(folder / f"{row['id']}.jpg") - source).max(-1) > 40
         for folder in (tmp_path / "outputs").iterdir()
     }
-    assert set(changed) == {"re-rendered", "wrong-material", "leaked", "reshaped", "relit"}
+    assert set(changed) == {
+        "re-rendered",
+        "whole-frame",
+        "wrong-material",
+        "leaked",
+        "reshaped",
+        "relit",
+    }
     outside = ~binary_dilation(mask, iterations=2)
     assert changed["re-rendered"][mask].mean() > 0.9
     # Bounced light tints the rest of the room a little.

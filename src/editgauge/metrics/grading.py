@@ -21,7 +21,8 @@ _SHARES = {
 
 def grade(fault: Amount, steepness: float = 4) -> Amount:
     """Return 1 / (1 + fault⁴), for a fault in units of the most that is tolerated."""
-    return 1 / (1 + ((fault + abs(fault)) / 2) ** steepness)
+    score: Amount = 1 / (1 + ((fault + abs(fault)) / 2) ** steepness)
+    return score
 
 
 def graded(column: str, score: float, reason: str, loss: Floats | None = None) -> Reading:

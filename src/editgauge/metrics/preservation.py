@@ -32,8 +32,7 @@ class OutsideOnly:
     band: int
 
     def __call__(self, scene: Scene, image: Image) -> Image:
-        outside = scene.outside(self.band).view(np.uint8)
-        return frame_pixels(np.asarray(cv2.copyTo(image, outside, scene.source.copy()), np.uint8))
+        return frame_pixels(_outside_only(scene, image, self.band))
 
 
 class Preservation(Metric):
@@ -101,7 +100,9 @@ class PreservationV2(AlignedMetric, Preservation):
 
     def measure(self, case: Case, features: Features) -> Reading:
         scene = case.scene
-        shift = _log_colours(case.output) - scene.once(_source_colours)
+        shift = _log_colours(_outside_only(scene, case.output, self.band)) - scene.once(
+            _source_colours
+        )
         lightness = shift.mean(axis=-1)
         tint = np.linalg.norm(shift - lightness[..., None], axis=-1)
         distance = _cosine_distance(features["source"], features["output"]) / self.scale
@@ -111,6 +112,11 @@ class PreservationV2(AlignedMetric, Preservation):
         share = float(loss.mean())
         reason = f"{share_in_words(share)} of the picture changed outside the {surface_name(scene)}"
         return graded("preservation", grade(share / self.tolerance, 2.5), reason, loss)
+
+
+def _outside_only(scene: Scene, image: Image, band: int) -> Image:
+    outside = scene.outside(band).view(np.uint8)
+    return np.asarray(cv2.copyTo(image, outside, scene.source.copy()), np.uint8)
 
 
 def _source_colours(scene: Scene) -> Floats:

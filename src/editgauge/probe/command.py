@@ -178,6 +178,7 @@ def _subjects(
 ) -> Iterator[Subject]:
     suite = plan.suite
     worn = any(isinstance(metric, GarmentMatch) for metric in plan.protocol.metrics.values())
+    in_perspective = "perspective" in plan.protocol.metrics
     for task in sample:
         good_file = file_for(goods, task.id) if goods else None
-        yield Subject(Scene(task), good_file, find_rival(suite, task, seed), worn)
+        yield Subject(Scene(task), good_file, find_rival(suite, task, seed), worn, in_perspective)

@@ -19,8 +19,8 @@ from editgauge.probe import painting, surface_faults
 from editgauge.probe.painting import blend, paint
 from editgauge.probe.subject import NotApplicable, Subject
 
-FAULTS_VERSION = 2
-"""Raised by any change to the pictures that are made."""
+FAULTS_VERSION = 1
+"""Raised by any change to the pictures that a fault makes."""
 
 STRENGTHS = ("slight", "clear", "severe")
 

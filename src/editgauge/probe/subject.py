@@ -47,12 +47,14 @@ class Subject:
         good_file: The user's own good output, if they named a folder of them.
         rival: A task that asks for something else, if the suite has one.
         worn: The edit is a garment, which fills only a part of its mask.
+        in_perspective: The protocol sees a flat texture, so a stand-in must not be one.
     """
 
     scene: Scene
     good_file: Path | None
     rival: Task | None
     worn: bool
+    in_perspective: bool = False
 
     @property
     def basis(self) -> Basis:
@@ -79,7 +81,7 @@ class Subject:
             return scene.truth
         if self.basis == "source" or not scene.mask.any():
             return scene.source
-        if not self.worn:
+        if self.in_perspective and not self.worn:
             return self.survey.lay(Tile(scene.reference, _SWATCH_METRES))
         region = self._surface_in(scene.source)
         lit = self.lit_like(self.spread(scene.reference, region), scene.source, region)

@@ -55,11 +55,9 @@ def rank_sensitivity(
     accepted = None if audit is None else _accepted(Path(audit), run)
     found: _Values = {}
     skipped = []
-    if primary == "gated":
+    if primary in ("gated", QUALITY.name) and "gated" in scores:
         found["overall, without the gate"] = scores["overall"]
     if primary == QUALITY.name:
-        if "gated" in scores and scores["gated"].notna().any():
-            found["gated, as version 1 ranks"] = scores["gated"]
         if "fidelity" in scores:
             found["by the words alone, without the reference"] = _quality(run, scores, blind=True)
     elif "family" in scores and scores["family"].notna().any():

@@ -29,7 +29,7 @@ class Lock(Frozen):
     """The content of a `.lock` file.
 
     Attributes:
-        digest: Covers `tasks` and `files`. Quote it to say which suite was used.
+        digest: Covers all but `name` and `slices`. Quote it to say which suite was used.
         slices: The number of tasks in each slice of each axis.
         files: The SHA-256 of each file, by its path from the lock's folder.
         tasks: By id, each column's text, or the SHA-256 of the file that it names.
@@ -54,13 +54,14 @@ def lock_path(suite: Suite, pairs: Pairs | None) -> Path:
 def make_lock(suite: Suite, sliced: Suite) -> Lock:
     """Describe a suite as it was loaded. `sliced` is the same suite with its derived axes."""
     files, tasks = _files(suite), {task.id: _cells(task) for task in suite.tasks}
+    versions = dict(NEWEST_VERSIONS if suite.frozen_at is None else suite.frozen_at)
     return Lock(
         name=suite.name,
-        digest=digest_data(files, tasks),
+        digest=_digest(files, tasks, versions),
         slices={axis: slice_counts(sliced, axis) for axis in sliced.axes},
         files=files,
         tasks=tasks,
-        protocol_versions=dict(NEWEST_VERSIONS if suite.frozen_at is None else suite.frozen_at),
+        protocol_versions=versions,
     )
 
 
@@ -68,7 +69,7 @@ def read_lock(path: Path) -> Lock:
     """Read a lock, refusing one that was edited."""
     fix = "Restore it, or run `editgauge freeze --overwrite` to freeze the suite as it is now."
     lock = parse_stored(Lock, path.read_bytes(), path, newest=LOCK_FORMAT, fix=fix)
-    if lock.digest != digest_data(lock.files, lock.tasks):
+    if lock.digest != _digest(lock.files, lock.tasks, lock.protocol_versions):
         raise InputError(f"{path}: does not match its own digest. {fix}")
     return lock
 
@@ -91,6 +92,10 @@ def require_unchanged(suite: Suite, pairs: Pairs | None) -> Suite:
             "`editgauge freeze --overwrite` there: its scores are then those of another suite.",
         )
     return replace(suite, frozen_at=lock.protocol_versions)
+
+
+def _digest(files: object, tasks: object, versions: Mapping[str, int]) -> str:
+    return digest_data(files, tasks, versions) if versions else digest_data(files, tasks)
 
 
 def _folder(suite: Suite) -> Path:

@@ -1,6 +1,7 @@
 """An output with its drift and its colour cast undone."""
 
 import math
+from typing import ClassVar
 
 import cv2
 import numpy as np
@@ -51,7 +52,7 @@ class AlignedCase(Case):
 class AlignedMetric(Metric):
     """A metric that is given an `AlignedCase`, and works on a region found from words too."""
 
-    requires = ("source", "mask or instruction")
+    requires: ClassVar[tuple[str, ...]] = ("source", "mask or instruction")
 
 
 def aligned(case: Case) -> AlignedCase:

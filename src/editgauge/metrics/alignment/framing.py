@@ -78,7 +78,7 @@ def _beyond(case: AlignedCase, drift: Matrix) -> tuple[float, float]:
     """Return the share of the output beyond the source, and the share there that is no bar."""
     size = np.array(case.scene.size[::-1])
     cells = (np.indices((_GRID, _GRID))[::-1].reshape(2, -1).T + 0.5) / _GRID * size - 0.5
-    places = apply(np.linalg.inv(drift), cells)
+    places = apply(np.linalg.inv(drift).astype(np.float64), cells)
     beyond = ((places < -0.5) | (places > size - 0.5)).any(axis=1)
     if not beyond.any():
         return 0.0, 0.0

@@ -56,6 +56,8 @@ def _compare(case: Case) -> Change:
     noticed = np.clip(0.3 * np.quantile(distance[inside], 0.8), least, 3 * least)
     left = inside & (distance < noticed) & _same_detail(colours, new_colours, inside, redrawn)
     left &= dilate(erode(left | ~inside, _THINNEST) & left, _THINNEST + _WINDOW)
+    # The window has eaten into what was left, wherever that borders on a large change.
+    left |= inside & dilate(left, 3 * _WINDOW) & (squares < noticed**2)
     applied = inside & ~dilate(left, _WINDOW)
     if applied.sum() < 0.1 * inside.sum():
         return Change(before, after, inside, left, inside)

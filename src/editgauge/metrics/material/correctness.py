@@ -1,7 +1,7 @@
 """Correctness of a material edit, and the gate."""
 
 from collections.abc import Mapping
-from typing import Annotated, Self
+from typing import Annotated, ClassVar, Self
 
 import numpy as np
 from pydantic import Field
@@ -49,7 +49,7 @@ class Material(Metric):
         least_difference: or else if its mean CIELAB distance from the source's is this large.
     """
 
-    columns = (
+    columns: ClassVar[tuple[Column, ...]] = (
         Column(name="correctness", description="The region shows the material that was asked for"),
         Column(
             name="gate", description="1 where the named family was applied", all_or_nothing=True

@@ -86,7 +86,7 @@ class Fidelity(AlignedMetric):
             (text for text, fault in faults.items() if fault >= 1),
             max(faults, key=faults.__getitem__),
         )
-        return graded("fidelity", score, reason, (1 - score) * change_of(case).applied)
+        return graded("fidelity", score, reason, np.where(change_of(case).applied, 1 - score, 0))
 
     def _colour(self, case: Case) -> Mismatch:
         change = change_of(case)

@@ -99,6 +99,8 @@ class MaterialV2(AlignedMetric, Material):
         if wanted.pattern:
             checks[f"has no {wanted.pattern} pattern"] = _pattern_score(wanted.pattern, features)
         reading, score = self.conclude(case, features, chances), float(np.prod([*checks.values()]))
+        if len(self._families(wanted)) > len(classifier.complete_families(self.families)):
+            reading.notes["flag:label"] = "ask for no known material, so words alone judge them"
         reason = f"the {name} {min(checks, key=checks.__getitem__)}"
         reading.update(graded("label_match", score, reason, (1 - score) * change_of(case).applied))
         return reading

@@ -25,7 +25,7 @@ def leaderboard_frame(summary: Summary) -> pd.DataFrame:
 
 def flat_means(summary: Summary) -> dict[str, float]:
     """See `Run.flat`."""
-    means = {}
+    means: dict[str, float | None] = {}
     for system in summary.systems:
         parts = {"": system.scores}
         for axis, slices in system.slices.items():

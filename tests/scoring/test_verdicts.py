@@ -1,0 +1,184 @@
+"""Quality, reasons, regions from words and the two versions, through the public functions."""
+
+import math
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import editgauge
+from editgauge.cache.store import Cache
+from editgauge.metrics.base import Reading
+from editgauge.metrics.region import naming
+from editgauge.protocols.files import load_protocol
+from editgauge.protocols.verdict import Verdict, combine, reasons
+from editgauge.protocols.versions import BUILT_IN, VERSIONED
+from editgauge.runs.gallery import PictureKey
+from editgauge.scoring.rescoring import rescore
+from editgauge.suites.loading import load_suite
+from editgauge.suites.outputs import load_systems
+from tests.fakes import box_mask, material_suite, picture, read_manifest, write_manifest
+
+
+def decide(scores, saw_reference=True):
+    reading = Reading(dict(scores), {f"reason:{name}": f"bad {name}" for name in scores})
+    reading.notes |= {name: f"no {name}" for name in "abc" if name not in scores}
+    Verdict(("a", "b or c"), 0.5, ["b"]).add_to(reading, saw_reference)
+    return reading
+
+
+def test_the_weakest_dimension_rules_and_every_one_counts():
+    assert combine([0.5, 1, 1]) == pytest.approx(0.5)
+    assert combine([math.exp(-3), math.exp(-4)]) == pytest.approx(math.exp(-5))
+    assert combine([0.95] * 8) > 0.85
+    assert 0 < combine([0, 0.2]) < combine([0, 0.9]) < 0.01
+
+
+def test_only_a_rejection_has_reasons_and_the_gravest_is_first():
+    assert reasons(decide({"a": 0.8, "b": 0.9})) == []
+    assert reasons(decide({"a": 0.4, "b": 0.1})) == ["bad b", "bad a"]
+    assert reasons(decide({"a": 0.6, "b": 0.1})) == ["bad b"]
+    assert reasons(decide({"a": 0.6, "b": 0.55})) == ["bad b", "bad a"]
+
+
+def test_the_reference_counts_only_against_who_saw_it_and_nothing_is_made_up():
+    scores = {"a": 1, "b": 0.1, "c": 0.9}
+    assert decide(scores).scores["accepted"] == 0
+    assert decide(scores, saw_reference=False).scores["quality"] == pytest.approx(0.9)
+    unknown = decide({"a": 1, "b": 0.1}, saw_reference=False)
+    assert "quality" not in unknown.scores and unknown.notes["accepted"] == "no c"
+
+
+def test_a_system_on_track_b_is_judged_by_the_words(tmp_path, backbone):
+    a, _ = material_suite(tmp_path, tasks=1)
+    suite = load_suite(tmp_path)
+    systems = [replace(load_systems({track: a}, suite)[0], track=track) for track in "BC"]
+    rows = rescore(suite, systems, load_protocol("material"), cache=Cache()).droplevel([0, 2])
+    shared = ["surface_coverage", "preservation", "structure", "harmony", "perspective"]
+    for track, judge in ("B", "label_match"), ("C", "fidelity"):
+        parts = rows.loc[track, [*shared, "cleanliness", "framing", judge]]
+        assert rows.loc[track, "quality"] == pytest.approx(combine(parts))
+    assert rows["quality"].nunique() == 2
+
+
+@pytest.mark.parametrize("share", [0, 0.33, 1])
+def test_coverage_measures_what_was_left(backbone, share):
+    source, mask = np.full((240, 320, 3), 150, np.uint8), box_mask(240, 320)
+    output = np.where(mask[..., None], np.uint8([120, 70, 30]), source)
+    output[:, : 80 + round(160 * share)] = 150
+    result = editgauge.Scorer("material")(output, source=source, mask=mask, label="wood")
+    assert result.scores["surface_coverage"] == pytest.approx(
+        1 / (1 + (share / 0.12) ** 3), abs=0.02
+    )
+    said = {0.33: "about a third", 1: "all"}
+    assert not share or f"{said[share]} of the surface is unchanged" in result.reasons
+
+
+def test_a_missing_output_is_not_accepted_and_reasons_reach_the_reports(tmp_path, backbone):
+    a, _ = material_suite(tmp_path)
+    (a / "000.png").unlink()
+    run = editgauge.score(tmp_path, {"a": a, "lazy": tmp_path / "source"}, out=tmp_path / "run")
+    assert run.scores.query("status == 'missing'")[["quality", "accepted"]].values.tolist() == [
+        [0, 0]
+    ]
+    assert run.leaderboard().loc["lazy", "accepted"] == 0
+    assert "all of the surface is unchanged" in (tmp_path / "run/report.html").read_text()
+    assert "Why outputs were rejected" in editgauge.render(tmp_path / "run", "md")
+
+
+@pytest.fixture
+def worded(tmp_path, backbone, monkeypatch):
+    """A suite without masks, whose floor is the lower half and which has no sofa."""
+
+    def log_odds(target, things, words, crops, tokens, kinds):
+        lower = np.indices(tokens.shape[:2])[0] >= len(tokens) / 2
+        return np.where(lower & (target == "floor"), 20, -20).astype(np.float32)
+
+    monkeypatch.setattr(naming, "log_odds", log_odds)
+    outputs = material_suite(tmp_path, tasks=3)
+    words = ["Change the floor to oak.", "Change the sofa to leather.", "Make it nicer."]
+    rows = zip(read_manifest(tmp_path / "tasks.csv"), words, strict=True)
+    write_manifest(
+        tmp_path / "tasks.csv", [row | {"mask": "", "instruction": w} for row, w in rows]
+    )
+    return outputs
+
+
+def test_a_region_is_found_once_shown_and_never_guessed(worded, tmp_path, backbone):
+    run = editgauge.score(tmp_path, worded[0])
+    assert run.scores.query("system == 'a'")["quality"].notna().tolist() == [True, False, False]
+    assert run.notes.query("system == 'a' and subject == 'quality'")["text"].tolist() == [
+        "no sofa was found in the source; give a mask",
+        "the task has no mask, and its instruction names no surface",
+    ]
+    assert [key for key in run.gallery.pictures if key.kind == "mask"] == [
+        PictureKey("000", "", 0, "mask")
+    ]
+    passes = backbone.seen["dense"]
+    assert editgauge.score(tmp_path, worded[1]).scores["quality"].notna().any()
+    assert backbone.seen["dense"] == passes == 2 * len(naming.CROPS)
+
+
+def test_what_an_output_changed_does_not_move_the_region(worded):
+    source, scorer = picture(0, 240, 320), editgauge.Scorer("material")
+    right, leaked = source.copy(), source.copy()
+    right[120:] = leaked[60:] = (120, 70, 30)
+    results = scorer.batch([right, leaked], source=source, instruction="Change the floor to oak.")
+    assert results[0].scores["preservation"] > 0.9 > 0.1 > results[1].scores["preservation"]
+
+
+def test_every_version_has_its_name():
+    for name, path in VERSIONED.items():
+        assert name == "{0.name}@{0.version}".format(load_protocol(path).rules)
+    assert {name.partition("@")[0] for name in VERSIONED} == set(BUILT_IN)
+    with pytest.raises(editgauge.InputError, match="There are material@1, material@2"):
+        load_protocol("material@3")
+
+
+@pytest.mark.parametrize(
+    ("text", "version"),
+    [
+        ('extends = "material"\n[metrics.harmony]\nsigma = 0.03', 2),
+        ('extends = "material"\n[metrics.harmony]\nversion = 1', 1),
+        ('extends = "material@1"', 1),
+        (editgauge.format_protocol("material@1"), 1),
+        (editgauge.format_protocol("material"), 2),
+    ],
+    ids=range(5),
+)
+def test_a_file_follows_a_bare_name_unless_it_names_versions(tmp_path, text, version):
+    (tmp_path / "mine.toml").write_text(text)
+    protocol = load_protocol(tmp_path / "mine.toml")
+    assert (protocol.metrics["harmony"].version, bool(protocol.rules.quality)) == (
+        version,
+        version == 2,
+    )
+
+
+def test_a_run_keeps_its_version_until_it_is_overwritten(tmp_path, backbone, caplog):
+    (a, b), out = material_suite(tmp_path), tmp_path / "run"
+    editgauge.score(tmp_path, a, protocol="material@1", out=out)
+    joined = editgauge.score(tmp_path, b, protocol="material", out=out)
+    assert (joined.info.primary, {"a", "b"} <= set(joined.scores["system"])) == ("gated", True)
+    assert "scored under material@1" in caplog.text
+    with pytest.raises(editgauge.InputError, match="another protocol"):
+        editgauge.score(tmp_path, b, protocol="material@2", out=out)
+    assert editgauge.score(tmp_path, b, out=out, overwrite=True).info.primary == "quality"
+
+
+def test_a_suite_frozen_now_is_held_to_version_2(tmp_path, backbone):
+    a, _ = material_suite(tmp_path)
+    editgauge.freeze_suite(tmp_path)
+    assert editgauge.score(tmp_path, a).info.primary == "quality"
+
+
+def test_a_candidate_is_scored_again_in_its_baselines_version(tmp_path, backbone):
+    a, b = material_suite(tmp_path)
+    kept = editgauge.score(tmp_path, [a, b], protocol="material@1")
+    fresh = editgauge.score(tmp_path, b, out=tmp_path / "fresh")
+    across = editgauge.compare(fresh, "a", "b", baseline_run=kept, metrics="overall")
+    assert across.rows == editgauge.compare(kept, "a", "b", metrics="overall").rows
+    shutil.rmtree(b)
+    with pytest.raises(editgauge.InputError, match=r"editgauge score .* --protocol material@1"):
+        editgauge.compare(fresh, "a", "b", baseline_run=kept)
