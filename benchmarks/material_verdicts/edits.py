@@ -44,6 +44,8 @@ def faulty_edits(task: Task, stock: Swatches, rng: Generator) -> dict[str, np.nd
         "text": painting.lettered(right, mask, "Oak 2041", side * rng.uniform(0.05, 0.1)),
         "object": painting.with_ball(right, mask, 0.055 * side, rng),
     }
+    line = painting.edge_band(painting.ramp(mask, rng) < 0.5, side / 200) * mask
+    edits["seam"] = painting.blend(right, painting.ink_for(right, mask), line)
     if task.surface == "floor":
         tile = round(side * rng.uniform(0.4, 0.9))
         upright = np.tile(resize_image(swatch, tile, tile), (4, 4, 1))[: len(mask), : mask.shape[1]]

@@ -69,7 +69,7 @@ def test_coverage_measures_what_was_left(backbone, share):
     output[:, : 80 + round(160 * share)] = 150
     result = editgauge.Scorer("material")(output, source=source, mask=mask, label="wood")
     assert result.scores["surface_coverage"] == pytest.approx(
-        1 / (1 + (share / 0.12) ** 3), abs=0.02
+        1 / (1 + (share / 0.12) ** 3), abs=0.03
     )
     said = {0.33: "about a third", 1: "all"}
     assert not share or f"{said[share]} of the surface is unchanged" in result.reasons

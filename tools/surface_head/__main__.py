@@ -1,12 +1,13 @@
 """Fit the surface head and write it into the package."""
 
 import argparse
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import torch
-from rich.progress import track
 from safetensors.torch import save_file
 
 from editgauge.backbones.dinov2 import Dinov2
@@ -16,37 +17,41 @@ from editgauge.metrics.material.surface_head import HEAD_FILE
 from tools.surface_head.fit import fit_head
 from tools.surface_head.samples import Sample, Stock, composed, rendered
 
+_SHARDS = 2
+_RENDERS, _COMPOSITES = 400, 320  # Frames in each shard.
+
 
 def patch_answers(sample: Sample) -> np.ndarray:
-    """Average each patch's answers. A third of a patch is enough to make it `foreign`."""
+    """Average each patch's answers. A part of it is enough for `foreign` and `seam`."""
     height, width, count = sample.answers.shape
     cells = sample.answers.reshape(height // PATCH, PATCH, width // PATCH, PATCH, count)
     known = (~np.isnan(cells)).mean(axis=(1, 3))
     means = np.where(known > 0.5, np.nan_to_num(cells).mean(axis=(1, 3)) / known.clip(0.5), np.nan)
-    means[..., -1] = (3 * means[..., -1]).clip(max=1)
+    means[..., -2:] = (means[..., -2:] * (3.5, 6)).clip(max=1)
     return means.reshape(-1, count)
+
+
+def draw_shard(seed: int, swatches: Path, photos: Path) -> tuple[np.ndarray, np.ndarray]:
+    """Return the tokens and the answers of the patches of some frames."""
+    torch.set_num_threads(1)
+    rng, network = np.random.default_rng(seed), Dinov2(DINOV2_SMALL, "cpu")
+    stock, tokens, answers = Stock(swatches, photos, rng), [], []
+    for sample in chain(rendered(_RENDERS, stock, rng), composed(_COMPOSITES, stock, rng)):
+        rows = patch_answers(sample)
+        used = ~np.isnan(rows).all(axis=1)
+        tokens.append(network.tokens([sample.frame]).reshape(len(rows), -1)[used])
+        answers.append(np.float32(rows[used]))
+    return np.concatenate(tokens), np.concatenate(answers)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tools.surface_head", description=__doc__)
     parser.add_argument("swatches", type=Path, help="ambientCG textures, in any folders")
     parser.add_argument("photos", type=Path, help="a folder of MagicBrush's JPEG images")
-    parser.add_argument("--renders", type=int, default=880)
-    parser.add_argument("--composites", type=int, default=520)
-    arguments = parser.parse_args()
-
-    rng, network = np.random.default_rng(0), Dinov2(DINOV2_SMALL, "cpu")
-    stock = Stock(arguments.swatches, arguments.photos, rng)
-    samples = chain(
-        rendered(arguments.renders, stock, rng), composed(arguments.composites, stock, rng)
-    )
-    tokens, answers = [], []
-    for sample in track(samples, "Drawing frames", arguments.renders + arguments.composites):
-        rows = torch.from_numpy(patch_answers(sample)).float()
-        used = ~rows.isnan().all(dim=1)
-        tokens.append(network.patch_tokens([sample.frame]).flatten(0, 2)[used].half())
-        answers.append(rows[used])
-    save_file(fit_head(torch.cat(tokens), torch.cat(answers)), HEAD_FILE)
+    draw = partial(draw_shard, **vars(parser.parse_args()))
+    with ProcessPoolExecutor(_SHARDS) as pool:
+        tokens, answers = map(np.concatenate, zip(*pool.map(draw, range(_SHARDS)), strict=True))
+    save_file(fit_head(torch.from_numpy(tokens), torch.from_numpy(answers)), HEAD_FILE)
 
 
 if __name__ == "__main__":

@@ -40,11 +40,11 @@ def _loss(logits: Tensor, answers: Tensor) -> Tensor:
         [
             -0.5 * answers[:, :kinds] * logits[:, :kinds].log_softmax(dim=1),
             functional.smooth_l1_loss(
-                logits[:, kinds:-2], answers[:, kinds:-2], reduction="none", beta=0.2
+                logits[:, kinds:-3], answers[:, kinds:-3], reduction="none", beta=0.2
             ),
             3
             * functional.binary_cross_entropy_with_logits(
-                logits[:, -2:], answers[:, -2:], reduction="none"
+                logits[:, -3:], answers[:, -3:], reduction="none"
             ),
         ],
         dim=1,

@@ -20,7 +20,7 @@ from tools.render.materials import LABELS, make_pattern, make_texture
 from tools.render.raster import View
 from tools.render.retexture import footprint, sample
 from tools.render.rooms import PLAUSIBLE, Room, decorate, lay_out
-from tools.surface_head.intrusions import Cutout, cut_from_photo, intrude
+from tools.surface_head.intrusions import Cutout, add_seam, cut_from_photo, intrude
 
 _QUALITY = Quality((336, 252), paths=0.25)
 _SURFACES = (*PLAUSIBLE, "side-walls", "rug")
@@ -30,7 +30,7 @@ _FRAMES_PER_ROOM = 8
 
 @dataclass(frozen=True)
 class Sample:
-    """A frame and, per pixel, the head's answers: `KINDS`, a normal, `flat` and `foreign`."""
+    """A frame and, per pixel, the head's answers: `KINDS`, a normal, `flat`, `foreign`, `seam`."""
 
     frame: np.ndarray
     answers: np.ndarray
@@ -80,9 +80,9 @@ def rendered(count: int, stock: Stock, rng: Generator) -> Iterator[Sample]:
                 if (mask := view.mask(name)).any() and rng.random() < 0.75:
                     slanted = np.abs(geometry[mask, len(KINDS) + 2]) < 0.6
                     laid = _lay(stock, mask, view.uv, widths, slanted, rng)
-                    paint[mask], answers[mask, -2] = laid
+                    paint[mask], answers[mask, -1] = laid
                     # A texture laid flat says that the surface faces the camera.
-                    answers[answers[..., -2] > 0, len(KINDS) : -2] = np.nan
+                    answers[answers[..., -1] > 0, len(KINDS) : -1] = np.nan
             surfaces = [view.mask(name)[::2, ::2] for name in _SURFACES]
             yield _finish(shrink(light * paint, _QUALITY), answers[::2, ::2], surfaces, stock, rng)
 
@@ -99,9 +99,9 @@ def composed(count: int, stock: Stock, rng: Generator) -> Iterator[Sample]:
         places /= np.maximum(rows - horizon, 10)[..., None]
         turn = cv2.getRotationMatrix2D((0, 0), rng.choice([0, rng.uniform(0, 90)]), 1)[:, :2]
         uv = np.float32(places @ turn)
-        answers = np.full((*mask.shape, len(KINDS) + 5), np.nan, np.float32)
+        answers = np.full((*mask.shape, len(KINDS) + 4), np.nan, np.float32)
         answers[mask, : len(KINDS)] = np.eye(len(KINDS))[KINDS.index("floor")]
-        colours, answers[mask, -2] = _lay(stock, mask, uv, footprint(uv), mask[mask], rng)
+        colours, answers[mask, -1] = _lay(stock, mask, uv, footprint(uv), mask[mask], rng)
         light = blur(luminance(photo), rng.uniform(6, 25)) + 0.05
         light = (light / light[mask].mean()) ** rng.uniform(0.2, 0.7)
         mirrored = cv2.remap(photo, columns, np.float32(2 * edge - rows), cv2.INTER_LINEAR)
@@ -118,7 +118,7 @@ def _geometry(room: Room, view: View) -> np.ndarray:
     axes = np.array([right, np.cross(right, ahead), ahead])
     normals = view.normal @ (axes / np.linalg.norm(axes, axis=1, keepdims=True)).T
     flat = np.zeros((*view.depth.shape, 1))
-    return np.float32(np.dstack([np.eye(len(KINDS))[kinds[view.surface]], normals, flat, flat]))
+    return np.float32(np.dstack([np.eye(len(KINDS))[kinds[view.surface]], normals, flat]))
 
 
 def _cutouts(view: View, light: np.ndarray) -> Iterator[Cutout]:
@@ -161,11 +161,15 @@ def _finish(
         np.float32(weather(light, rng.choice(["tile", "paint", "tile", "fabric"]), rng)),
         answers.copy(),
     )
-    answers[..., -1] = np.where(np.any(surfaces, axis=0), 0, np.nan)
-    for surface in surfaces:
-        for _ in range(rng.choice([0, 0, 1, 2]) * (surface.mean() > 0.04)):
+    clean = np.where(np.any(surfaces, axis=0), np.float32(0), np.nan)
+    foreign, seam = clean.copy(), clean.copy()
+    for surface in (surface for surface in surfaces if surface.mean() > 0.04):
+        if rng.random() < 0.35:
+            line, side = add_seam(light, surface, stock.texture(), rng)
+            answers[side, len(KINDS) :], seam[line] = np.nan, 1
+        for _ in range(rng.choice([0, 0, 1, 2])):
             marked = intrude(light, surface, stock.objects, rng)
-            answers[marked] = np.nan
-            answers[marked, -1] = 1
+            answers[marked], foreign[marked], seam[marked] = np.nan, 1, 0
+    answers = np.dstack([answers, foreign, seam])
     frame = photograph(light.clip(0) * 1.4, rng)
     return Sample(np.ascontiguousarray(frame), answers)

@@ -46,6 +46,13 @@ def preview(image: Image, height: int, width: int) -> Image:
     return np.asarray(cv2.resize(small, (width, height), interpolation=method), np.uint8)
 
 
+def reduce_to_area(image: Image, area: int) -> Image:
+    """Average an image down to at most about `area` pixels, for measures of broad colour."""
+    height, width = image.shape[:2]
+    size = size_for_area(height, width, min(area, height * width))
+    return np.asarray(cv2.resize(image, size[::-1], interpolation=cv2.INTER_AREA), np.uint8)
+
+
 def mask_coverage(mask: Mask, height: int, width: int) -> np.typing.NDArray[np.float32]:
     """Return the share of each cell of a `height`×`width` grid that the mask covers."""
     side = mask.shape[0] / height

@@ -12,7 +12,7 @@ from editgauge.core.column import Column
 from editgauge.core.types import Floats, Image
 from editgauge.images.colour import to_linear
 from editgauge.images.regions import blur
-from editgauge.images.resize import mask_coverage, size_for_area
+from editgauge.images.resize import mask_coverage, reduce_to_area
 from editgauge.metrics.alignment.aligned import AlignedMetric
 from editgauge.metrics.base import Case, Features, Metric, Need, Reading, error_map, require_region
 from editgauge.metrics.grading import grade, graded, share_in_words
@@ -20,6 +20,7 @@ from editgauge.metrics.region.words import surface_name
 from editgauge.metrics.scene import Scene
 
 _BOUNCED_LIGHT, _BOUNCED_TINT = 0.5, 0.3  # In the log of linear light.
+_LOOSER_FROM_WORDS = 1.3
 
 
 @dataclass(frozen=True)
@@ -86,13 +87,13 @@ class PreservationV2(AlignedMetric, Preservation):
 
     Attributes:
         scale: The distance of tokens from which a patch has changed.
-        tolerance: The share at which the score is ½.
+        tolerance: The share at which the score is ½. A strong change counts up to three times.
     """
 
     version = 2
 
     scale: float = Field(0.22, gt=0)
-    tolerance: float = Field(0.045, gt=0, lt=1)
+    tolerance: float = Field(0.065, gt=0, lt=1)
 
     def needs(self, scene: Scene) -> Mapping[str, Need]:
         view = SoftOutside(self.band)
@@ -109,9 +110,11 @@ class PreservationV2(AlignedMetric, Preservation):
         distance = np.asarray(cv2.resize(distance, lightness.shape[::-1]), np.float64)
         fault = np.maximum(distance, np.hypot(lightness / _BOUNCED_LIGHT, tint / _BOUNCED_TINT))
         loss = (1 - grade(fault, 6)) * (scene.once(_area_outside, self.band, fault.shape) > 0.99)
-        share = float(loss.mean())
+        # Another material weighs more than a tint that may have bounced there.
+        share, weight = float(loss.mean()), float(np.mean(loss * np.minimum(fault, 3)))
+        tolerance = self.tolerance * (1 if scene.task.mask else _LOOSER_FROM_WORDS)
         reason = f"{share_in_words(share)} of the picture changed outside the {surface_name(scene)}"
-        return graded("preservation", grade(share / self.tolerance, 2.5), reason, loss)
+        return graded("preservation", grade(weight / tolerance, 2.5), reason, loss)
 
 
 def _outside_only(scene: Scene, image: Image, band: int) -> Image:
@@ -124,9 +127,7 @@ def _source_colours(scene: Scene) -> Floats:
 
 
 def _log_colours(image: Image) -> Floats:
-    rows, columns = size_for_area(len(image), image.shape[1], min(128 * 96, image[..., 0].size))
-    small = np.asarray(cv2.resize(image, (columns, rows), interpolation=cv2.INTER_AREA), np.uint8)
-    return np.asarray(np.log(blur(to_linear(small), 0.7) + 0.02))
+    return np.asarray(np.log(blur(to_linear(reduce_to_area(image, 128 * 96)), 0.7) + 0.02))
 
 
 def _area_outside(scene: Scene, band: int, size: tuple[int, ...]) -> Floats:

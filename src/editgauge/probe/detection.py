@@ -8,6 +8,7 @@ from editgauge.core.column import Column
 from editgauge.core.record import nan_to_none
 from editgauge.core.types import Floats
 from editgauge.probe.edits import GOOD, Change
+from editgauge.probe.faults import DRIFT
 from editgauge.probe.results import Rate
 from editgauge.stats.frechet import frechet_distance
 
@@ -38,7 +39,7 @@ def score_rates(column: Column, scores: Scores) -> dict[Change, Rate]:
         for change, values in scores.items()
         if change != GOOD
     }
-    harmless = [loss for change, loss in losses.items() if change.kind == "harmless"]
+    harmless = [loss for change, loss in losses.items() if _is_noise(change)]
     noise = {task: _largest_move(loss.get(task, 0) for loss in harmless) for task in good}
     least = MIN_SHARE * _range(column, scores)
     return {
@@ -57,7 +58,7 @@ def frechet_rates(
     an image would meet its own spoiled copy, and any change at all would stand out.
     """
     good = outputs[GOOD]
-    harmless = [change for change in outputs if change.kind == "harmless"]
+    harmless = [change for change in outputs if _is_noise(change)]
     known: dict[tuple[Change, tuple[str, ...]], Floats] = {}
 
     def distances(change: Change, tasks: tuple[str, ...]) -> Floats:
@@ -77,6 +78,11 @@ def frechet_rates(
             loss, least = distances(change, tasks) - base, MIN_SHARE * float(np.median(base))
             rates[change] = _rate(change, len(tasks), loss.tolist(), noise.tolist(), least)
     return rates
+
+
+def _is_noise(change: Change) -> bool:
+    """Drift is left out, since only some editors add it, and it would hide all else from most."""
+    return change.kind == "harmless" and change.name != DRIFT
 
 
 def _rate(

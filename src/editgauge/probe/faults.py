@@ -23,6 +23,7 @@ FAULTS_VERSION = 1
 """Raised by any change to the pictures that a fault makes."""
 
 STRENGTHS = ("slight", "clear", "severe")
+DRIFT = "whole-frame drift"
 
 
 @dataclass(frozen=True)
@@ -182,5 +183,5 @@ FAULTS = {
 HARMLESS: dict[str, Callable[[Image], Image]] = {
     "re-encoded": _reencoded,
     "one-pixel shift": _shifted,
-    "whole-frame drift": _drifted,
+    DRIFT: _drifted,
 }

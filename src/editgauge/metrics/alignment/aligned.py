@@ -10,7 +10,7 @@ import scipy
 from editgauge.core.types import Floats, Image, Mask
 from editgauge.images.colour import from_linear, to_linear
 from editgauge.images.registration import Matrix, pull_back, scaling
-from editgauge.images.resize import mask_coverage, resize_image, size_for_area
+from editgauge.images.resize import mask_coverage, reduce_to_area, resize_image
 from editgauge.metrics.alignment.drift import find_drift
 from editgauge.metrics.base import Case, Metric
 from editgauge.metrics.scene import Scene
@@ -94,9 +94,7 @@ def _source_cells(scene: Scene) -> tuple[Floats, Mask]:
 
 
 def _cells(image: Image) -> Floats:
-    rows, columns = size_for_area(len(image), image.shape[1], min(_CELLS, image[..., 0].size))
-    small = cv2.resize(image, (columns, rows), interpolation=cv2.INTER_AREA)
-    return to_linear(np.asarray(small, np.uint8))
+    return to_linear(reduce_to_area(image, _CELLS))
 
 
 def _exposed(light: Floats) -> Mask:

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from editgauge.core.types import Floats, Image, Mask
 from editgauge.images.colour import to_lab, to_linear
 from editgauge.images.regions import BlurWithin, blur, blur_within, dilate, erode
-from editgauge.images.resize import mask_coverage, size_for_area
+from editgauge.images.resize import mask_coverage, reduce_to_area
 from editgauge.metrics.alignment.aligned import aligned
 from editgauge.metrics.base import Case
 from editgauge.metrics.scene import Scene
@@ -82,8 +81,5 @@ def _of_source(scene: Scene) -> tuple[Floats, Floats, Mask, Mask]:
 
 
 def _shrunk(image: Image) -> tuple[Floats, Floats]:
-    rows, columns = size_for_area(
-        len(image), image.shape[1], min(_WORKING_AREA, image[..., 0].size)
-    )
-    small = np.asarray(cv2.resize(image, (columns, rows), interpolation=cv2.INTER_AREA), np.uint8)
+    small = reduce_to_area(image, _WORKING_AREA)
     return to_linear(small), blur(to_lab(small), 0.7)

@@ -1,14 +1,18 @@
 """Whether a surface has a colour, allowing for the light in the room."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from editgauge.core.types import Floats
 from editgauge.images.colour import luminance
+from editgauge.images.resize import mask_coverage, size_for_area
 from editgauge.metrics.material.change import Change
 
+_CELLS = 80
+_PART_SLACK = 1.25
+_ALL_OVER = 1.5  # From this mismatch of the whole, its parts add nothing.
 _MID_GREY = 0.2
 _HEDGE = 0.4
 _SHEEN = 0.012  # What even a black surface reflects.
@@ -49,9 +53,27 @@ class Mismatch:
         return self.seen
 
 
-def mean_colour(change: Change) -> Floats:
-    """Return the linear RGB of the new material, as lit."""
-    return np.asarray(change.after[change.applied].mean(axis=0))
+def surface_mismatch(
+    change: Change, wanted: Floats, light: Floats, slack: float
+) -> tuple[Mismatch, Floats]:
+    """Return the new material's mismatch, or that of a fifth of it if that is worse, and a map.
+
+    A part is judged by hue and by too much vividness alone, since sun and shade do all else.
+    """
+    whole = compare_colours(change.after[change.applied].mean(axis=0), wanted, light, slack)
+    area = mask_coverage(change.applied, *size_for_area(*change.applied.shape, _CELLS))
+    lit = change.after * change.applied[..., None]
+    sums = np.asarray(cv2.resize(lit, area.shape[::-1], interpolation=cv2.INTER_AREA), np.float32)
+    sizes, parts = np.full(area.shape, whole.size, np.float32), []
+    for cell in zip(*np.nonzero(area >= area.max() / 4), strict=True):
+        part = compare_colours(sums[cell] / area[cell], wanted, light, slack * _PART_SLACK)
+        parts.append(
+            replace(part, chroma=max(part.chroma, 0), stops=0, seen=f"{part.seen} in places")
+        )
+        sizes[cell] = max(parts[-1].size, abs(whole.stops), -whole.chroma)
+    worst = sorted(parts, key=lambda part: part.size)[int(0.8 * len(parts))]
+    chosen = worst if whole.size < min(worst.size, _ALL_OVER) else whole
+    return chosen, np.asarray(cv2.resize(sizes, change.applied.shape[::-1]), np.float32)
 
 
 def compare_colours(seen: Floats, wanted: Floats, light: Floats, slack: float = 1) -> Mismatch:

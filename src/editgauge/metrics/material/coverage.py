@@ -12,9 +12,9 @@ from editgauge.metrics.base import Case, Features, Reading
 from editgauge.metrics.grading import grade, graded, share_in_words
 from editgauge.metrics.material.change import Change, change_of
 from editgauge.metrics.material.patches import PatchMetric
+from editgauge.metrics.material.surface_head import LAST_LAYER
 from editgauge.metrics.region.words import surface_name
 
-_LAST_LAYER = np.s_[..., -384:]
 _SAME_SURFACE = 0.55  # The cosine of two patches' tokens.
 _LOOSER_FROM_WORDS = 1.6
 
@@ -46,13 +46,13 @@ class SurfaceCoverage(PatchMetric):
 
 def _resemblance(change: Change, tokens: Floats) -> Floats:
     """Return how surely each pixel shows the same surface as the part that was changed."""
-    vectors = tokens[_LAST_LAYER].astype(np.float32)
+    if change.applied is change.inside:  # Too little changed to compare with.
+        return np.ones(change.left.shape, np.float32)
+    vectors = tokens[LAST_LAYER].astype(np.float32)
     vectors /= np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-6
     area = mask_coverage(change.applied, *tokens.shape[:2])
     changed = vectors[area >= 0.8 * area.max()]
     # Not the nearest, which would be its own neighbour.
     likeness = np.quantile(vectors @ changed.T, 0.8, axis=-1)
     same = scipy.special.expit((likeness - _SAME_SURFACE) / 0.04).astype(np.float32)
-    if change.applied is change.inside:
-        same = np.ones_like(same)
     return np.asarray(cv2.resize(same, change.left.shape[::-1]), np.float32)

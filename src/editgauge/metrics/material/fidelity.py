@@ -19,12 +19,13 @@ from editgauge.metrics.base import Case, CaseView, Features, Need, Reading, requ
 from editgauge.metrics.grading import grade, graded
 from editgauge.metrics.material import classifier
 from editgauge.metrics.material.change import change_of
-from editgauge.metrics.material.colour import Mismatch, compare_colours, mean_colour
+from editgauge.metrics.material.colour import Mismatch, surface_mismatch
 from editgauge.metrics.material.samples import WIDTHS, SampleView, samples_of, surface_tiles
 from editgauge.metrics.region.words import surface_name
 from editgauge.metrics.scene import Scene
 
 _USUAL_WIDTH = 1.4
+_INVISIBLE = 0.002  # In log luminance.
 _SAMPLES = range(len(WIDTHS) + 1)
 
 
@@ -70,30 +71,31 @@ class Fidelity(AlignedMetric):
         seen, samples = features["output"], np.stack([features[f"sample {n}"] for n in _SAMPLES])
         # The first layer is left out, since it mostly sees colour and grain.
         distances = 1 - np.einsum("ld,sld->s", seen[1:], samples[:, 1:]) / (len(seen) - 1)
-        colour, width = self._colour(case), _width(distances[:-1])
+        colour, discoloured = self._colour(case)
+        other = max(_unlikeness(seen, samples[:-1]) / self.pattern_tolerance, _boldness(case))
+        enlarged = math.log(_width(distances[:-1]) / _USUAL_WIDTH, self.widest / _USUAL_WIDTH)
         name = surface_name(case.scene)
         faults = {
             f"the {name} is not the reference's colour: it is {colour}": colour.size,
             f"the {name} lacks the reference's pattern": _plainness(case, distances),
-            f"the {name} has another pattern than the reference": _unlikeness(seen, samples[:-1])
-            / self.pattern_tolerance,
-            f"the pattern on the {name} is far too large": math.log(width / _USUAL_WIDTH)
-            / math.log(self.widest / _USUAL_WIDTH),
+            f"the {name} has another pattern than the reference": other,
+            f"the pattern on the {name} is far too large": enlarged,
         }
-        score = math.prod(grade(fault, 5) for fault in faults.values())
+        by_colour, *by_pattern = (grade(fault, 5) for fault in faults.values())
         # A wrong colour or a lost pattern is also another pattern, so the plainer fault is named.
-        reason = next(
-            (text for text, fault in faults.items() if fault >= 1),
-            max(faults, key=faults.__getitem__),
+        failed = (text for text, fault in faults.items() if fault >= 1)
+        reason = next(failed, max(faults, key=faults.__getitem__))
+        loss = np.where(
+            change_of(case).applied, 1 - grade(discoloured, 5) * math.prod(by_pattern), 0
         )
-        return graded("fidelity", score, reason, np.where(change_of(case).applied, 1 - score, 0))
+        return graded("fidelity", by_colour * math.prod(by_pattern), reason, loss)
 
-    def _colour(self, case: Case) -> Mismatch:
+    def _colour(self, case: Case) -> tuple[Mismatch, Floats]:
         change = change_of(case)
         light = cv2.resize(samples_of(case.scene).light, change.applied.shape[::-1])
         wanted = case.scene.once(_reference_colour)
-        return compare_colours(
-            mean_colour(change), wanted, light[change.applied].mean(axis=0), self.colour_slack
+        return surface_mismatch(
+            change, wanted, light[change.applied].mean(axis=0), self.colour_slack
         )
 
 
@@ -123,16 +125,38 @@ def _unlikeness(seen: Floats, samples: Floats) -> float:
 def _plainness(case: Case, distances: Floats) -> float:
     """Return how much the output lacks a pattern, by its look and by its contrast."""
     nearer_plain = math.log((distances[:-2].min() + 0.03) / (distances[-1] + 0.03))
-    lost = np.log(case.scene.once(_least_contrast) / _contrast(output_tiles(case))).mean()
+    least, _ = case.scene.once(_expected_contrast)
+    lost = np.log(least / case.once(_output_contrast)[0]).mean()
     return float(nearer_plain + 2 * lost + 1) / 1.8
 
 
-def _least_contrast(scene: Scene) -> Floats:
-    return np.asarray(np.min([_contrast(m) for m in samples_of(scene).mosaics[:-2]], axis=0))
+def _boldness(case: Case) -> float:
+    """Return how much stronger the output's pattern is than the reference's could be."""
+    _, most = case.scene.once(_expected_contrast)
+    return (float(np.log(case.once(_output_contrast)[1] / most).mean()) + 0.1) / 0.55
+
+
+def _expected_contrast(scene: Scene) -> tuple[Floats, Floats]:
+    """Return the least and the most. The source's grain and shadows may add to a sample's."""
+    fine, coarse = np.stack(
+        [_contrast(mosaic) for mosaic in samples_of(scene).mosaics[:-2]], axis=1
+    )
+    of_source = _contrast(surface_tiles(scene, scene.source))[1]
+    return fine.min(axis=0), np.hypot(coarse.max(axis=0), of_source / 2)
+
+
+def _output_contrast(case: Case) -> Floats:
+    return _contrast(output_tiles(case))
 
 
 def _contrast(mosaic: Image) -> Floats:
-    """Return the mean contrast in three octaves, each with a floor at what cannot be seen."""
+    """Return the mean contrast of three fine octaves, and the median one of three coarser.
+
+    The mean misses no thin line, and the median passes over the edges of shadows.
+    """
     values = np.log(luminance(to_linear(mosaic)) + 0.004)
-    blurred = [blur(values, sigma) for sigma in (0.7, 1.5, 3, 6)]
-    return np.array([np.abs(fine - coarse).mean() + 0.002 for fine, coarse in pairwise(blurred)])
+    blurred = [blur(values, sigma) for sigma in (0.7, 1.5, 3, 6, 12)]
+    bands = np.stack(
+        [np.abs(fine - coarse)[::2, ::2].ravel() for fine, coarse in pairwise(blurred)]
+    )
+    return np.stack([bands[:-1].mean(axis=1), np.median(bands[1:], axis=1)]) + _INVISIBLE

@@ -14,7 +14,7 @@ from editgauge.images.resize import mask_coverage, size_for_area
 from editgauge.metrics.alignment.aligned import AlignedMetric
 from editgauge.metrics.base import Case, Features, Metric, Reading, error_map, require_region
 from editgauge.metrics.grading import grade, graded
-from editgauge.metrics.material.change import change_of
+from editgauge.metrics.material.change import Change, change_of
 from editgauge.metrics.region.words import surface_name
 from editgauge.metrics.scene import Scene
 
@@ -100,32 +100,23 @@ class HarmonyV2(AlignedMetric, Harmony):
     def measure(self, case: Case, features: Features) -> Reading:
         scene = case.scene
         require_region(int(np.count_nonzero(scene.mask)), "inside the mask")
-        change, correlations = change_of(case), []
-        where = change.applied
-        for sigma in (self.sigma / 2, self.sigma):
-            soften = BlurWithin(where, sigma * where.size**0.5)
-            before, after = (
-                np.log(soften(luminance(light))[where] + _BLACK)
-                for light in (change.before, change.after)
-            )
-            [[old, shared], [_, new]] = np.cov(before, after, bias=True) + self.flat**2
-            correlations.append(shared / np.sqrt(old * new))
-        before, after = before - before.mean(), after - after.mean()
-        gained = after - np.clip(shared / old, 0.3, 1.5) * before
-        name, lost = surface_name(scene), (1 - np.mean(correlations)) / (1 - self.least_correlation)
-        flat = new < old / 9
+        change, name = change_of(case), surface_name(scene)
+        fine, broad = (_shadings(change, sigma) for sigma in (self.sigma / 2, self.sigma))
+        spreads = [np.cov(pair, bias=True) + self.flat**2 for pair in (fine, broad)]
+        correlation = np.mean([s[0, 1] / np.sqrt(s[0, 0] * s[1, 1]) for s in spreads])
+        (before, after), [[old, shared], [_, new]] = broad, spreads[1]
+        gained = float(np.std(after - np.clip(shared / old, 0.3, 1.5) * before))
+        unlike = "has lost its light and shade" if new < old / 9 else "is lit unlike the room"
         faults = {
-            f"the {name} has lost its light and shade, as if pasted on"
-            if flat
-            else f"the light on the {name} is not the room's": lost,
-            f"the {name} has light or shade that the room does not cast": gained.std()
-            / self.gain_tolerance,
-            f"the {name} has a halo along its edge": self._halo(case),
+            unlike: (1 - correlation) / (1 - self.least_correlation),
+            "has light or shade that the room does not cast": gained / self.gain_tolerance,
+            "has a halo along its edge": self._halo(case),
         }
-        loss = np.zeros(where.shape)
-        loss[where] = 1 - grade(np.abs(after - before) / self.gain_tolerance, 2)
+        loss = np.zeros(change.applied.shape)
+        loss[change.applied] = 1 - grade(np.abs(after - before) / self.gain_tolerance, 2)
+        # The first two mostly tell of one fault, so the largest counts nearly alone.
         score = grade(float(np.linalg.norm([*faults.values()], 6)))
-        return graded("harmony", score, max(faults, key=faults.__getitem__), loss)
+        return graded("harmony", score, f"the {name} {max(faults, key=faults.__getitem__)}", loss)
 
     def _halo(self, case: Case) -> float:
         """Return the gradient gained just outside a mask. A found region has no exact edge."""
@@ -136,6 +127,14 @@ class HarmonyV2(AlignedMetric, Harmony):
         gained = np.maximum(edges - source_edges, 0)
         # A quantile, since a halo runs all along the edge and a mask's own slips do not.
         return float(np.quantile(gained, 0.8)) / self.halo_scale if gained.size else 0.0
+
+
+def _shadings(change: Change, sigma: float) -> Floats:
+    """Return the centred, blurred log luminance where the material lies: before, and after."""
+    soften = BlurWithin(change.applied, sigma * change.applied.size**0.5)
+    lights = [soften(luminance(light))[change.applied] for light in (change.before, change.after)]
+    shadings = np.log(np.array(lights, np.float64) + _BLACK)
+    return np.asarray(shadings - shadings.mean(axis=1, keepdims=True))
 
 
 def _layout(scene: Scene, sigma: float) -> _Layout:

@@ -8,7 +8,6 @@ import numpy as np
 import scipy
 
 from editgauge.core.column import Column
-from editgauge.core.types import Floats
 from editgauge.images.colour import luminance, to_linear
 from editgauge.metrics import views, zero_shot
 from editgauge.metrics.alignment.aligned import AlignedMetric
@@ -24,7 +23,7 @@ from editgauge.metrics.base import (
 from editgauge.metrics.grading import grade, graded
 from editgauge.metrics.material import classifier
 from editgauge.metrics.material.change import change_of
-from editgauge.metrics.material.colour import compare_colours, mean_colour
+from editgauge.metrics.material.colour import surface_mismatch
 from editgauge.metrics.material.colour_names import COLOURS, TONES
 from editgauge.metrics.material.correctness import Material
 from editgauge.metrics.material.fidelity import OUTPUT_TILES
@@ -35,7 +34,7 @@ from editgauge.metrics.scene import Scene
 from editgauge.suites.model import Task
 from editgauge.texturing.lighting import room_light
 
-PATTERN_PROMPTS = ("a surface with a {} pattern.", "a {} texture.")
+PATTERN_PROMPTS = ("a floor with a {} pattern.", "a photo of a {} floor.", "a {} pattern.")
 PATTERN_WORDS = zero_shot.label_need({"": (*PATTERNS, "plain")}, PATTERN_PROMPTS)
 
 _POINTS_AT_A_PICTURE = (
@@ -43,6 +42,7 @@ _POINTS_AT_A_PICTURE = (
 )
 # The probabilities at which each check gives ½. Kinds and patterns are told by words alone.
 _FAMILY, _KIND, _PATTERN = 0.25, 0.07, 0.07
+_READILY_SEEN = {"herringbone": 0.5, "straight planks": 0.15}  # SigLIP leans to these on any wood.
 _MID_TONE = 0.16  # The reflectance between a light material and a dark one.
 _NAMED_SLACK = 1.25  # A colour's name covers more than a swatch does.
 
@@ -147,27 +147,29 @@ class MaterialV2(AlignedMetric, Material):
 
     def _colour_checks(self, case: Case, wanted: Description) -> dict[str, float]:
         change = change_of(case)
-        seen, light = mean_colour(change), room_light(change.before)
+        light = room_light(change.before)
         checks = {}
         if wanted.colours:
             named = to_linear(np.array([[COLOURS[name] for name in wanted.colours]], np.uint8))
             colour = named[0].mean(axis=0) * 2.0 ** TONES.get(wanted.tone, 0)
             slack = _NAMED_SLACK * len(wanted.colours) ** 0.5
-            mismatch = compare_colours(seen, colour.clip(max=0.9), light, slack)
+            mismatch, _ = surface_mismatch(change, colour.clip(max=0.9), light, slack)
             asked = " ".join([wanted.tone, " and ".join(wanted.colours)]).strip()
             checks[f"is not {asked}: it is {mismatch}"] = grade(mismatch.size)
         elif wanted.tone:
             # The median, since sun and gloss make much of a dark floor bright.
             lit, white = np.median(luminance(change.after)[change.applied]), light.mean()
             wrong_way = -TONES[wanted.tone] * np.log2((lit + 1e-4) / white / _MID_TONE)
-            checks[f"is not {wanted.tone}"] = float(scipy.special.expit(3 * (0.5 - wrong_way)))
+            checks[f"is not {wanted.tone}"] = float(scipy.special.expit(3 * (0.2 - wrong_way)))
         return checks
 
 
 def _pattern_score(pattern: str, features: Features) -> float:
     words = zero_shot.label_embeddings(features["patterns"], PATTERN_PROMPTS)
-    chances: Floats = scipy.special.softmax(100 * words @ features["output region"])
-    return _from_chance(float(chances[[*PATTERNS].index(pattern)]), _PATTERN)
+    odds = scipy.special.softmax(100 * words @ features["output region"])
+    chances = dict(zip(PATTERNS, odds.tolist(), strict=False))
+    chances["mosaic"] += chances["checkerboard"] + chances["hexagon"]
+    return _from_chance(chances[pattern], _READILY_SEEN.get(pattern, _PATTERN))
 
 
 def _from_chance(chance: float, doubtful: float) -> float:

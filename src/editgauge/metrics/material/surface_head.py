@@ -14,6 +14,9 @@ from editgauge.core.types import Floats
 HEAD_FILE = Path(__file__).with_name("surface_head.safetensors")
 """Fitted by `tools/surface_head`."""
 
+LAST_LAYER = np.s_[..., -384:]
+"""The channels of the feature `tokens` that say most about what a patch is."""
+
 KINDS = ("floor", "wall", "ceiling", "rug", "sofa", "cabinet", "table", "other")
 
 
@@ -26,7 +29,8 @@ class Patches:
         kinds: The probability of each of `KINDS`.
         normals: Which way the surface faces: right, up and away from the camera.
         flat: The probability that a texture lies on the picture, and not on its slanted surface.
-        foreign: The probability of lettering, an object or a seam on the surface.
+        foreign: The probability of lettering or an object on the surface.
+        seam: That of a line, a step in tone or a join of two materials across it.
     """
 
     depth: Floats
@@ -34,6 +38,7 @@ class Patches:
     normals: Floats
     flat: Floats
     foreign: Floats
+    seam: Floats
 
 
 def read_patches(tokens: Floats) -> Patches:
@@ -43,9 +48,9 @@ def read_patches(tokens: Floats) -> Patches:
     depth = tokens @ _load(DEPTH_HEAD_FILE)["weight"][0]
     hidden = tokens @ head["first.weight"].T + head["first.bias"]
     logits = (hidden * scipy.special.ndtr(hidden)) @ head["last.weight"].T + head["last.bias"]
-    flat, foreign = np.moveaxis(scipy.special.expit(logits[..., -2:]), -1, 0)
+    flat, foreign, seam = np.moveaxis(scipy.special.expit(logits[..., -3:]), -1, 0)
     kinds = scipy.special.softmax(logits[..., :count], axis=-1)
-    return Patches(depth, kinds, logits[..., count:-2], flat, foreign)
+    return Patches(depth, kinds, logits[..., count:-3], flat, foreign, seam)
 
 
 @cache

@@ -66,20 +66,12 @@ class RegionFinder(Metric):
         if needed > _MOST_HELP or not (surface := outlines.outline(image, odds)).any():
             raise NotMeasurable(f"no {request.surface} was found in the source; give a mask")
         possible = dilate(surface | (odds > _POSSIBLE), _MARGIN)
-        parts = (
-            outlines.walls(surface, normals)
-            if request.surface == "wall"
-            else outlines.pieces(surface)
-        )
-        chosen, ambiguous = _meant(request, parts)
+        vague = np.count_nonzero(odds > _POSSIBLE) > _VAGUE * surface.sum()
+        chosen, ambiguous = _meant(request, surface, normals)
         if request.side:
             possible &= ~dilate(surface & ~chosen, _MARGIN) | dilate(chosen, 3 * _MARGIN)
-        if not (request.side or (request.surface == "wall" and not request.every)):
-            chosen, ambiguous = surface, False
-        vague = np.count_nonzero(odds > _POSSIBLE) > _VAGUE * surface.sum()
-        return FoundRegion.of(
-            chosen, possible, unsure=bool(ambiguous or vague or needed > _MOST_HELP / 2)
-        )
+        unsure = bool(ambiguous or vague or needed > _MOST_HELP / 2)
+        return FoundRegion.of(chosen, possible, unsure=unsure)
 
     def measure(self, case: Case, features: Features) -> Reading:
         if case.scene.found and case.scene.found.unsure:
@@ -88,8 +80,12 @@ class RegionFinder(Metric):
         return Reading()
 
 
-def _meant(request: Request, parts: list[Mask]) -> tuple[Mask, bool]:
+def _meant(request: Request, surface: Mask, normals: Floats) -> tuple[Mask, bool]:
     """Return the part that the words mean, and whether they could as well mean another."""
+    is_wall = request.surface == "wall"
+    if not (request.side or (is_wall and not request.every)):
+        return surface, False
+    parts = outlines.walls(surface, normals) if is_wall else outlines.pieces(surface)
     chosen = outlines.on_side(parts, request.side)
     if request.side:
         return chosen, len(parts) == 1 and request.side != "back"

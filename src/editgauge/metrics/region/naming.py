@@ -14,7 +14,7 @@ import scipy
 from editgauge.backbones.frames import EMBEDDING_SIDE, PATCH
 from editgauge.core.types import Floats, Image
 from editgauge.images.resize import resize_image, size_for_area
-from editgauge.metrics.material.surface_head import KINDS
+from editgauge.metrics.material.surface_head import KINDS, LAST_LAYER
 from editgauge.metrics.scene import Scene
 
 _FINE_PATCHES = 1200
@@ -96,7 +96,7 @@ def log_odds(
 
 def _among_alike(values: Floats, tokens: Floats) -> Floats:
     """Average each patch's values over those that DINOv2 finds alike, and then its neighbours."""
-    vectors = tokens[..., -384:].reshape(values[..., 0].size, -1).astype(np.float64)
+    vectors = tokens[LAST_LAYER].reshape(values[..., 0].size, -1).astype(np.float64)
     vectors -= vectors.mean(axis=0)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9
     weights = scipy.special.softmax(vectors @ vectors.T / 0.15, axis=1)
