@@ -21,7 +21,7 @@ class Perspective(PatchMetric):
 
     columns = (Column(name="perspective", description="The texture recedes with its surface"),)
 
-    tolerance: float = Field(0.27, gt=0, lt=1)
+    tolerance: float = Field(0.17, gt=0, lt=1)
 
     def measure(self, case: Case, features: Features) -> Reading:
         before, after, area = compare_patches(case, features)

@@ -73,7 +73,7 @@ class StructureV2(PatchMetric, Structure):
     version = 2
 
     scale: float = Field(0.55, gt=0)
-    turn: float = Field(0.38, gt=0)
+    turn: float = Field(0.39, gt=0)
 
     def measure(self, case: Case, features: Features) -> Reading:
         before, after, area = compare_patches(case, features)
