@@ -15,6 +15,7 @@ QUALITY = Column(
 ACCEPTED = Column(name="accepted", description="1 where the edit is usable", all_or_nothing=True)
 
 _LEAST = 1e-3  # So that edits which fail outright on one dimension still differ by the others.
+_OUTRIGHT = 0.1  # Failures under this are told in the order of the dimensions.
 _WORTH_SAYING = 0.7
 
 
@@ -52,7 +53,7 @@ class Verdict:
         scores[QUALITY.name] = quality = combine(scores[name] for name in names)
         scores[ACCEPTED.name] = float(quality >= self.threshold)
         if quality < self.threshold:
-            weakest, *others = sorted(names, key=scores.__getitem__)
+            weakest, *others = sorted(names, key=lambda name: max(scores[name], _OUTRIGHT))
             # Beside a plain failure, a mild weakness is more often its echo than a second fault.
             limit = self.threshold if scores[weakest] < self.threshold else _WORTH_SAYING
             for name in (weakest, *(name for name in others if scores[name] < limit)):
@@ -71,6 +72,4 @@ def combine(scores: Iterable[float]) -> float:
 
 def reasons(reading: Reading) -> list[str]:
     """Return why an edit was rejected, the gravest first."""
-    found = [key for key in reading.notes if key.startswith(REASON)]
-    found.sort(key=lambda key: reading.scores[key.removeprefix(REASON)])
-    return [reading.notes[key] for key in found]
+    return [text for subject, text in reading.notes.items() if subject.startswith(REASON)]

@@ -20,6 +20,7 @@ _CELLS = 64 * 48
 _FEWEST_CELLS = 20
 # In the log of linear light. A stronger cast is other light, and what is over stays in the picture.
 _MOST_CAST, _LEAST_CAST = 0.4, 0.01
+_BURNT = 253
 _LEVELS = np.arange(256, dtype=np.uint8).repeat(3).reshape(1, 256, 3)
 
 
@@ -42,8 +43,7 @@ class AlignedCase(Case):
             output, self.covered = _moved_back(case, self.drift)
         self.cast = np.zeros(3) if self.drift is None else _cast(scene, output, self.covered)
         if np.abs(self.cast).max() >= _LEAST_CAST:
-            gains = np.exp(-self.cast.clip(-_MOST_CAST, _MOST_CAST))
-            output = np.asarray(cv2.LUT(output, from_linear(to_linear(_LEVELS) * gains)), np.uint8)
+            output = _without_cast(scene, output, self.cast.clip(-_MOST_CAST, _MOST_CAST))
         if not self.covered.all():
             output = np.where((self.covered | scene.mask)[..., None], output, scene.source)
         super().__init__(scene, output, case.native_size)
@@ -86,6 +86,13 @@ def _cast(scene: Scene, output: Image, covered: Mask) -> Floats:
     agreeing = scipy.spatial.distance.cdist(some, gains, "chebyshev") < 0.12
     agreed = gains[agreeing[agreeing.sum(axis=1).argmax()]]
     return np.asarray(np.median(agreed, axis=0), np.float64)
+
+
+def _without_cast(scene: Scene, output: Image, cast: Floats) -> Image:
+    undone = np.asarray(cv2.LUT(output, from_linear(to_linear(_LEVELS) * np.exp(-cast))), np.uint8)
+    # A channel that the cast burnt out may have had any higher value, such as the source's.
+    burnt = (output >= _BURNT) & ~scene.mask[..., None]
+    return np.asarray(np.maximum(undone, scene.source, out=undone, where=burnt))
 
 
 def _source_cells(scene: Scene) -> tuple[Floats, Mask]:

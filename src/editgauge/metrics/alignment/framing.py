@@ -61,8 +61,8 @@ class Framing(AlignedMetric):
             + ("cut off" if crop >= invented else "new"): reframed / self.crop_tolerance,
             f"the whole room is relit: it is {_light_in_words(stops)}": cast / self.cast_tolerance,
         }
-        score = np.prod([grade(fault) for fault in faults.values()])
-        loss = np.maximum(~case.covered, 1 - grade(cast / self.cast_tolerance))
+        score = np.prod([grade(fault, 6) for fault in faults.values()])
+        loss = np.maximum(~case.covered, 1 - grade(cast / self.cast_tolerance, 6))
         reading = graded("framing", float(score), max(faults, key=faults.__getitem__), loss)
         reading.scores |= {
             "drift_shift": float(np.linalg.norm(apply(drift, size[None] / 2) / size - 0.5)),

@@ -13,7 +13,7 @@ from editgauge.images.regions import blur
 from editgauge.metrics.base import Case, Features, Reading
 from editgauge.metrics.grading import grade, graded
 from editgauge.metrics.material.change import Change, change_of
-from editgauge.metrics.material.patches import PatchMetric, compare_patches
+from editgauge.metrics.material.patches import PatchMetric, compare_patches, patches_shown
 from editgauge.metrics.region.words import surface_name
 
 
@@ -35,7 +35,7 @@ class Cleanliness(PatchMetric):
 
     def measure(self, case: Case, features: Features) -> Reading:
         before, after, area = compare_patches(case, features)
-        things = np.maximum(after.foreign - before.foreign, 0)
+        things = np.maximum(after.foreign - before.foreign, 0) * patches_shown(case, area.shape)
         # The region's own edge is no seam, nor is the frame's, which masks often stop short of.
         inner = np.pad((area > 0.9)[1:-1, 1:-1], 1) if min(area.shape) > 2 else 0
         seams = np.maximum(after.seam - before.seam, 0) * inner

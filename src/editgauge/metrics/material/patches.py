@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from editgauge.core.digests import digest_file
-from editgauge.core.types import Floats
+from editgauge.core.types import Floats, Mask
 from editgauge.images.resize import mask_coverage
 from editgauge.metrics import views
-from editgauge.metrics.alignment.aligned import AlignedMetric
+from editgauge.metrics.alignment.aligned import AlignedMetric, aligned
 from editgauge.metrics.base import Case, Features, Need, require_region
 from editgauge.metrics.material.surface_head import HEAD_FILE, Patches, read_patches
 from editgauge.metrics.scene import Scene
@@ -30,7 +30,13 @@ def compare_patches(case: Case, features: Features) -> tuple[Patches, Patches, F
     """Return what the source's and the output's patches show, and the region's share of each."""
     before = case.scene.once(_read, _Given(features["source"]))
     after = case.once(_read, _Given(features["output"]))
-    return before, after, case.scene.once(_area, before.flat.shape)
+    area, shown = case.scene.once(_area, before.flat.shape), patches_shown(case, before.flat.shape)
+    return before, after, area * shown if (area * shown).any() else area
+
+
+def patches_shown(case: Case, grid: tuple[int, ...]) -> Mask:
+    """Return the patches that hold little of what alignment filled in."""
+    return case.once(_shown, grid)
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,10 @@ class _Given:
 
 def _read(_: Case | Scene, given: _Given) -> Patches:
     return read_patches(given.tokens)
+
+
+def _shown(case: Case, grid: tuple[int, ...]) -> Mask:
+    return mask_coverage(aligned(case).covered, *grid) > 0.9
 
 
 def _area(scene: Scene, grid: tuple[int, ...]) -> Floats:
