@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from editgauge.documents.layout import Table, name_field, number_field
+from editgauge.documents.layout import Table, name_field, number_field, plain
 from editgauge.runs.summary.records import Summary
 
 
@@ -17,9 +17,9 @@ def rejection_tables(summary: Summary, *, each: int) -> Iterator[Table]:
             name_field("system", [name for name, _ in rows]),
             name_field("fault", [fault.dimension for _, fault in rows]),
         ),
-        fields=(
-            number_field("outputs", (fault.count for _, fault in rows)),
-            name_field("worst case", [f"{fault.task}: {fault.reason}" for _, fault in rows]),
+        fields=(number_field("outputs", (fault.count for _, fault in rows)),),
+        notes=(
+            *(plain(f"{name}, at its worst on {f.task}: {f.reason}.") for name, f in rows),
+            "notes.csv has every reason for every output.",
         ),
-        notes=("notes.csv has every reason for every output.",),
     )

@@ -27,7 +27,9 @@ from editgauge.runs.summary.records import Estimate, Summary, SystemSummary, dec
 def build_report(summary: Summary) -> Report:
     """Lay out the leaderboard, the other scores, the slices and then the set-level distances."""
     primary = next(column for column in summary.columns if column.name == summary.primary)
-    others = [column for column in summary.columns if column is not primary]
+    others = [
+        column for column in summary.columns if column not in (primary, *_beside(summary, primary))
+    ]
     tables = [_leaderboard(summary, primary)]
     tables += rejection_tables(summary, each=1)
     tables += track_tables(summary, primary)
@@ -47,6 +49,11 @@ def build_report(summary: Summary) -> Report:
     )
 
 
+def _beside(summary: Summary, primary: Column) -> list[Column]:
+    """Return the columns that join the primary one on the leaderboard."""
+    return [c for c in summary.columns if (primary.name, c.name) == ("quality", "accepted")]
+
+
 def _axes(summary: Summary) -> list[str]:
     axes = [*summary.by, *([summary.balance] if summary.balance else [])]
     # One distance over a mixed set hides its failing slices, so it never stands without them.
@@ -64,11 +71,9 @@ def _leaderboard(summary: Summary, primary: Column) -> Table:
         weighted = (_mean(system.slice_weighted[primary.name], primary) for system in systems)
         fields.append(Field(Cell("slice-weighted"), tuple(weighted)))
         notes.append(plain(f"Slice-weighted: every {summary.weighted_by} slice counts equally."))
-    if accepted := next(
-        (c for c in summary.columns if (primary.name, c.name) == ("quality", "accepted")), None
-    ):
-        rates = (_mean(system.scores[accepted.name], accepted) for system in systems)
-        fields.append(Field(_heading(accepted), tuple(rates)))
+    for column in _beside(summary, primary):
+        rates = (_mean(system.scores[column.name], column) for system in systems)
+        fields.append(Field(_heading(column), tuple(rates)))
     if any(system.anchor for system in systems):
         notes.append("* Anchor: made by editgauge as a yardstick, and not ranked.")
     if summary.floor is not None and primary.name != "quality":

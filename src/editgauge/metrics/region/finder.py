@@ -10,7 +10,7 @@ import numpy as np
 
 from editgauge.core.digests import digest_file
 from editgauge.core.types import Floats, Mask
-from editgauge.images.regions import dilate
+from editgauge.images.regions import dilate, large_parts
 from editgauge.images.resize import resize_image, size_for_area
 from editgauge.metrics import views, zero_shot
 from editgauge.metrics.base import Case, Features, Metric, Need, NotMeasurable, Reading, TextNeed
@@ -84,7 +84,10 @@ def _meant(request: Request, surface: Mask, normals: Floats) -> tuple[Mask, bool
     """Return the part that the words mean, and whether they could as well mean another."""
     is_wall = request.surface == "wall"
     if not (request.side or (is_wall and not request.every)):
-        return surface, False
+        # Furniture cuts a floor into many bits, but a speck away from a sofa is no sofa.
+        return surface if is_wall or request.surface == "floor" else large_parts(
+            surface, 0.1
+        ), False
     parts = outlines.walls(surface, normals) if is_wall else outlines.pieces(surface)
     chosen = outlines.on_side(parts, request.side)
     if request.side:

@@ -95,8 +95,8 @@ function caseDetail(row, state, onpick) {
       el(
         "div",
         el("div.inputs", given.map(input)),
-        caseScores(row, state.column),
         bullets(notesOf(row)),
+        caseScores(row, state.column),
       ),
     ),
     sideBySide(row, state, onpick),
