@@ -182,3 +182,24 @@ def test_a_candidate_is_scored_again_in_its_baselines_version(tmp_path, backbone
     shutil.rmtree(b)
     with pytest.raises(editgauge.InputError, match=r"editgauge score .* --protocol material@1"):
         editgauge.compare(fresh, "a", "b", baseline_run=kept)
+
+
+def test_a_protocol_without_a_verdict_gives_no_reasons(tmp_path, backbone):
+    material_suite(tmp_path, tasks=1)
+    run = editgauge.score(
+        tmp_path, tmp_path / "source", protocol="pixels", metrics="surface_coverage"
+    )
+    assert run.scores["surface_coverage"].max() < 0.01
+    assert not run.notes["subject"].str.startswith("reason:").any()
+
+
+def test_the_instruction_fills_in_what_a_label_leaves_open(backbone):
+    source, mask, scorer = picture(0), box_mask(), editgauge.Scorer("material")
+    red = np.where(mask[..., None], np.uint8([176, 42, 40]), source)
+    bare, right, wrong = (
+        scorer(red, source=source, mask=mask, label="paint", instruction=words).scores[
+            "label_match"
+        ]
+        for words in (None, "Paint the wall red.", "Paint the wall blue.")
+    )
+    assert right > 0.9 * bare > 10 * wrong

@@ -25,6 +25,7 @@ from editgauge.metrics.flags.panels import result_panel
 from editgauge.metrics.flags.pasted_back import pasted_back_flags
 from editgauge.metrics.scene import Scene
 from editgauge.protocols.columns import add_totals
+from editgauge.protocols.verdict import take_reasons
 
 _CHUNK_PIXELS = 16_000_000
 _READING_VERSION = 5  # Raised when a cached reading of the same metrics must not be used.
@@ -194,6 +195,8 @@ def _total(outcome: Outcome[Tag]) -> Outcome[Tag]:
         add_totals(outcome.reading, job.metrics.overall)
         if job.metrics.verdict:
             job.metrics.verdict.add_to(outcome.reading, job.saw_reference)
+        else:
+            take_reasons(outcome.reading)
     return outcome
 
 

@@ -219,7 +219,7 @@ class Scorer:
             scores={name: scores[name] for name in names if name in scores},
             notes={name: notes[name] for name in names if name not in scores},
             flags={key[5:]: text for key, text in notes.items() if key.startswith("flag:")},
-            reasons=tuple(reasons(outcome.reading)) if self._protocol.rules.quality else (),
+            reasons=tuple(reasons(outcome.reading)),
         )
 
 

@@ -45,7 +45,7 @@ class Verdict:
     def add_to(self, reading: Reading, saw_reference: bool) -> None:
         """Decide, and of the reasons that metrics offered keep those that explain a rejection."""
         scores, notes = reading.scores, reading.notes
-        offered = {key: notes.pop(key) for key in list(notes) if key.startswith(REASON)}
+        offered = take_reasons(reading)
         names = self.counted(scores, saw_reference)
         if empty := [name for name in names if name not in scores]:
             notes[QUALITY.name] = notes[ACCEPTED.name] = notes[empty[0]]
@@ -68,6 +68,11 @@ def alternatives(dimensions: Iterable[str]) -> list[str]:
 def combine(scores: Iterable[float]) -> float:
     """Return exp(−√Σ ln² s): never above the weakest score, and hardly moved by slight flaws."""
     return math.exp(-math.hypot(*(math.log(max(score, _LEAST)) for score in scores)))
+
+
+def take_reasons(reading: Reading) -> dict[str, str]:
+    """Remove what metrics would say of a rejection, and return it by subject."""
+    return {key: reading.notes.pop(key) for key in list(reading.notes) if key.startswith(REASON)}
 
 
 def reasons(reading: Reading) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from editgauge.suites.locks import NEWEST_VERSIONS
 
@@ -23,3 +24,10 @@ def built_in(name: str, pins: Pins = None) -> Path | None:
     if name in BUILT_IN and pins is not None:
         return VERSIONED.get(f"{name}@{pins.get(name, 1)}", BUILT_IN[name])
     return BUILT_IN.get(name) or VERSIONED.get(name)
+
+
+def pins_of(protocol: Mapping[str, Any]) -> Pins:
+    """Return the pins that give a protocol that a run records."""
+    # A user's file may number its own versions, but none that extends a first one has `quality`.
+    base = protocol["name"].partition("+")[0]
+    return {base: protocol["version"]} if "quality" in protocol else {}

@@ -121,6 +121,11 @@ def load_run(path: str | os.PathLike[str]) -> Run:
     )
 
 
+def load_info(folder: Path) -> RunInfo:
+    """Read a run's `run.json` alone."""
+    return _read_info(_read_files(folder, ["run.json"]), folder)
+
+
 def _score_header(info: RunInfo) -> list[str]:
     return [*ROW_KEYS, "status", *(column.name for column in info.columns)]
 

@@ -27,7 +27,7 @@ from editgauge.scoring.jobs import Rows
 from editgauge.scoring.on_cluster import ClusterEngine
 from editgauge.scoring.pictures import EarlyPictures
 from editgauge.scoring.plan import Plan, choose_protocol, make_plan
-from editgauge.scoring.resume import extend, run_to_extend, stored_pins
+from editgauge.scoring.resume import extend, run_to_extend, stored_protocol
 from editgauge.scoring.skip_unchanged import save_if_changed
 from editgauge.suites.axes import with_derived_axes
 from editgauge.suites.inputs import load_inputs
@@ -96,8 +96,8 @@ def score(
         raise InputError("There is nothing to score. Give at least one folder of outputs.")
     cache = Cache()
     tasks, systems = load_inputs(suite, outputs, cache, pairs=pairs)
-    pins = None if out is None or overwrite else stored_pins(Path(out))
-    chosen = choose_protocol(tasks, protocol, metrics, pins)
+    stored = None if out is None or overwrite else stored_protocol(Path(out))
+    chosen = choose_protocol(tasks, protocol, metrics, stored)
     if half:
         chosen = replace(chosen, rules=chosen.rules.model_copy(update={"precision": "half"}))
     plan = make_plan(

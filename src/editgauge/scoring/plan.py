@@ -1,9 +1,10 @@
 """Everything that is decided, and every problem that is found, before a model loads."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
+from typing import Any
 
 from editgauge.backbones.registry import require_extras
 from editgauge.core.errors import InputError, suggest
@@ -13,7 +14,7 @@ from editgauge.metrics.material.labels import base_label
 from editgauge.metrics.own import MetricSpecs
 from editgauge.protocols.files import load_protocol
 from editgauge.protocols.model import Protocol
-from editgauge.protocols.versions import BUILT_IN, Pins
+from editgauge.protocols.versions import BUILT_IN, pins_of
 from editgauge.suites.balance import imbalance
 from editgauge.suites.model import Suite, System
 from editgauge.tables.reading import column_key
@@ -72,11 +73,14 @@ def fitting_protocols(suite: Suite) -> list[str]:
 
 
 def choose_protocol(
-    suite: Suite, name: str | PathLike[str] | None, metrics: MetricSpecs = (), pins: Pins = None
+    suite: Suite,
+    name: str | PathLike[str] | None,
+    metrics: MetricSpecs = (),
+    stored: Mapping[str, Any] | None = None,
 ) -> Protocol:
     """Load the protocol that was asked for or that the suite implies, with the suite's labels.
 
-    A bare name means its version in `pins`, which are a stored run's, or else in the suite's lock.
+    A bare name means the version of a run's `stored` protocol, or else that in the suite's lock.
     """
     if name is None:
         if (implied := implied_protocol(suite)) is None:
@@ -87,10 +91,12 @@ def choose_protocol(
             )
         name, reason = implied
         log.info("Protocol: %s, because %s.", name, reason)
-    protocol = load_protocol(name, suite.frozen_at if pins is None else pins)
-    if (rules := protocol.rules).version < load_protocol(name).rules.version:
-        stored = "The suite was frozen" if pins is None else "The run was scored"
-        log.warning("%s under %s@%d, so that version is used.", stored, rules.name, rules.version)
+    protocol, pins, keeper = load_protocol(name), suite.frozen_at, "The suite was frozen"
+    if stored and stored["name"] == protocol.rules.name:
+        pins, keeper = pins_of(stored), "The run was scored"
+    if pins is not None and (kept := load_protocol(name, pins)).rules != protocol.rules:
+        protocol, rules = kept, kept.rules
+        log.warning("%s under %s@%d, so that version is used.", keeper, rules.name, rules.version)
     return protocol.adding(metrics).for_suite(suite)
 
 

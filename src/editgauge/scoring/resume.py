@@ -2,27 +2,21 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from editgauge.core.errors import InputError
 from editgauge.core.wording import list_some, option
-from editgauge.protocols.versions import Pins
-from editgauge.runs.files import holds_run, load_run
+from editgauge.runs.files import holds_run, load_info, load_run
 from editgauge.runs.model import ROW_KEYS, Run
 from editgauge.scoring.plan import Plan
 from editgauge.scoring.set_scores import still_true
 
 
-def stored_pins(folder: Path) -> Pins:
-    """Return the protocol version of the run in a folder, for a system that is to join it."""
-    if not holds_run(folder):
-        return None
-    protocol = load_run(folder).info.protocol
-    # A user's file numbers its own versions, but none of the first has `quality`.
-    return (
-        {protocol["name"].partition("+")[0]: protocol["version"]} if "quality" in protocol else {}
-    )
+def stored_protocol(folder: Path) -> dict[str, Any] | None:
+    """Return the protocol of the run in a folder, if it holds one."""
+    return load_info(folder).protocol if holds_run(folder) else None
 
 
 def run_to_extend(folder: Path, plan: Plan) -> Run | None:

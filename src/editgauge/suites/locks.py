@@ -17,7 +17,7 @@ from editgauge.suites.balance import slice_counts
 from editgauge.suites.model import Pairs, Suite, Task
 from editgauge.suites.settings import settings_path
 
-LOCK_FORMAT = 1
+LOCK_FORMAT = 2
 
 NEWEST_VERSIONS = {"material": 2}
 """Of the built-in protocols that are past version 1. A lock holds its suite to these."""

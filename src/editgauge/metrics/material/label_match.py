@@ -90,14 +90,14 @@ class MaterialV2(AlignedMetric, Material):
                 reading.scores["label_match"] = 1.0
             return reading
         checks = self._colour_checks(case, wanted)
+        if wanted.pattern:
+            checks[f"has no {wanted.pattern} pattern"] = _pattern_score(wanted.pattern, features)
         if wanted.labels:
             shown, before = (self._chances(wanted, features, role) for role in ("output", "source"))
             checks |= self._material_checks(wanted, features, shown)
             chances = self._of_family(wanted, shown), self._of_family(wanted, before)
-        else:
+        else:  # With no material named, the colour or the pattern is all that was asked for.
             chances = (float(np.prod([*checks.values()])),) * 2
-        if wanted.pattern:
-            checks[f"has no {wanted.pattern} pattern"] = _pattern_score(wanted.pattern, features)
         reading, score = self.conclude(case, features, chances), float(np.prod([*checks.values()]))
         if len(self._families(wanted)) > len(classifier.complete_families(self.families)):
             reading.notes["flag:label"] = "ask for no known material, so words alone judge them"
@@ -107,11 +107,14 @@ class MaterialV2(AlignedMetric, Material):
 
     def _wanted(self, task: Task) -> Description | None:
         """Words that name nothing known become a family of their own."""
-        text = task.label or read_request(task.instruction or "").wanted
-        if any(text in labels for labels in self.families.values()):
-            return replace(describe(text), labels=(text,))
+        instructed = read_request(task.instruction or "").wanted
+        text = task.label or instructed
         wanted = describe(text)
-        if wanted.labels or wanted.colours or wanted.tone or wanted.pattern:
+        if not (wanted.colours or wanted.tone or wanted.pattern):
+            # A label such as "wood" slices a suite, and leaves the details to the instruction.
+            wanted = replace(describe(instructed), labels=wanted.labels)
+        own = any(text in labels for labels in self.families.values())
+        if describe(text).is_checkable and not own:
             return wanted
         vague = not task.label and re.search(_POINTS_AT_A_PICTURE, text)
         return None if vague or not text else replace(wanted, labels=(text,))

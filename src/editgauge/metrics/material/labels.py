@@ -68,11 +68,15 @@ class Description:
         pattern: A key of `PATTERNS`.
     """
 
-    text: str
     labels: tuple[str, ...]
     colours: tuple[str, ...]
     tone: str
     pattern: str
+
+    @property
+    def is_checkable(self) -> bool:
+        """Whether any word of the label is known."""
+        return bool(self.labels or self.colours or self.tone or self.pattern)
 
 
 @lru_cache(maxsize=1024)
@@ -88,7 +92,7 @@ def describe(text: str) -> Description:
     colours = tuple(word for word in words if word in COLOURS)[: None if joined else 1]
     tone = next((word for word in words if word in TONES), "")
     pattern = next((_PATTERN_OF[word] for word in words if word in _PATTERN_OF), "")
-    return Description(text, labels, colours, tone, pattern)
+    return Description(labels, colours, tone, pattern)
 
 
 def base_label(text: str) -> str | None:
