@@ -54,7 +54,7 @@ class Cleanliness(PatchMetric):
 def _new_edges(change: Change, grid: tuple[int, ...]) -> Floats:
     """Return the share of each patch's edges that the source lacks. A shadow's edge is no seam."""
     old, new = (
-        np.stack(np.gradient(blur(np.log(luminance(light) + 0.01), 1.5)))
+        np.array(np.gradient(blur(np.log(luminance(light) + 0.01), 1.5)))
         for light in (change.before, change.after)
     )
     of_old, shared, of_new = (

@@ -61,7 +61,8 @@ def surface_mismatch(
     A part is judged by hue and by too much vividness alone, since sun and shade do all else.
     """
     whole = compare_colours(change.after[change.applied].mean(axis=0), wanted, light, slack)
-    area = mask_coverage(change.applied, *size_for_area(*change.applied.shape, _CELLS))
+    height, width = change.applied.shape
+    area = mask_coverage(change.applied, *size_for_area(height, width, _CELLS))
     lit = change.after * change.applied[..., None]
     sums = np.asarray(cv2.resize(lit, area.shape[::-1], interpolation=cv2.INTER_AREA), np.float32)
     sizes, parts = np.full(area.shape, whole.size, np.float32), []

@@ -159,4 +159,5 @@ def _contrast(mosaic: Image) -> Floats:
     bands = np.stack(
         [np.abs(fine - coarse)[::2, ::2].ravel() for fine, coarse in pairwise(blurred)]
     )
-    return np.stack([bands[:-1].mean(axis=1), np.median(bands[1:], axis=1)]) + _INVISIBLE
+    contrasts = np.array([bands[:-1].mean(axis=1), np.median(bands[1:], axis=1)])
+    return np.asarray(contrasts + _INVISIBLE)
