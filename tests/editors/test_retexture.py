@@ -13,6 +13,8 @@ from editgauge.texturing.surfaces import guess_kind, unwrap
 from editgauge.texturing.tiles import seamless
 from tests.fakes import box_mask, picture, read_manifest, write_manifest
 
+pytestmark = pytest.mark.slow
+
 SIZE = (240, 320)
 Y, X = np.indices(SIZE)
 FLOOR = Y >= 150

@@ -10,6 +10,8 @@ import editgauge
 from editgauge import InputError
 from tests.fakes import material_suite
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def systems(tmp_path, monkeypatch):

@@ -19,6 +19,8 @@ from editgauge.report.tables import build_report
 from editgauge.runs.summary.means import summarize
 from tests.synthetic_runs import make_run, material_run, paired_run
 
+pytestmark = pytest.mark.slow
+
 NAMES = ["[red]x[/blue]", "=1+1", "a|b", r"\input{x} 5% $&#^~", "<b>_i_</b> &amp;", "*`c`*"]
 NAMES += ["[a](b) :smile:", "1. é着物ð", "- item"]
 

@@ -16,6 +16,8 @@ from editgauge.scoring.worst import worst_first
 from tests.fakes import box_mask, material_suite, picture, save
 from tests.synthetic_runs import material_run
 
+pytestmark = pytest.mark.slow
+
 
 def outputs_in(run):
     return {key[:2] for key in run.gallery.pictures if key.kind == "output"}

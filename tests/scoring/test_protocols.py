@@ -8,6 +8,8 @@ from editgauge.protocols.files import load_protocol
 from editgauge.protocols.versions import BUILT_IN
 from tests.fakes import material_suite, picture, read_manifest, save, write_manifest
 
+pytestmark = pytest.mark.slow
+
 
 def paired_suite(folder, categories):
     tasks = []

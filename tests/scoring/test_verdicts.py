@@ -20,6 +20,8 @@ from editgauge.suites.loading import load_suite
 from editgauge.suites.outputs import load_systems
 from tests.fakes import box_mask, material_suite, picture, read_manifest, write_manifest
 
+pytestmark = pytest.mark.slow
+
 
 def decide(scores, saw_reference=True):
     reading = Reading(dict(scores), {f"reason:{name}": f"bad {name}" for name in scores})

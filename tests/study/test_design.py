@@ -19,6 +19,8 @@ from editgauge.study.folder import open_study
 from tests.fakes import material_suite, picture, save, write_manifest
 from tests.study.studies import GRADED, cast_votes, edit_protocol, make_study
 
+pytestmark = pytest.mark.slow
+
 RATERS = ("--who", 'Simulated "raters"\n\\', "--external")
 
 

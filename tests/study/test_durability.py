@@ -3,8 +3,12 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.study.serving import SimulatedRater, served, stored_answers
 from tests.study.studies import make_study
+
+pytestmark = pytest.mark.slow
 
 
 def test_no_acknowledged_vote_is_lost_or_doubled_by_a_kill_and_double_submits(tmp_path):
