@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from editgauge.core.types import Floats, Mask
+from editgauge.core.types import Floats, Image, Mask
 
 _WIDEST_DISC = 16  # Up to this radius, dilating is quicker than measuring distances.
 
@@ -69,6 +69,11 @@ def bounding_box(mask: Mask) -> tuple[slice, slice]:
 def blur(values: Floats, sigma: float) -> Floats:
     """Apply a Gaussian blur."""
     return np.asarray(cv2.GaussianBlur(values, (0, 0), sigma), np.float32)
+
+
+def softened(image: Image) -> Image:
+    """Blur away what grain and an editor's resampling change."""
+    return np.asarray(cv2.GaussianBlur(image, (0, 0), 0.8), np.uint8)
 
 
 def blur_within(values: Floats, weights: Floats | Mask, sigma: float) -> Floats:

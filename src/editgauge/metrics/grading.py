@@ -20,15 +20,16 @@ _SHARES = {
 
 
 def grade(fault: Amount, steepness: float = 4) -> Amount:
-    """Return 1 / (1 + fault⁴), for a fault in units of the most that is tolerated."""
+    """Return 1 / (1 + fault^steepness), for a fault in units of the most that is tolerated."""
     score: Amount = 1 / (1 + ((fault + abs(fault)) / 2) ** steepness)
     return score
 
 
-def graded(column: str, score: float, reason: str, loss: Floats | None = None) -> Reading:
+def graded(column: str, score: float, reason: str, loss: Floats) -> Reading:
     """Return one dimension's score, with what to say and to show if it is too low."""
-    maps = {} if loss is None else {column: error_map(loss)}
-    return Reading({column: float(score)}, {REASON + column: reason}, maps=maps)
+    return Reading(
+        {column: float(score)}, {REASON + column: reason}, maps={column: error_map(loss)}
+    )
 
 
 def share_in_words(share: float) -> str:

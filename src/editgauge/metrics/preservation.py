@@ -11,7 +11,7 @@ from editgauge.backbones.frames import frame_pixels
 from editgauge.core.column import Column
 from editgauge.core.types import Floats, Image
 from editgauge.images.colour import to_linear
-from editgauge.images.regions import blur
+from editgauge.images.regions import blur, softened
 from editgauge.images.resize import mask_coverage, reduce_to_area
 from editgauge.metrics.alignment.aligned import AlignedMetric
 from editgauge.metrics.base import Case, Features, Metric, Need, Reading, error_map, require_region
@@ -76,7 +76,7 @@ class SoftOutside(OutsideOnly):
     """The same, blurred a little, so that grain and resampling are no change."""
 
     def __call__(self, scene: Scene, image: Image) -> Image:
-        return np.asarray(cv2.GaussianBlur(super().__call__(scene, image), (0, 0), 0.8), np.uint8)
+        return softened(super().__call__(scene, image))
 
 
 class PreservationV2(AlignedMetric, Preservation):

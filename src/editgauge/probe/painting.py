@@ -89,7 +89,7 @@ def cloth_of(product_shot: Image) -> Image:
 
 def innermost_patch(image: Image, region: Mask) -> Image:
     """Return a square of the image from the deepest point of a region, and wholly within it."""
-    row, column = np.unravel_index(depth_inside(region).argmax(), region.shape)
+    column, row = _middle(region)
     depth = distance_to(np.pad(~region, 1, constant_values=True))[row + 1, column + 1]
     half = int((depth - 1) / np.sqrt(2))
     return image[row - half : row + half + 1, column - half : column + half + 1]

@@ -6,11 +6,11 @@ itself. A sample has been through the same, so what still differs is the materia
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from editgauge.core.types import Floats, Image, Mask
 from editgauge.images.colour import from_linear, to_linear
+from editgauge.images.regions import softened
 from editgauge.images.resize import mask_coverage, resize_image, size_for_area
 from editgauge.metrics.mosaic import Tile as Square
 from editgauge.metrics.mosaic import build_mosaic, place_tiles
@@ -53,7 +53,7 @@ def samples_of(scene: Scene) -> Samples:
 def surface_tiles(scene: Scene, image: Image) -> Image:
     """A mosaic of tiles from inside the mask, at the samples' resolution."""
     mask, squares = scene.once(_layout)
-    return build_mosaic(_softened(resize_image(image, *mask.shape)), squares)
+    return build_mosaic(softened(resize_image(image, *mask.shape)), squares)
 
 
 def _layout(scene: Scene) -> tuple[Mask, tuple[Square, ...]]:
@@ -75,12 +75,7 @@ def _lay(scene: Scene) -> Samples:
     plain = from_linear(to_linear(scene.reference).mean(axis=(0, 1), keepdims=True))
     tiles = [*(swatch.spanning(metres) for metres in WIDTHS), Tile(plain, 1)]
     laid = (found.lay(tile, seen) for tile in tiles)
-    return Samples([build_mosaic(_softened(image), squares) for image in laid], found.light)
-
-
-def _softened(image: Image) -> Image:
-    """Blur away what grain and an editor's resampling change."""
-    return np.asarray(cv2.GaussianBlur(image, (0, 0), 0.8), np.uint8)
+    return Samples([build_mosaic(softened(image), squares) for image in laid], found.light)
 
 
 def _swatch_size(reference: Image) -> tuple[int, int]:

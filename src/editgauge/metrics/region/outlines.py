@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from editgauge.core.types import Floats, Image, Mask
-from editgauge.images.regions import blur_within, erode, large_parts
+from editgauge.images.regions import blur_within, erode, large_parts, softened
 
 _RIM = 3  # Pixels, at the finder's working size.
 _SMALLEST_PART = 0.08  # Of the whole surface.
@@ -20,7 +20,7 @@ def outline(image: Image, odds: Floats) -> Mask:
     labels = np.select(
         [sure, sure_not, odds > -0.2], [cv2.GC_FGD, cv2.GC_BGD, cv2.GC_PR_FGD], cv2.GC_PR_BGD
     ).astype(np.uint8)
-    smooth, models = cv2.GaussianBlur(image, (0, 0), 0.8), np.zeros((2, 1, 65))
+    smooth, models = softened(image), np.zeros((2, 1, 65))
     # GrabCut draws on its thread's random numbers, and a new thread's always begin alike.
     with ThreadPoolExecutor(1) as thread:
         thread.submit(
