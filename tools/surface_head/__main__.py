@@ -14,10 +14,10 @@ from editgauge.backbones.dinov2 import Dinov2
 from editgauge.backbones.frames import PATCH
 from editgauge.backbones.hub import DINOV2_SMALL
 from editgauge.metrics.material.surface_head import HEAD_FILE
-from tools.surface_head.fit import fit_head
+from tools.patch_heads import draw_in_shards, fit_head
+from tools.surface_head.loss import loss
 from tools.surface_head.samples import Sample, Stock, composed, rendered
 
-_SHARDS = 2
 _RENDERS, _COMPOSITES = 400, 320  # Frames in each shard.
 
 
@@ -49,9 +49,7 @@ def main() -> None:
     parser.add_argument("swatches", type=Path, help="ambientCG textures, in any folders")
     parser.add_argument("photos", type=Path, help="a folder of MagicBrush's JPEG images")
     draw = partial(draw_shard, **vars(parser.parse_args()))
-    with ProcessPoolExecutor(_SHARDS) as pool:
-        tokens, answers = map(np.concatenate, zip(*pool.map(draw, range(_SHARDS)), strict=True))
-    save_file(fit_head(torch.from_numpy(tokens), torch.from_numpy(answers)), HEAD_FILE)
+    save_file(fit_head(*draw_in_shards(draw), loss), HEAD_FILE)
 
 
 if __name__ == "__main__":

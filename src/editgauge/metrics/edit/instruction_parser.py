@@ -4,19 +4,19 @@ import re
 from dataclasses import dataclass
 
 _POLITE = r"^(?:(?:please|(?:can|could) (?:you|we)|let's|let us|what if|how about|we|now),? )+"
-_REMOVE = r"(?:remove|delete|erase|eliminate|get rid of|take (?:out|off|away)|there should be no)"
-_SWAP = r"(?:change|turn|transform|convert|switch|swap|replace|exchange|alter)"
+REMOVE = r"(?:remove|delete|erase|eliminate|get rid of|take (?:out|off|away)|there should be no)"
+SWAP = r"(?:change|turn|transform|convert|switch|swap|replace|exchange|alter)"
 _PLACE = r"(?: (?:from|on|in|off|at|behind|next to|near) .*)?"
 # The first that fits is taken.
 _FORMS = tuple(
     re.compile(form)
     for form in (
-        rf"{_REMOVE} .+? and (?:add|put|place|replace \w+ with) (?P<wanted>.+)",
-        rf"{_REMOVE} (?P<removed>.+?){_PLACE}",
+        rf"{REMOVE} .+? and (?:add|put|place|replace \w+ with) (?P<wanted>.+)",
+        rf"{REMOVE} (?P<removed>.+?){_PLACE}",
         rf"(?:make|let|have) (?P<removed>.+?) (?:disappear|vanish){_PLACE}",
         r"(?:replace|swap|exchange) .+? (?:with|by|for) (?P<wanted>.+)",
-        rf"{_SWAP} .+? (?<!next )(?<!close )(?:to be|to|into) (?P<wanted>.+)",
-        rf"{_SWAP} .+? (?:for|with) (?P<wanted>.+)",
+        rf"{SWAP} .+? (?<!next )(?<!close )(?:to be|to|into) (?P<wanted>.+)",
+        rf"{SWAP} .+? (?:for|with) (?P<wanted>.+)",
         r"(?:add|put|place|insert|draw|let there be|there should be) (?P<wanted>.+)",
         r"(?:make|let|have|turn|paint|give) (?P<wanted>.+)",
     )
@@ -37,9 +37,14 @@ def find_target(instruction: str) -> Target:
 
     An image-text model cannot be given the instruction itself: to it, "remove the dog" is a dog.
     """
-    text = re.sub(_POLITE, "", " ".join(instruction[:_LONGEST].lower().split()).rstrip(".!?"))
+    text = plain_words(instruction)
     for form in _FORMS:
         if match := form.fullmatch(text):
             [(kind, phrase)] = match.groupdict().items()
             return Target(phrase.partition(" instead of ")[0], removed=kind == "removed")
     return Target(text)
+
+
+def plain_words(instruction: str) -> str:
+    """Return an instruction in lower case, without its courtesies and its last stop."""
+    return re.sub(_POLITE, "", " ".join(instruction[:_LONGEST].lower().split()).rstrip(".!?"))

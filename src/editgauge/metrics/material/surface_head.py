@@ -10,6 +10,7 @@ import scipy
 
 from editgauge.backbones.registry import DEPTH_HEAD_FILE
 from editgauge.core.types import Floats
+from editgauge.metrics.patch_heads import apply_head, load_head
 
 HEAD_FILE = Path(__file__).with_name("surface_head.safetensors")
 """Fitted by `tools/surface_head`."""
@@ -42,17 +43,9 @@ class Patches:
 
 
 def read_patches(tokens: Floats) -> Patches:
-    """Apply the head, which has one hidden layer, to the feature `tokens`."""
-    head, count = _load(HEAD_FILE), len(KINDS)
-    tokens = tokens.astype(np.float32)
-    depth = tokens @ _load(DEPTH_HEAD_FILE)["weight"][0]
-    hidden = tokens @ head["first.weight"].T + head["first.bias"]
-    logits = (hidden * scipy.special.ndtr(hidden)) @ head["last.weight"].T + head["last.bias"]
+    """Apply the head to the feature `tokens`."""
+    count, tokens = len(KINDS), tokens.astype(np.float32)
+    depth, logits = tokens @ load_head(DEPTH_HEAD_FILE)["weight"][0], apply_head(HEAD_FILE, tokens)
     flat, foreign, seam = np.moveaxis(scipy.special.expit(logits[..., -3:]), -1, 0)
     kinds = scipy.special.softmax(logits[..., :count], axis=-1)
     return Patches(depth, kinds, logits[..., count:-3], flat, foreign, seam)
-
-
-@cache
-def _load(file: Path) -> dict[str, Floats]:
-    return {name: t.astype(np.float32) for name, t in safetensors.numpy.load_file(file).items()}

@@ -1,0 +1,1 @@
+"""Whether the edited part looks like a photograph."""

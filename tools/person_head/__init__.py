@@ -1,0 +1,1 @@
+"""Fitting the head that parses people, on figures that are drawn here."""
