@@ -63,6 +63,9 @@ class CountingBackbone:
     def region(self, images):
         return self._each("region", images, lambda image: _project(image, (32,)))
 
+    def region_and_whole(self, images):
+        return self._each("region_and_whole", images, lambda image: _project(image, (2, 32)))
+
     def patches(self, images):
         def read(image):
             colour = np.average(image[..., :3], axis=(0, 1), weights=image[..., 3] + 1e-6)

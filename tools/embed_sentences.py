@@ -1,4 +1,4 @@
-"""Embed the material protocol's default sentences: `python -m tools.embed_sentences`.
+"""Embed the built-in protocols' default sentences: `python -m tools.embed_sentences`.
 
 They ship in the package, so that a run with the default labels never loads SigLIP2's text tower.
 """
@@ -9,10 +9,18 @@ from editgauge.backbones.hub import SIGLIP2_BASE
 from editgauge.backbones.siglip import SENTENCES_FILE, Siglip
 from editgauge.metrics.material.correctness import Material
 from editgauge.metrics.material.label_match import PATTERN_WORDS
+from editgauge.metrics.person.garments import GARMENT_WORDS
+from editgauge.metrics.realism.evidence import LOOKS
 from editgauge.metrics.region.finder import THING_WORDS
 from editgauge.metrics.zero_shot import label_need
 
-_NEEDS = (label_need(Material().families, Material().prompts), PATTERN_WORDS, THING_WORDS)
+_NEEDS = (
+    label_need(Material().families, Material().prompts),
+    PATTERN_WORDS,
+    THING_WORDS,
+    GARMENT_WORDS,
+    LOOKS,
+)
 SENTENCES = tuple(dict.fromkeys(text for need in _NEEDS for text in need.texts))
 
 

@@ -87,7 +87,12 @@ def weather(light: np.ndarray, label: str, rng: np.random.Generator) -> np.ndarr
     return light + sheen * rng.uniform(0.02, 0.15) * (0.3 if label == "paint" else 1)
 
 
-def photograph(light: np.ndarray, rng: np.random.Generator, exposures: tuple[float, float] = (-1.2, 0.3), cast: float = 0.07) -> np.ndarray:
+def photograph(
+    light: np.ndarray,
+    rng: np.random.Generator,
+    exposures: tuple[float, float] = (-1.2, 0.3),
+    cast: float = 0.07,
+) -> np.ndarray:
     """Vary exposure, white balance, focus, grain and compression."""
     light = light * np.exp(rng.uniform(*exposures) + rng.normal(0, cast, 3)).astype(np.float32)
     light = cv2.GaussianBlur(light, (0, 0), rng.uniform(0.1, 0.7))

@@ -69,7 +69,10 @@ class Canvas:
             if open_end:
                 past = np.stack([x, y], axis=1) + start[:2] - points[-1, :2]
                 inside &= (n < len(points) - 4) | (past @ (points[-1] - points[-2])[:2] < 0)
-            maps = {"across": (x * step[1] - y * step[0]) / length, "along": walked + beyond * length}
+            maps = {
+                "across": (x * step[1] - y * step[0]) / length,
+                "along": walked + beyond * length,
+            }
             for name, values in (("reach", reach), ("level", level)):
                 if values is not None:
                     maps[name] = values[n] + t * (values[n + 1] - values[n])
@@ -142,12 +145,16 @@ class Canvas:
 def noise_at(across: np.ndarray, along: np.ndarray, rng: Generator) -> np.ndarray:
     """Return smooth noise that changes about once per unit."""
     cells = rng.normal(size=(32, 32)).astype(np.float32)
-    return look_up(cv2.resize(cells, (256, 256), interpolation=cv2.INTER_CUBIC), 8 * across, 8 * along)
+    return look_up(
+        cv2.resize(cells, (256, 256), interpolation=cv2.INTER_CUBIC), 8 * across, 8 * along
+    )
 
 
 def look_up(texture: np.ndarray, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Return the nearest pixels of a texture that repeats."""
-    return texture[np.int32(np.floor(rows)) % len(texture), np.int32(np.floor(columns)) % texture.shape[1]]
+    return texture[
+        np.int32(np.floor(rows)) % len(texture), np.int32(np.floor(columns)) % texture.shape[1]
+    ]
 
 
 def _wrinkles(across: np.ndarray, along: np.ndarray, rng: Generator) -> np.ndarray:

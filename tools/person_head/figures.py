@@ -64,7 +64,11 @@ class Figure:
 
     def _arm(self, side: int, wild: bool) -> Limb:
         rng = self._rng
-        out, bend, forward = rng.uniform(0.03, 0.3) + (self._girth - 1) / 4, rng.normal(0, 0.12), 0.1
+        out, bend, forward = (
+            rng.uniform(0.03, 0.3) + (self._girth - 1) / 4,
+            rng.normal(0, 0.12),
+            0.1,
+        )
         if self._flat:
             out, bend = self._spread, -0.1
         elif wild:
@@ -76,7 +80,9 @@ class Figure:
         elbow = shoulder + 0.28 * np.array([side * np.sin(out), np.cos(out), forward / 2])
         wrist = elbow + 0.25 * np.array([side * np.sin(out + bend), np.cos(out + bend), forward])
         points = [shoulder, (shoulder + elbow) / 2, elbow, 0.65 * elbow + 0.35 * wrist, wrist]
-        radii = np.array([0.046, 0.043, 0.034, 0.036, 0.023]) * self._girth ** np.linspace(1, 0.4, 5)
+        radii = np.array([0.046, 0.043, 0.034, 0.036, 0.023]) * self._girth ** np.linspace(
+            1, 0.4, 5
+        )
         return Limb(np.array(points), radii, _ARM)
 
     def _leg(self, side: int, wild: bool) -> Limb:
@@ -88,7 +94,9 @@ class Figure:
         knee = hip + 0.43 * np.array([side * np.sin(out), np.cos(out), 0])
         ankle = knee + 0.4 * np.array([side * np.sin(out + bend), np.cos(out + bend), 0.1])
         points = [hip, (hip + knee) / 2, knee, 0.65 * knee + 0.35 * ankle, ankle]
-        radii = np.array([0.085, 0.073, 0.049, 0.053, 0.029]) * self._girth ** np.linspace(1, 0.4, 5)
+        radii = np.array([0.085, 0.073, 0.049, 0.053, 0.029]) * self._girth ** np.linspace(
+            1, 0.4, 5
+        )
         return Limb(np.array(points), radii, _LEG)
 
     def _body(self) -> None:
@@ -115,12 +123,19 @@ class Figure:
             angles = heading + np.array([fan, finger * spread + curl / 2, finger * spread + curl])
             steps = np.stack([np.sin(angles), np.cos(angles), np.full(3, 0.1)], axis=1)
             joints = np.cumsum(steps * length * np.array([[0.09], [0.045], [0.04]]), axis=0)
-            radii, points = np.array([0.023, 0.012, 0.009, 0.007]), np.vstack([wrist, wrist + joints])
+            radii, points = (
+                np.array([0.023, 0.012, 0.009, 0.007]),
+                np.vstack([wrist, wrist + joints]),
+            )
             self._canvas.limb(skin, points, radii, reach=np.array([1, 1.2, 1.3, 1.35]))
 
     def _bag(self, wrist: np.ndarray) -> None:
         rng, leather = self._rng, stuffs.leather("bag", self._rng)
-        drop, width, height = rng.uniform(0.08, 0.25), rng.uniform(0.06, 0.16), rng.uniform(0.12, 0.3)
+        drop, width, height = (
+            rng.uniform(0.08, 0.25),
+            rng.uniform(0.06, 0.16),
+            rng.uniform(0.12, 0.3),
+        )
         for side in (-1, 1):
             strap = wrist + np.array([(0, 0.08, 0.02), (side * width / 2, drop + 0.02, 0.1)])
             self._canvas.limb(leather, strap, np.full(2, 0.006))
@@ -138,13 +153,20 @@ class Figure:
         volume, length = rng.choice([0.006, 0.02, 0.05]), rng.choice([0, 0.1, 0.18, 0.35])
         oval = np.hypot((canvas.x - x) / 0.066, (canvas.y - middle - 0.02) / rng.uniform(0.07, 0.1))
         crown = np.linspace(0, np.pi / 2, 8)
-        heights = middle + np.append(-0.03 - (0.082 + volume) * np.cos(crown), (length, length + 0.03))
+        heights = middle + np.append(
+            -0.03 - (0.082 + volume) * np.cos(crown), (length, length + 0.03)
+        )
         widths = (0.075 + volume) * np.append(np.sin(crown), (1.05, 0.6))
         canvas.trunk(hair, heights, widths, depth=0.1, centre=(x, -0.06))
-        canvas.trunk(hair, heights, widths, depth=0.08, centre=(x, 0.07), keep=(oval > 1) & (canvas.y < middle + 0.02))  # fmt: skip
+        fringe = (oval > 1) & (canvas.y < middle + 0.02)
+        canvas.trunk(hair, heights, widths, depth=0.08, centre=(x, 0.07), keep=fringe)
         for side in (-1, 1):
             if length > 0.15 and rng.random() < 0.6:
-                lock = [(0.08, 0, 0.07), (0.085 + volume / 2, length / 2, 0.1), (0.09, length, 0.13)]
+                lock = [
+                    (0.08, 0, 0.07),
+                    (0.085 + volume / 2, length / 2, 0.1),
+                    (0.09, length, 0.13),
+                ]
                 points = np.array(lock) * (side, 1, 1) + (x, middle, 0)
                 canvas.limb(hair, points, np.array([0.015, 0.025 + volume / 2, 0.015]))
 

@@ -26,7 +26,7 @@ _FLAT_SPANS = {"top": (-0.2, 0.75), "bottom": (0.25, 1.45), "dress": (-0.15, 1.5
 
 
 def without_people(photos: list[np.ndarray]) -> list[np.ndarray]:
-    """Drop the photos with the most of a person in them, which would teach that they are backdrop."""
+    """Drop the photos that may show people, which would teach that people are backdrop."""
     network = Siglip(SIGLIP2_BASE, "cpu")
     words = network.embed_text([f"a photo of {thing}." for thing in (*_OF_PEOPLE, *_OF_SCENES)])
     leads = []
@@ -56,7 +56,9 @@ def draw_frame(
         whole = wild or outfit != "separates" or rng.random() < 0.3
         top = rng.choice([rng.uniform(-0.55, -0.34), rng.uniform(-0.2, -0.08)], p=[0.7, 0.3])
         span = top, rng.uniform(1.2, 1.7) if whole else rng.uniform(0.6, 1.0)
-    aspect = rng.uniform(0.5, 0.8) if span[1] - span[0] > 1.4 and not wild else rng.uniform(0.7, 1.05)
+    aspect = (
+        rng.uniform(0.5, 0.8) if span[1] - span[0] > 1.4 and not wild else rng.uniform(0.7, 1.05)
+    )
     size = size_for_area(1000, int(1000 * aspect), FRAME_PATCHES * PATCH**2, PATCH)
     canvas = _canvas([round(n * _OVERSAMPLING) for n in size], span, rng, flat=flat, wild=wild)
     Figure(canvas, prints, rng, flat=flat, wild=wild).draw(outfit)
@@ -68,7 +70,9 @@ def draw_frame(
     arm = np.where(drawn, ~np.isnan(canvas.reach), np.nan)
     answers = np.dstack([np.eye(len(KINDS))[kinds], arm, canvas.reach, canvas.level])
     answers = cv2.resize(np.float32(answers), size[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    return np.ascontiguousarray(photograph(light, rng, exposures=(-0.35, 0.15), cast=0.025)), answers
+    return np.ascontiguousarray(
+        photograph(light, rng, exposures=(-0.35, 0.15), cast=0.025)
+    ), answers
 
 
 def _canvas(

@@ -1,7 +1,6 @@
 """Fit the surface head and write it into the package."""
 
 import argparse
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import chain
 from pathlib import Path

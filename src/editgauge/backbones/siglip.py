@@ -25,7 +25,7 @@ _MIN_COVERAGE = 0.6
 
 
 class Siglip:
-    """Features `region`, `patches`, `dense` and `text`, all of unit length."""
+    """Features `region`, `region_and_whole`, `patches`, `dense` and `text`, all of unit length."""
 
     def __init__(self, weights: Weights, device: str) -> None:
         self._weights = weights
@@ -38,6 +38,13 @@ class Siglip:
         The network sees the whole picture, but its pooling attends to that part's patches alone.
         """
         return self._read(images)[0].cpu().numpy()
+
+    @torch.inference_mode()
+    def region_and_whole(self, images: Sequence[Image]) -> Floats:
+        """Return a row for `region`, and one for the whole image."""
+        region, tokens, _ = self._read(images)
+        whole = functional.normalize(self._vision.pool(tokens, None))
+        return torch.stack([region, whole], dim=1).cpu().numpy()
 
     @torch.inference_mode()
     def patches(self, images: Sequence[Image]) -> Floats:

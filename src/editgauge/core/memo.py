@@ -1,11 +1,19 @@
 """Work that several readers of one object share."""
 
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
 from threading import RLock
-from typing import Any, Self, TypeVar, TypeVarTuple
+from typing import Any, Generic, Self, TypeVar, TypeVarTuple
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
+
+
+@dataclass(frozen=True)
+class Given(Generic[T]):
+    """An argument that `once` does not tell apart, for work that can be given but one value."""
+
+    value: T = field(compare=False)
 
 
 class Memoized:

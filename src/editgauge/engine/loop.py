@@ -194,7 +194,9 @@ def _total(outcome: Outcome[Tag]) -> Outcome[Tag]:
     if not outcome.failure:
         add_totals(outcome.reading, job.metrics.overall)
         if job.metrics.verdict:
-            job.metrics.verdict.add_to(outcome.reading, job.saw_reference)
+            job.metrics.verdict.add_to(
+                outcome.reading, job.saw_reference and job.task.has("reference")
+            )
         else:
             take_reasons(outcome.reading)
     return outcome

@@ -1,4 +1,4 @@
-"""Finding a task's region from its words, once, before any of its outputs is measured."""
+"""Finding a task's region, once, before any of its outputs is measured."""
 
 from dataclasses import replace
 
@@ -6,20 +6,21 @@ from editgauge.core.digests import digest_data
 from editgauge.engine.features import FeatureStore
 from editgauge.engine.measuring import ask_of_task
 from editgauge.metrics.base import NotMeasurable
-from editgauge.metrics.region.found import FoundRegion
 from editgauge.metrics.scene import Scene
 from editgauge.protocols.model import MetricSet
 
 
 def find_region(scene: Scene, metrics: MetricSet, store: FeatureStore) -> None:
-    """Give a scene its region, if the task has no mask and the metrics can find one."""
+    """Give a scene its region, if the metrics have a finder that has one to find."""
     task, finder = scene.task, metrics.finder
-    if scene.found or task.mask or not (finder and task.has(*finder.requires)):
+    if scene.found or not (finder and task.has(*finder.requires)):
+        return
+    if (inputs := finder.inputs(task)) is None:
         return
     alone = replace(metrics, metrics={"region": finder}, overall=(), verdict=None)
-    key = digest_data(alone.digest, task.digests["source"], task.instruction)
+    key = digest_data(alone.digest, *inputs)
     if (stored := store.cache.get_json(key)) is not None:
-        scene.found = FoundRegion(**stored)
+        scene.found = finder.result(**stored)
         return
     try:
         requests = {
@@ -29,5 +30,5 @@ def find_region(scene: Scene, metrics: MetricSet, store: FeatureStore) -> None:
         answers = store.answer_now(requests.values())
         scene.found = finder.find(scene, {name: answers[r.key] for name, r in requests.items()})
     except NotMeasurable as reason:
-        scene.found = FoundRegion(failure=str(reason))
+        scene.found = finder.result(failure=str(reason))
     store.cache.put_json(key, vars(scene.found))

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 
 from editgauge.core.types import Image, Mask
@@ -23,6 +24,7 @@ _WORKING_AREA = 448 * 336
 _WINDOW = 15
 _TOLERANCE = 1.0
 _CORNERS = 160
+_SLIGHT = 4  # Per cent of zoom or of shift.
 _FEWEST_CORNERS = 8
 _LEAST_LIKENESS = 0.7  # The correlation of a corner's surroundings, for it to count as found.
 _LEAST_SUPPORT, _FAIR_SUPPORT, _CLEAR_SUPPORT = 0.15, 0.3, 0.6
@@ -72,6 +74,33 @@ class Landmarks:
         if _is_near(best.matrix, np.eye(3), self._small, 0.35):
             return Fit(np.eye(3), best.support)
         return Fit(np.linalg.inv(self._shrink) @ best.matrix @ self._shrink, best.support)
+
+    def nearest_fit(self, moved: Image) -> Matrix:
+        """Return the slight zoom and shift under which the edges agree best.
+
+        It needs no corners, of which a person before a bare backdrop may have too few.
+        """
+        half = max(1, self._small[0] // 2), max(1, self._small[1] // 2)
+        fixed, seen = (
+            np.asarray(cv2.resize(detail, half[::-1], interpolation=cv2.INTER_AREA), np.float32)
+            for detail in (self._detail, _detail(self._reduce(moved)))
+        )
+        weights = np.abs(fixed - 128) * resize_mask(self._usable > 0, *half)
+
+        def mapped(percents: Matrix, size: tuple[int, int]) -> Matrix:
+            zoom, across, down = np.clip(percents, -_SLIGHT, _SLIGHT) / 100
+            return about_centre(size, (1 + zoom, 1 + zoom), (across, down))
+
+        def mismatch(percents: Matrix) -> float:
+            flags, border = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE
+            back = cv2.warpAffine(seen, mapped(percents, half)[:2], half[::-1], None, flags, border)
+            return float(np.sum(weights * np.minimum(np.abs(back - fixed), 12)))
+
+        still = np.zeros(3)
+        best = scipy.optimize.fmin(
+            mismatch, still, xtol=0.02, ftol=np.inf, disp=False, initial_simplex=np.eye(4, 3, -1)
+        )
+        return mapped(best, self._size) if mismatch(best) < 0.85 * mismatch(still) else np.eye(3)
 
     def _reduce(self, image: Image) -> Image:
         return np.asarray(cv2.cvtColor(preview(image, *self._small), cv2.COLOR_RGB2GRAY), np.uint8)

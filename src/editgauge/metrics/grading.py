@@ -2,6 +2,8 @@
 
 from typing import TypeVar
 
+import scipy
+
 from editgauge.core.column import REASON
 from editgauge.core.types import Floats
 from editgauge.metrics.base import Reading, error_map
@@ -23,6 +25,11 @@ def grade(fault: Amount, steepness: float = 4) -> Amount:
     """Return 1 / (1 + fault^steepness), for a fault in units of the most that is tolerated."""
     score: Amount = 1 / (1 + ((fault + abs(fault)) / 2) ** steepness)
     return score
+
+
+def ease(fault: float) -> float:
+    """Return ½ at a fault of 1, as `grade` does, but go on telling fair edits from fine ones."""
+    return float(scipy.special.expit(3.5 * (1 - fault)))
 
 
 def graded(column: str, score: float, reason: str, loss: Floats) -> Reading:

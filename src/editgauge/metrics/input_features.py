@@ -24,6 +24,7 @@ _POOLING: dict[str, Callable[[Floats], Floats]] = {
     "embedding": lambda vector: vector,
     "patches": lambda rows: rows[0, 1:],
     "region": lambda vector: vector,
+    "region_and_whole": lambda rows: rows[0],
     "texture": lambda rows: rows[1],
 }
 

@@ -56,7 +56,7 @@ class Preservation(Metric):
     scale: float = Field(0.4, gt=0)
 
     def needs(self, scene: Scene) -> Mapping[str, Need]:
-        require_region(scene.outside(self.band).sum(), "outside the mask")
+        require_region(scene.spared(self.band).sum(), "outside the mask")
         view = OutsideOnly(self.band)
         return {role: Need("dinov2", "appearance", role, view) for role in ("source", "output")}
 
@@ -88,12 +88,18 @@ class PreservationV2(AlignedMetric, Preservation):
     Attributes:
         scale: The distance of tokens from which a patch has changed.
         tolerance: The share at which the score is ½. A strong change counts up to three times.
+        unseen: In the log of light, a change of detail under which tokens are not heeded. On a
+            bare backdrop, they answer to banding and grain that nobody sees.
+        region: What a reason calls the region, if not by the surface that the instruction names.
     """
 
     version = 2
+    requires = ("source",)
 
     scale: float = Field(0.22, gt=0)
     tolerance: float = Field(0.065, gt=0, lt=1)
+    unseen: float = Field(0.0, ge=0)
+    region: str = ""
 
     def needs(self, scene: Scene) -> Mapping[str, Need]:
         view = SoftOutside(self.band)
@@ -108,17 +114,21 @@ class PreservationV2(AlignedMetric, Preservation):
         tint = np.linalg.norm(shift - lightness[..., None], axis=-1)
         distance = _cosine_distance(features["source"], features["output"]) / self.scale
         distance = np.asarray(cv2.resize(distance, lightness.shape[::-1]), np.float64)
+        if self.unseen:
+            detail = np.sqrt(blur((lightness - blur(lightness, 4)) ** 2, 2))
+            distance *= 1 - grade(detail / self.unseen)
         fault = np.maximum(distance, np.hypot(lightness / _BOUNCED_LIGHT, tint / _BOUNCED_TINT))
         loss = (1 - grade(fault, 6)) * (scene.once(_area_outside, self.band, fault.shape) > 0.99)
         # Another material weighs more than a tint that may have bounced there.
         share, weight = float(loss.mean()), float(np.mean(loss * np.minimum(fault, 3)))
         tolerance = self.tolerance * (1 if scene.task.mask else _LOOSER_FROM_WORDS)
-        reason = f"{share_in_words(share)} of the picture changed outside the {surface_name(scene)}"
+        region = self.region or surface_name(scene)
+        reason = f"{share_in_words(share)} of the picture changed outside the {region}"
         return graded("preservation", grade(weight / tolerance, 2.5), reason, loss)
 
 
 def _outside_only(scene: Scene, image: Image, band: int) -> Image:
-    outside = scene.outside(band).view(np.uint8)
+    outside = scene.spared(band).view(np.uint8)
     return np.asarray(cv2.copyTo(image, outside, scene.source.copy()), np.uint8)
 
 
@@ -131,7 +141,7 @@ def _log_colours(image: Image) -> Floats:
 
 
 def _area_outside(scene: Scene, band: int, size: tuple[int, ...]) -> Floats:
-    return mask_coverage(scene.outside(band), *size)
+    return mask_coverage(scene.spared(band), *size)
 
 
 def _cosine_distance(a: Floats, b: Floats) -> Floats:

@@ -3,6 +3,7 @@
 from editgauge.core.plugins import Registry
 from editgauge.metrics.alignment.framing import Framing
 from editgauge.metrics.base import Metric
+from editgauge.metrics.edit.adherence import Adherence, InstructionV2
 from editgauge.metrics.edit.correctness import Instruction
 from editgauge.metrics.material.cleanliness import Cleanliness
 from editgauge.metrics.material.correctness import Material
@@ -12,23 +13,34 @@ from editgauge.metrics.material.harmony import Harmony, HarmonyV2
 from editgauge.metrics.material.label_match import MaterialV2
 from editgauge.metrics.material.perspective import Perspective
 from editgauge.metrics.material.structure import Structure, StructureDepthModel, StructureV2
+from editgauge.metrics.person.finder import PersonFinder
 from editgauge.metrics.preservation import Preservation, PreservationV2
+from editgauge.metrics.realism.region import Realism
 from editgauge.metrics.region.finder import RegionFinder
-from editgauge.metrics.seam.metric import Seam
+from editgauge.metrics.seam.metric import Seam, SeamV2
 from editgauge.metrics.standard import lpips
 from editgauge.metrics.standard.baselines import Baselines
 from editgauge.metrics.standard.distribution import FrechetDinov2, FrechetInception
 from editgauge.metrics.standard.pie_bench import PieBenchBackground
 from editgauge.metrics.standard.pixels import PixelsOutside, PixelsToTruth
+from editgauge.metrics.tryon import parsed
+from editgauge.metrics.tryon.colour import GarmentColour
 from editgauge.metrics.tryon.correctness import GarmentMatch
 from editgauge.metrics.tryon.detail import Detail
 from editgauge.metrics.tryon.drape import Drape
+from editgauge.metrics.tryon.length import GarmentLength
+from editgauge.metrics.tryon.likeness import Likeness
+from editgauge.metrics.tryon.limbs import Limbs
 from editgauge.metrics.tryon.occlusion import Occlusion
+from editgauge.metrics.tryon.prints import GarmentPrint
+from editgauge.metrics.tryon.realism import WornRealism
+from editgauge.metrics.tryon.replacement import Replacement
 from editgauge.metrics.tryon.sheer import Sheer
 
 _BUILT_IN: dict[str, type[Metric]] = {
     "frechet_dinov2": FrechetDinov2,
     "frechet_inception": FrechetInception,
+    "adherence": Adherence,
     "baselines": Baselines,
     "cleanliness": Cleanliness,
     "detail": Detail,
@@ -36,33 +48,49 @@ _BUILT_IN: dict[str, type[Metric]] = {
     "fidelity": Fidelity,
     "framing": Framing,
     "garment": GarmentMatch,
+    "garment_colour": GarmentColour,
+    "garment_length": GarmentLength,
+    "garment_print": GarmentPrint,
     "harmony": Harmony,
     "instruction": Instruction,
+    "likeness": Likeness,
+    "limbs": Limbs,
     "lpips_alex": lpips.LpipsAlex,
     "lpips_alex_outside": lpips.LpipsAlexOutside,
     "lpips_vgg": lpips.LpipsVgg,
     "lpips_vgg_outside": lpips.LpipsVggOutside,
     "material": Material,
     "occlusion": Occlusion,
+    "person": PersonFinder,
     "perspective": Perspective,
     "pie_bench_background": PieBenchBackground,
     "pixels_outside": PixelsOutside,
     "pixels_to_truth": PixelsToTruth,
     "preservation": Preservation,
     "preservation_lpips": lpips.PreservationLpips,
+    "realism": Realism,
     "region": RegionFinder,
+    "replacement": Replacement,
     "seam": Seam,
     "sheer": Sheer,
     "structure": Structure,
     "structure_depth_model": StructureDepthModel,
     "surface_coverage": SurfaceCoverage,
+    "worn_realism": WornRealism,
 }
 METRICS = Registry("metric", _BUILT_IN, Metric)
 
 LATER_VERSIONS: dict[tuple[str, int], type[Metric]] = {
+    ("detail", 2): parsed.DetailV2,
+    ("drape", 2): parsed.DrapeV2,
+    ("garment", 2): parsed.GarmentMatchV2,
     ("harmony", 2): HarmonyV2,
+    ("instruction", 2): InstructionV2,
     ("material", 2): MaterialV2,
+    ("occlusion", 2): parsed.OcclusionV2,
     ("preservation", 2): PreservationV2,
+    ("seam", 2): SeamV2,
+    ("sheer", 2): parsed.SheerV2,
     ("structure", 2): StructureV2,
 }
 """A protocol asks for one with `version`. Without it, a metric's name means its first version."""

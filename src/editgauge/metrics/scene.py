@@ -22,7 +22,7 @@ class Scene(Memoized):
     A metric may use only the inputs that it lists as required, or that it finds in `task`.
 
     Attributes:
-        found: For a task without a mask, the region that its words name, if that was looked for.
+        found: What the protocol's finder made of the task, if it has one.
     """
 
     def __init__(self, task: Task[Any]) -> None:
@@ -59,6 +59,15 @@ class Scene(Memoized):
         """Return the pixels further than `band` from the mask, and from all that it may be."""
         return self.once(_outside, band)
 
+    def spared(self, band: int) -> Mask:
+        """Return what lies `outside`, less anything that has to go though the mask missed it."""
+        return self.once(_spared, band)
+
+    @property
+    def has_region(self) -> bool:
+        """Whether it has a `mask`, given or found."""
+        return bool(self.task.mask or (self.found and not self.found.failure))
+
 
 def _read(scene: Scene, column: str) -> Image:
     given = getattr(scene.task, column)
@@ -84,3 +93,8 @@ def _mask(scene: Scene, generous: bool = False) -> Mask:
 
 def _outside(scene: Scene, band: int) -> Mask:
     return ~dilate(scene.mask if scene.task.mask else _mask(scene, generous=True), band)
+
+
+def _spared(scene: Scene, band: int) -> Mask:
+    gone = scene.found.gone(scene.size) if scene.found else None
+    return scene.outside(band) if gone is None else scene.outside(band) & ~dilate(gone, 2 * band)

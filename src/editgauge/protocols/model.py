@@ -15,8 +15,8 @@ from editgauge.core.wording import option
 from editgauge.images.masks import MASK_READER_VERSION
 from editgauge.images.resize import RESIZE_FILTER
 from editgauge.metrics.base import Metric
+from editgauge.metrics.finding import Finder
 from editgauge.metrics.own import MetricSpecs, digest_own, own_metric, with_defaults
-from editgauge.metrics.region.finder import RegionFinder
 from editgauge.metrics.registry import METRICS
 from editgauge.metrics.standard.distribution import SetMetric
 from editgauge.protocols.verdict import ACCEPTED, QUALITY, Verdict
@@ -92,9 +92,9 @@ class MetricSet:
     verdict: Verdict | None = None
 
     @cached_property
-    def finder(self) -> RegionFinder | None:
-        """The metric that finds a region for tasks without a mask."""
-        return next((m for m in self.metrics.values() if isinstance(m, RegionFinder)), None)
+    def finder(self) -> Finder | None:
+        """The metric that finds each task's region."""
+        return next((m for m in self.metrics.values() if isinstance(m, Finder)), None)
 
     @cached_property
     def networks(self) -> Mapping[str, Network]:

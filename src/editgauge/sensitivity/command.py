@@ -94,7 +94,8 @@ def _quality(run: Run, scores: pd.DataFrame, *, blind: bool = False) -> "pd.Seri
     values = []
     for row in scores.to_dict("records"):
         known = {str(name): value for name, value in row.items() if pd.notna(value)}
-        names = verdict.counted(known, saw[row["system"]])
+        had_reference = not known.keys().isdisjoint(verdict.of_reference)
+        names = verdict.counted(known, saw[row["system"]] and had_reference)
         values.append(combine(known[n] for n in names) if known.keys() >= {*names} else math.nan)
     return pd.Series(values, scores.index).where(scores["status"] == "ok", run.scores[QUALITY.name])
 

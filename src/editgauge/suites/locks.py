@@ -19,7 +19,7 @@ from editgauge.suites.settings import settings_path
 
 LOCK_FORMAT = 2
 
-NEWEST_VERSIONS = {"material": 2}
+NEWEST_VERSIONS = {"edit": 2, "material": 2, "tryon": 2}
 """Of the built-in protocols that are past version 1. A lock holds its suite to these."""
 
 _MAX_CHANGES = 50

@@ -97,7 +97,7 @@ def _without_cast(scene: Scene, output: Image, cast: Floats) -> Image:
 
 def _source_cells(scene: Scene) -> tuple[Floats, Mask]:
     cells = _cells(scene.source)
-    return cells, _exposed(cells) & (mask_coverage(scene.outside(_BAND), *cells.shape[:2]) > 0.99)
+    return cells, _exposed(cells) & (mask_coverage(scene.spared(_BAND), *cells.shape[:2]) > 0.99)
 
 
 def _cells(image: Image) -> Floats:

@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 
+from editgauge.core.types import Mask
+from editgauge.images.regions import dilate
 from editgauge.images.registration import Landmarks, Matrix, about_centre, largest_move
 from editgauge.metrics.base import Case
 from editgauge.metrics.scene import Scene
@@ -16,12 +18,17 @@ _NOTICED = 0.75  # Pixels. A smaller move hardly lowers a pixel metric.
 def find_drift(case: Case) -> Matrix | None:
     """Return the map from the frame's pixels to the output's, or None if none was found.
 
-    A frame with nothing to hold on to, such as a bare wall, is taken not to have moved.
+    A frame with nothing to hold on to, such as a bare wall, is taken not to have moved. A try-on
+    may rightly keep little but hands and feet, so it always gets the best map that there is.
     """
-    if _plainly_in_place(case) or not (landmarks := case.scene.once(_landmarks)):
+    if _plainly_in_place(case):
         return np.eye(3)
-    fit = landmarks.find_in(case.output, _refits(case))
-    return fit.matrix if fit else None
+    scene, landmarks = case.scene, case.scene.once(_landmarks)
+    if landmarks and (fit := landmarks.find_in(case.output, _refits(case))):
+        return fit.matrix
+    if scene.found and scene.found.gone(scene.size) is not None:
+        return landmarks.nearest_fit(case.output)
+    return None if landmarks else np.eye(3)
 
 
 def misalignment_flags(case: Case) -> dict[str, str]:
@@ -35,8 +42,15 @@ def misalignment_flags(case: Case) -> dict[str, str]:
 
 
 def _landmarks(scene: Scene) -> Landmarks:
-    where = scene.outside(_BAND) if scene.task.mask else None
-    return Landmarks(getattr(scene, scene.task.frame_column), where)
+    return Landmarks(getattr(scene, scene.task.frame_column), scene.once(_steady))
+
+
+def _steady(scene: Scene) -> Mask | None:
+    """Return the part of the frame to align by, where that is not all of it."""
+    if scene.task.mask:
+        return scene.spared(_BAND)
+    gone = scene.found.gone(scene.size) if scene.found else None
+    return None if gone is None else ~dilate(gone, _BAND)
 
 
 def _refits(case: Case) -> list[Matrix]:
@@ -52,7 +66,8 @@ def _plainly_in_place(case: Case) -> bool:
     """Tell from a few rows and columns that a move of one pixel would fit far worse than none."""
     scene = case.scene
     frame = getattr(scene, scene.task.frame_column)
-    where = scene.outside(_BAND) if scene.task.mask else np.ones(scene.size, bool)
+    if (where := scene.once(_steady)) is None:
+        where = np.ones(scene.size, bool)
     for axis in (0, 1):
         lines = np.s_[:: max(1, scene.size[axis] // _LINES_COMPARED)]
         before, after = (

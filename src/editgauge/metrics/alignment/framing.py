@@ -39,6 +39,8 @@ class Framing(AlignedMetric):
         _drift("cast", "The largest change of a colour channel, in stops"),
     )
 
+    requires = ("source",)
+
     crop_tolerance: float = Field(0.2, gt=0, lt=1)
     cast_tolerance: float = Field(0.55, gt=0)
 
@@ -59,7 +61,8 @@ class Framing(AlignedMetric):
         faults = {
             f"the view is reframed: {share_in_words(max(crop, invented))} of it is "
             + ("cut off" if crop >= invented else "new"): reframed / self.crop_tolerance,
-            f"the whole room is relit: it is {_light_in_words(stops)}": cast / self.cast_tolerance,
+            f"the whole picture is relit: it is {_light_in_words(stops)}": cast
+            / self.cast_tolerance,
         }
         score = np.prod([grade(fault, 6) for fault in faults.values()])
         loss = np.maximum(~case.covered, 1 - grade(cast / self.cast_tolerance, 6))

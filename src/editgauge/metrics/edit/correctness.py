@@ -85,7 +85,7 @@ class Instruction(Metric):
 
     def measure(self, case: Case, features: Features) -> Reading:
         shown, moved = self.evidence(features, removed=_target(case.scene).removed)
-        achieved = min(shown, moved) >= 0.5 and _change(case) >= self.least_difference
+        achieved = min(shown, moved) >= 0.5 and colour_change(case) >= self.least_difference
         return Reading({"correctness": shown * moved, "gate": float(achieved)})
 
     def evidence(self, features: Features, *, removed: bool) -> tuple[float, float]:
@@ -109,7 +109,8 @@ def _target(scene: Scene) -> Target:
     return find_target(task.instruction) if task.instruction else Target(task.label or "")
 
 
-def _change(case: Case) -> float:
+def colour_change(case: Case) -> float:
+    """Return the CIELAB distance by which the most changed twentieth of the region did."""
     before, inside = case.scene.once(_source_colours)
     distance = np.linalg.norm(_colours(case.scene, case.output)[0] - before, axis=-1)
     return float(np.percentile(distance[inside >= inside.max() / 2], _CHANGED_PERCENTILE))

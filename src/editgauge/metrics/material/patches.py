@@ -1,9 +1,9 @@
 """The one pass over each whole frame that several dimensions read."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 
 from editgauge.core.digests import digest_file
+from editgauge.core.memo import Given
 from editgauge.core.types import Floats, Mask
 from editgauge.images.resize import mask_coverage
 from editgauge.metrics import views
@@ -28,8 +28,8 @@ class PatchMetric(AlignedMetric):
 
 def compare_patches(case: Case, features: Features) -> tuple[Patches, Patches, Floats]:
     """Return what the source's and the output's patches show, and the region's share of each."""
-    before = case.scene.once(_read, _Given(features["source"]))
-    after = case.once(_read, _Given(features["output"]))
+    before = case.scene.once(_read, Given(features["source"]))
+    after = case.once(_read, Given(features["output"]))
     area, shown = case.scene.once(_area, before.flat.shape), patches_shown(case, before.flat.shape)
     return before, after, area * shown if (area * shown).any() else area
 
@@ -39,15 +39,8 @@ def patches_shown(case: Case, grid: tuple[int, ...]) -> Mask:
     return case.once(_shown, grid)
 
 
-@dataclass(frozen=True)
-class _Given:
-    """An argument that `once` does not tell apart, since a case has but one set of tokens."""
-
-    tokens: Floats = field(compare=False)
-
-
-def _read(_: Case | Scene, given: _Given) -> Patches:
-    return read_patches(given.tokens)
+def _read(_: Case | Scene, given: Given[Floats]) -> Patches:
+    return read_patches(given.value)
 
 
 def _shown(case: Case, grid: tuple[int, ...]) -> Mask:

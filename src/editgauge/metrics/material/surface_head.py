@@ -1,11 +1,9 @@
 """What each patch of a room shows, read from the DINOv2 tokens of the whole frame."""
 
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import numpy as np
-import safetensors.numpy
 import scipy
 
 from editgauge.backbones.registry import DEPTH_HEAD_FILE

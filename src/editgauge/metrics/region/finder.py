@@ -1,9 +1,7 @@
-"""Finding the surface that an instruction names, in the source.
-
-What an output changed plays no part, since a leak would then define its own region.
-"""
+"""Finding the surface that an instruction names, in the source."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import cv2
 import numpy as np
@@ -13,12 +11,14 @@ from editgauge.core.types import Floats, Mask
 from editgauge.images.regions import dilate, large_parts
 from editgauge.images.resize import resize_image, size_for_area
 from editgauge.metrics import views, zero_shot
-from editgauge.metrics.base import Case, Features, Metric, Need, NotMeasurable, Reading, TextNeed
+from editgauge.metrics.base import Case, Features, Need, NotMeasurable, Reading, TextNeed
+from editgauge.metrics.finding import Finder
 from editgauge.metrics.material.surface_head import HEAD_FILE, read_patches
 from editgauge.metrics.region import naming, outlines
-from editgauge.metrics.region.found import FoundRegion
+from editgauge.metrics.region.found import FoundRegion, pack
 from editgauge.metrics.region.words import THINGS, Request, read_request
 from editgauge.metrics.scene import Scene
+from editgauge.suites.model import Task
 
 PROMPTS = ("a photo of the {} in a room.", "the {}.", "this is a photo of a {}.")
 THING_WORDS = zero_shot.label_need({"": (*THINGS,)}, PROMPTS)
@@ -33,8 +33,8 @@ _POSSIBLE, _MARGIN = -2.0, 3
 _VAGUE = 1.6  # It is unsure too if what is possible is so many times what was found.
 
 
-class RegionFinder(Metric):
-    """Gives no score. It finds the region of tasks without a mask, and flags one that is unsure."""
+class RegionFinder(Finder):
+    """Finds the region of tasks without a mask, and flags one that is unsure."""
 
     requires = ("source", "instruction")
     backbones = ("dinov2", "siglip")
@@ -42,8 +42,10 @@ class RegionFinder(Metric):
     def shipped_digests(self) -> list[str]:
         return [digest_file(HEAD_FILE)]
 
+    def inputs(self, task: Task[Any]) -> tuple[object, ...] | None:
+        return None if task.mask else (task.digests["source"], task.instruction)
+
     def clues(self, scene: Scene) -> Mapping[str, Need | TextNeed]:
-        """Name the features that `find` is to be given."""
         if not (surface := read_request(scene.task.instruction or "").surface):
             raise NotMeasurable("the task has no mask, and its instruction names no surface")
         needs: dict[str, Need | TextNeed] = {
@@ -71,7 +73,7 @@ class RegionFinder(Metric):
         if request.side:
             possible &= ~dilate(surface & ~chosen, _MARGIN) | dilate(chosen, 3 * _MARGIN)
         unsure = bool(ambiguous or vague or needed > _MOST_HELP / 2)
-        return FoundRegion.of(chosen, possible, unsure=unsure)
+        return FoundRegion(pack(chosen, possible), unsure)
 
     def measure(self, case: Case, features: Features) -> Reading:
         if case.scene.found and case.scene.found.unsure:

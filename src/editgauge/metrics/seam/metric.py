@@ -12,6 +12,7 @@ from editgauge.core.types import Floats, Image, Mask
 from editgauge.images.colour import to_lab
 from editgauge.images.regions import blur_within, distance_to, erode
 from editgauge.images.resize import resize_mask, size_for_area
+from editgauge.metrics.alignment.aligned import AlignedMetric
 from editgauge.metrics.base import Case, Features, Metric, NotMeasurable, Reading, require_region
 from editgauge.metrics.scene import Scene
 from editgauge.metrics.seam.edge_profiles import Crossings, cross_edge
@@ -115,6 +116,13 @@ class Seam(Metric):
         size = np.sqrt(np.mean(np.sum(coherent**2, axis=-1), axis=0))
         excess = np.hypot(size, _UNSEEN) - _UNSEEN
         return np.asarray(excess / (excess + self.visible))
+
+
+class SeamV2(AlignedMetric, Seam):
+    """`seam`, on the aligned output. Without a mask, the edge is that of the region found."""
+
+    version = 2
+    requires = ("source",)
 
 
 def _describe_edge(scene: Scene) -> _Edge | None:

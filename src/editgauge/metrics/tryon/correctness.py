@@ -1,7 +1,7 @@
 """Correctness of a try-on, and the gate."""
 
 from collections.abc import Mapping
-from typing import Self
+from typing import ClassVar, Self
 
 import cv2
 import numpy as np
@@ -25,22 +25,10 @@ from editgauge.metrics.base import (
     TextNeed,
     require_region,
 )
+from editgauge.metrics.person.garments import GARMENT_FAMILIES, PROMPTS
 from editgauge.metrics.scene import Scene
 from editgauge.metrics.tryon import garment
 from editgauge.suites.model import Suite
-
-GARMENT_FAMILIES = {
-    "top": ("top", "t-shirt", "shirt", "blouse", "tank top", "sweater", "hoodie", "bodysuit"),
-    "jacket": ("jacket", "coat", "blazer", "cardigan"),
-    "trousers": ("trousers", "pants", "jeans", "leggings", "shorts"),
-    "skirt": ("skirt",),
-    "dress": ("dress", "gown"),
-    "jumpsuit": ("jumpsuit",),
-    "bathrobe": ("bathrobe",),
-    "kimono": ("kimono", "yukata"),
-    "saree": ("saree", "sari"),
-    "hanfu": ("hanfu",),
-}
 
 # SigLIP cosines of unrelated garments, and of one garment in two photos.
 _UNRELATED, _SAME = 0.45, 0.9
@@ -68,15 +56,15 @@ class GarmentMatch(Metric):
             forms a family with whatever type the reference looks like.
     """
 
-    columns = (
+    columns: ClassVar[tuple[Column, ...]] = (
         Column(name="correctness", description="The garment worn is the one that was asked for"),
         Column(name="gate", description="1 where that garment was put on", all_or_nothing=True),
     )
     requires = ("source",)
-    backbones = ("siglip",)
+    backbones: ClassVar[tuple[str, ...]] = ("siglip",)
 
     families: dict[str, tuple[str, ...]] = GARMENT_FAMILIES
-    prompts: tuple[str, ...] = Field(("this is a photo of a {}.",), min_length=1)
+    prompts: tuple[str, ...] = Field(PROMPTS, min_length=1)
     colour_scale: float = Field(12.0, gt=0)
     threshold: float = Field(0.52, gt=0, lt=1)
     type_threshold: float = Field(0.25, gt=0, lt=1)
@@ -103,7 +91,7 @@ class GarmentMatch(Metric):
         if task.reference:
             needs["reference"] = Need("siglip", "patches", "reference", _product)
         if task.label:
-            needs["words"] = zero_shot.label_need(self._families_with(task.label), self.prompts)
+            needs["words"] = zero_shot.label_need(self.families_with(task.label), self.prompts)
         return needs
 
     def measure(self, case: Case, features: Features) -> Reading:
@@ -125,32 +113,38 @@ class GarmentMatch(Metric):
     ) -> tuple[float | None, float]:
         """Return the match with the reference, if any, and the probability of the label's type."""
         label = scene.task.label
-        of_type = self._type_probability(label, features, role) if label else 1.0
+        of_type = self.type_probability(label, features, role) if label else 1.0
         if not scene.task.reference:
             return None, of_type
-        gap = np.linalg.norm((colours - scene.once(_reference_colours)) * _LAB_WEIGHTS, axis=1)
-        colour = 1 / (1 + gap.mean() / self.colour_scale)
-        return float(2 * _look(features[role], features["reference"]) + colour) / 3, of_type
+        look = likeness_of_patches(features[role], features["reference"])
+        return self.match(look, colours, scene.once(_reference_colours)), of_type
 
-    def _families_with(self, label: str) -> dict[str, tuple[str, ...]]:
+    def match(self, look: float, worn: Floats, wanted: Floats) -> float:
+        """Join the garments' look with their `colour_quantiles`."""
+        gap = np.linalg.norm((worn - wanted) * _LAB_WEIGHTS, axis=1)
+        return float(2 * look + 1 / (1 + gap.mean() / self.colour_scale)) / 3
+
+    def families_with(self, label: str) -> dict[str, tuple[str, ...]]:
+        """Return the families, with one called "" for a label that is in none."""
         known = any(label in labels for labels in self.families.values())
         return self.families if known else {**self.families, "": (label,)}
 
-    def _type_probability(self, label: str, features: Features, role: str) -> float:
-        families = self._families_with(label)
-        labels = zero_shot.label_embeddings(features["words"], self.prompts)
+    def accepted(self, label: str) -> list[bool]:
+        """Tell of each of those whether the label stands for it."""
+        return [label in members for members in self.families_with(label).values()]
 
-        def chances(of: str) -> Floats:
-            return np.asarray(
-                scipy.special.softmax(
-                    zero_shot.by_family(families, 100 * labels @ features[of][0, 1:])
-                )
-            )
+    def chances(self, label: str, features: Features, role: str) -> Floats:
+        """Return the probability of each of them."""
+        logits = 100 * zero_shot.label_embeddings(features["words"], self.prompts)
+        logits = zero_shot.by_family(self.families_with(label), logits @ features[role][0, 1:])
+        return np.asarray(scipy.special.softmax(logits))
 
-        accepted = np.array([label in members for members in families.values()])
-        if "" in families and "reference" in features:
-            accepted[chances("reference").argmax()] = True
-        return min(1.0, float(chances(role)[accepted].sum()))
+    def type_probability(self, label: str, features: Features, role: str) -> float:
+        """Return the probability that a garment is what the label says."""
+        accepted = np.array(self.accepted(label))
+        if "" in self.families_with(label) and "reference" in features:
+            accepted[self.chances(label, features, "reference").argmax()] = True
+        return min(1.0, float(self.chances(label, features, role)[accepted].sum()))
 
 
 def _worn(case: Case) -> Image:
@@ -177,7 +171,7 @@ def _cutout(image: Image, region: Mask, weights: Floats) -> Image:
     return np.dstack([pixels, alpha.astype(np.uint8)])
 
 
-def _look(worn: Floats, reference: Floats) -> float:
+def likeness_of_patches(worn: Floats, reference: Floats) -> float:
     """Compare two `patches` features. A patch counts as much as it is garment."""
     a, b = worn.astype(np.float32), reference.astype(np.float32)
     cosines = a[1:, 1:] @ b[1:, 1:].T
@@ -189,11 +183,16 @@ def _look(worn: Floats, reference: Floats) -> float:
     return float(np.clip((similarity - _UNRELATED) / (_SAME - _UNRELATED), 0, 1))
 
 
+def colour_quantiles(pixels: Floats, weights: Floats | None = None) -> Floats:
+    """Return the quantiles of L, a and b."""
+    return np.quantile(pixels, _QUANTILES, axis=0, weights=weights, method="inverted_cdf")
+
+
 def _colours(lab: Floats, core: Floats) -> Floats:
     """Return the quantiles of L, a and b in a garment's core, or with none in the whole frame."""
     weights = core if core.any() else np.ones_like(core)
     seen = weights > 0
-    return np.quantile(lab[seen], _QUANTILES, axis=0, weights=weights[seen], method="inverted_cdf")
+    return colour_quantiles(lab[seen], weights[seen])
 
 
 def _worn_colours(case: Case) -> Floats:

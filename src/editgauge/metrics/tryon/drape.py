@@ -7,6 +7,7 @@ from editgauge.core.column import Column
 from editgauge.core.types import Floats
 from editgauge.images.regions import blur_within, bounding_box
 from editgauge.metrics.base import Case, Features, Metric, Reading
+from editgauge.metrics.person.outfit import Outfit
 from editgauge.metrics.scene import Scene
 from editgauge.metrics.tryon import garment
 from editgauge.metrics.tryon.sticker import FlatPicture, flat_likeness
@@ -14,7 +15,8 @@ from editgauge.metrics.tryon.sticker import FlatPicture, flat_likeness
 # Blurs that part folds from finer print and from the light's broad fall-off, as shares of the
 # garment's size.
 _FOLD_SCALES = (0.012, 0.035, 0.1)
-_ALIKE, _COPIED = 0.88, 0.96
+# Correlations with the reference. A parse leaves out the skin and backdrop that lower them.
+_STICKER, _STICKER_IF_PARSED = (0.88, 0.96), (0.9, 0.96)
 
 
 class Drape(Metric):
@@ -38,13 +40,24 @@ class Drape(Metric):
 
     def measure(self, case: Case, features: Features) -> Reading:
         lightness, weights = case.once(garment.case_lab)[..., 0], garment.garment_core(case)
-        relief, printed, sticker = _relief(lightness, weights), 0.0, 0.0
+        relief, printed, pasted = _relief(lightness, weights), 0.0, 0.0
         if case.scene.task.reference:
-            reference, printed = case.scene.once(_describe_reference)
-            likeness = flat_likeness(lightness, weights > weights.max() / 4, reference)
-            sticker = float(np.clip((likeness - _ALIKE) / (_COPIED - _ALIKE), 0, 1))
+            printed, pasted = case.scene.once(_describe_reference)[1], case.once(sticker)
         folds = relief / (relief + self.half + self.print_allowance * printed)
-        return Reading({"drape": folds * (1 - sticker)})
+        return Reading({"drape": folds * (1 - pasted)})
+
+
+def sticker(case: Case) -> float:
+    """Return how surely the garment is the reference, merely shifted and stretched."""
+    found, parsed = case.scene.found, isinstance(case, garment.WornCase)
+    if isinstance(found, Outfit) and not found.flat:
+        return 0.0  # Its folds are a body's, and two people can stand alike.
+    lightness, weights = case.once(garment.case_lab)[..., 0], case.once(garment.case_core)
+    reference = case.scene.once(_describe_reference)[0]
+    likeness = flat_likeness(
+        lightness, weights > weights.max() / 4, reference, 2 if parsed else np.inf
+    )
+    return float(np.interp(likeness, _STICKER_IF_PARSED if parsed else _STICKER, (0, 1)))
 
 
 def _relief(lightness: Floats, weights: Floats) -> float:

@@ -14,6 +14,9 @@ from editgauge.images.colour import ColourBins, to_lab
 from editgauge.images.regions import blur, depth_inside, dilate, erode, fill_holes, large_parts
 from editgauge.images.resize import resize_mask, size_for_area
 from editgauge.metrics.base import Case, NotMeasurable
+from editgauge.metrics.person.fitting import Fitting
+from editgauge.metrics.person.outfit import Outfit
+from editgauge.metrics.region.found import unpack
 from editgauge.metrics.scene import Scene
 from editgauge.metrics.tryon.skin import skin_like
 from editgauge.suites.product_shot import garment_mask
@@ -26,6 +29,14 @@ _MIN_CHANGE = 8.0  # CIELAB units.
 _COLOURS = ColourBins(start=(0, -80, -80), width=(5, 4, 4), shape=(20, 40, 40))
 
 
+class WornCase(Case):
+    """A case whose garment a parse has found, so that it need not be told by its colours."""
+
+    def __init__(self, case: Case, fit: Fitting) -> None:
+        super().__init__(case.scene, case.output, case.native_size)
+        self.weights = fit.in_frame(fit.after.garment, _working_size(*case.scene.size))
+
+
 def worn_garment(case: Case) -> Mask:
     """Return the pixels of the output that show the new garment."""
     return case.once(_worn_garment)
@@ -33,7 +44,7 @@ def worn_garment(case: Case) -> Mask:
 
 def edit_region(scene: Scene, lab: Floats) -> Mask:
     """Return the mask or, with none, where an image's `small_lab` differs from the source's."""
-    if scene.task.mask:
+    if scene.has_region:
         return scene.once(_small_mask)
     change = np.linalg.norm(blur(lab - scene.once(source_lab), 1.5), axis=-1)
     # Editors that redraw the whole frame move every pixel a little.
@@ -78,7 +89,10 @@ def garment_core(case: Case) -> Floats:
 
 def reference_garment(scene: Scene) -> Mask:
     """Return the garment in the reference, at the working size."""
-    return resize_mask(garment_mask(scene.reference), *_working_size(*scene.reference.shape[:2]))
+    size = _working_size(*scene.reference.shape[:2])
+    if isinstance(scene.found, Outfit) and scene.found.product:
+        return unpack(scene.found.product, size)
+    return resize_mask(garment_mask(scene.reference), *size)
 
 
 def reference_core(scene: Scene) -> Floats:
@@ -115,6 +129,8 @@ def case_region(case: Case) -> Mask:
 
 def case_weights(case: Case) -> Floats:
     """Return `garment_weights` of the output."""
+    if isinstance(case, WornCase):
+        return case.weights
     return garment_weights(case.once(case_lab), case.once(case_region))
 
 

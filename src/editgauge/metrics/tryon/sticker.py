@@ -27,10 +27,13 @@ class FlatPicture(Memoized):
         self.lightness = lightness
 
 
-def flat_likeness(lightness: Floats, core: Mask, reference: FlatPicture) -> float:
+def flat_likeness(
+    lightness: Floats, core: Mask, reference: FlatPicture, most_zoom: float = np.inf
+) -> float:
     """Return how well the structure within `core` correlates with the best-placed reference.
 
-    Flat pastes come near 1. A print that bends with a body stays under about 0.85.
+    Flat pastes come near 1. A print that bends with a body stays under about 0.85. A refinement
+    that changes the area by more than `most_zoom` has fitted a few pixels, and does not count.
     """
     box = bounding_box(core)
     worn, core = lightness[box], core[box]
@@ -47,12 +50,13 @@ def flat_likeness(lightness: Floats, core: Mask, reference: FlatPicture) -> floa
         found = reference.once(_scaled, 2 * across, 2 * down)[2 * top :, 2 * left :]
         start = np.eye(2, 3, dtype=np.float32)
         try:
-            match, _ = cv2.findTransformECC(
+            match, warp = cv2.findTransformECC(
                 found[:height, :width].copy(), fine, start, cv2.MOTION_AFFINE, _REFINEMENT, within
             )
         except cv2.error:  # How OpenCV says that they do not fit at all.
             continue
-        best = max(best, match)
+        if abs(np.log(abs(np.linalg.det(np.float64(warp[:, :2]))) + 1e-9)) <= np.log(most_zoom):
+            best = max(best, match)
     return best
 
 

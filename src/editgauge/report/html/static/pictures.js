@@ -9,6 +9,14 @@ const MAP_NAMES = {
   label_match: "unlike the label",
   perspective: "no perspective",
   cleanliness: "painted in",
+  replacement: "old garment",
+  garment_colour: "wrong colour",
+  garment_print: "wrong print",
+  garment_length: "wrong length",
+  limbs: "limbs and bag",
+  likeness: "changed person",
+  realism: "unlike a photo",
+  adherence: "not as asked",
   framing: "lost from view",
 };
 // Yellow to magenta, ever more opaque: told apart by lightness and cover, not by hue alone.

@@ -1,0 +1,1 @@
+"""How well the scores agree with people, on every rated and ranked set."""

@@ -1,0 +1,117 @@
+"""Adherence: was the edit that was asked for made?"""
+
+import textwrap
+from collections.abc import Mapping
+
+import numpy as np
+from pydantic import Field
+
+from editgauge.core.column import Column
+from editgauge.core.types import Floats
+from editgauge.metrics import views
+from editgauge.metrics.alignment.aligned import AlignedMetric
+from editgauge.metrics.base import Case, Features, Need, Reading, TextNeed, require_region
+from editgauge.metrics.edit.correctness import Instruction, colour_change
+from editgauge.metrics.edit.instruction_parser import find_target
+from editgauge.metrics.edit.request import Request, read_request
+from editgauge.metrics.grading import ease, grade, graded
+from editgauge.metrics.scene import Scene
+
+_PLAIN = 0.08  # How far past the least cosine a thing is plainly there, or plainly gone.
+_LONGEST_QUOTE = 60
+
+
+class Adherence(AlignedMetric):
+    """Grades whether the region shows what was to be added, and no longer what was to go.
+
+    The measure is SigLIP's cosine of the region, in a close crop, with those things' names. The
+    region's colours must also have changed, which without an instruction is all that is asked. It
+    cannot see counts, positions, poses, lettering or a second request in one instruction.
+
+    Attributes:
+        prompt: The sentence for SigLIP, with `{}` for a phrase.
+        least_shown: The cosine with what was to be added at which the score is ½.
+        most_left: The same for what was to be removed, less half of its fall from the source.
+        least_difference: The CIELAB distance by which a twentieth of the region must change.
+    """
+
+    columns = (Column(name="adherence", description="The edit that was asked for was made"),)
+    requires = ("source", "mask")
+    backbones = ("siglip",)
+
+    prompt: str = Field("this is a photo of {}.", pattern=r"\{\}")
+    least_shown: float = 0.055
+    most_left: float = 0.085
+    least_difference: float = Field(3.0, gt=0)
+
+    def needs(self, scene: Scene) -> Mapping[str, Need | TextNeed]:
+        require_region(scene.mask.sum(), "inside the mask")
+        request, needs = _request(scene), dict[str, Need | TextNeed]()
+        if request.wanted:
+            # The whole clause too, which keeps the verb and the setting.
+            clause = find_target(scene.task.instruction or request.wanted).phrase
+            needs["wanted"] = self._sentences(request.wanted, clause)
+        if request.gone:
+            needs["gone"] = self._sentences(request.gone)
+        return {**needs, **close_ups()} if needs else {}
+
+    def measure(self, case: Case, features: Features) -> Reading:
+        changed = 1 - grade(colour_change(case) / self.least_difference, 6)
+        done, reason = self._done(_request(case.scene), features) if features else (1.0, "")
+        reason = reason if done < changed else "the region was left as it was"
+        score = done * changed
+        whole = np.s_[:, :]
+        loss = views.in_frame((1 - score) * case.scene.mask, whole, case.scene.size)
+        return graded("adherence", score, reason, loss)
+
+    def _done(self, request: Request, features: Features) -> tuple[float, str]:
+        output, source = (features[role][0].astype(np.float64) for role in ("output", "source"))
+        still_there = f"{_quoted(request.gone)} is still there"
+        if not request.wanted:
+            left = features["gone"][0] @ (output + (output - source) / 2)
+            return ease(1 + (left - self.most_left) / _PLAIN), still_there
+        shown = _unit(features["wanted"].sum(axis=0)) @ output
+        rival = max(features["gone"][0] @ output - shown, 0) if request.gone else 0
+        missing = f"{_quoted(request.wanted)} is not to be seen"
+        fault = 1 + (self.least_shown - shown + rival) / _PLAIN
+        return ease(fault), still_there if rival > _PLAIN / 4 else missing
+
+    def _sentences(self, *phrases: str) -> TextNeed:
+        sentences = (self.prompt.replace("{}", phrase) for phrase in phrases)
+        return TextNeed("siglip", tuple(dict.fromkeys(sentences)))
+
+
+class InstructionV2(AlignedMetric, Instruction):
+    """`correctness` and `gate`, on the close crop of the aligned output."""
+
+    version = 2
+    requires = Instruction.requires
+
+    def needs(self, scene: Scene) -> Mapping[str, Need | TextNeed]:
+        return {**super().needs(scene), **close_ups()}
+
+    def measure(self, case: Case, features: Features) -> Reading:
+        regions = {role: features[role][0] for role in ("output", "source")}
+        return super().measure(case, {**features, **regions})
+
+
+def close_ups() -> dict[str, Need]:
+    """Ask for the region and its close crop, before and after."""
+    return {
+        role: Need("siglip", "region_and_whole", role, views.close_up)
+        for role in ("output", "source")
+    }
+
+
+def _request(scene: Scene) -> Request:
+    task = scene.task
+    return read_request(task.instruction) if task.instruction else Request(task.label or "")
+
+
+def _unit(vector: Floats) -> Floats:
+    return np.asarray(vector / np.linalg.norm(vector))
+
+
+def _quoted(phrase: str) -> str:
+    short = textwrap.shorten(phrase, _LONGEST_QUOTE, placeholder="…")
+    return f'"{short}"'

@@ -1,0 +1,115 @@
+"""Finding the garment to be replaced in the source, and the new one in the reference."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import cv2
+import numpy as np
+
+from editgauge.core.digests import digest_file
+from editgauge.core.types import Image, Mask
+from editgauge.images.regions import dilate, erode, large_parts
+from editgauge.metrics import views
+from editgauge.metrics.base import Features, Need, NotMeasurable, TextNeed
+from editgauge.metrics.finding import Finder
+from editgauge.metrics.person.garments import (
+    GARMENT_WORDS,
+    name_garment,
+    part_dressed,
+)
+from editgauge.metrics.person.head import HEAD_FILE, BodyMap, read_body
+from editgauge.metrics.person.outfit import Outfit
+from editgauge.metrics.person.parse import Kind, Parse, is_worn, parse, shares
+from editgauge.metrics.region.found import pack
+from editgauge.metrics.scene import Scene
+from editgauge.suites.model import Task
+
+_SMALLEST = 0.01  # Of a picture, for a person or a garment to be in it.
+# By part: the levels that a new garment usually covers, those that it may, and those worth seeing.
+_LEVELS = {
+    "upper": ((-0.3, 1.3), (-0.3, 1.9), (-9, 1.8)),
+    "lower": ((0.6, 9), (0.3, 9), (-9, 9)),
+    "full": ((-0.3, 9), (-0.3, 9), (-9, 9)),
+}
+# How far it stands off the body, usually and at most, in sides of a square of the covered area.
+_EASE = {"upper": (0.08, 0.22), "lower": (0.1, 0.4), "full": (0.1, 0.4)}
+
+
+class PersonFinder(Finder):
+    """Parses the source and the reference, with or without a mask, which may be too small.
+
+    The label says which part of the body is to be dressed. Without one, the reference does: a flat
+    garment by its look, and a person by what they mainly wear, where a top goes before trousers.
+    """
+
+    requires = ("source",)
+    backbones = ("dinov2", "siglip")
+    result = Outfit
+
+    def shipped_digests(self) -> list[str]:
+        return [digest_file(HEAD_FILE)]
+
+    def inputs(self, task: Task[Any]) -> tuple[object, ...]:
+        return task.digests["source"], task.digests.get("reference"), part_dressed(task.label)
+
+    def clues(self, scene: Scene) -> Mapping[str, Need | TextNeed]:
+        needs: dict[str, Need | TextNeed] = {
+            "source": Need("dinov2", "tokens", "source", views.frame)
+        }
+        if scene.task.reference:
+            needs["reference"] = Need("dinov2", "tokens", "reference", views.frame)
+            if not part_dressed(scene.task.label):
+                needs["look"] = Need("siglip", "region", "reference", _opaque_square)
+                needs["words"] = GARMENT_WORDS
+        return needs
+
+    def find(self, scene: Scene, features: Features) -> Outfit:
+        body = read_body(features["source"])
+        shown = read_body(features["reference"]) if scene.task.reference else None
+        part = part_dressed(scene.task.label) or _part(shown or body, features)
+        source = parse(views.frame(scene, scene.source), body, part)
+        person = large_parts(source.person, 0.3)
+        usual, most, seen = (person & _within(source, *span) for span in _LEVELS[part])
+        old = large_parts(source.garment & person, 0.02)
+        if (covered := usual | old).mean() < _SMALLEST:
+            raise NotMeasurable("no person was found in the source")
+        near, far = (ease * covered.sum() ** 0.5 for ease in _EASE[part])
+        face = erode(source.of(Kind.FACE), 2)
+        if part != "upper":  # A skirt fills the gap between the legs.
+            covered, most = _hull(covered), _hull(most | covered)
+        levels = pack(dilate(covered, near) & ~face, dilate(most | covered, far) & ~face)
+        flat = shown is None or not is_worn(shown)
+        product = _product(scene, shown, "full" if flat else part) if shown else ""
+        return Outfit(levels, part=part, old=pack(old, seen), product=product, flat=flat)
+
+
+def _part(body: BodyMap, features: Features) -> str:
+    if "look" in features and not is_worn(body):
+        return part_dressed(name_garment(features["look"], features["words"])) or "upper"
+    found = shares(body)
+    if found["dress"] > (found["top"] + found["bottom"]):
+        return "full"
+    return "lower" if found["bottom"] > 4 * found["top"] else "upper"
+
+
+def _within(source: Parse, top: float, bottom: float) -> Mask:
+    """Return the body between two levels, and the arms if the shoulders are among them."""
+    return np.where(source.arm, top < 0, (source.level > top) & (source.level < bottom))
+
+
+def _product(scene: Scene, body: BodyMap, part: str) -> str:
+    shown = parse(views.frame(scene, scene.reference), body, part)
+    garment = large_parts(shown.garment, 0.05)
+    if garment.mean() < _SMALLEST:  # A swatch, or a close-up of the cloth.
+        return pack(np.ones_like(garment), garment)
+    seen = _within(shown, *_LEVELS[part][2])
+    return pack(garment, large_parts(shown.person, 0.3) & seen)
+
+
+def _hull(mask: Mask) -> Mask:
+    corners = cv2.convexHull(np.argwhere(mask)[:, ::-1].astype(np.int32))
+    return np.asarray(cv2.fillConvexPoly(np.zeros(mask.shape, np.uint8), corners, (1,)) > 0)
+
+
+def _opaque_square(scene: Scene, image: Image) -> Image:
+    return views.cutout(image, np.ones(image.shape[:2], bool))

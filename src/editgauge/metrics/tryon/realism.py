@@ -1,0 +1,74 @@
+"""Realism of a try-on."""
+
+from collections.abc import Mapping
+
+import cv2
+import numpy as np
+from pydantic import Field
+
+from editgauge.core.digests import digest_file
+from editgauge.images.regions import dilate
+from editgauge.images.resize import mask_coverage
+from editgauge.metrics.base import Case, Features, Need, Reading, TextNeed
+from editgauge.metrics.grading import ease
+from editgauge.metrics.person.fitting import FittingMetric, fitting, product
+from editgauge.metrics.person.outfit import worn_cutout
+from editgauge.metrics.realism.evidence import LOOKS, fake_look, fault_in_words, flaw_shares
+from editgauge.metrics.realism.head import HEAD_FILE, read_flaws
+from editgauge.metrics.realism.region import REALISM
+from editgauge.metrics.scene import Scene
+from editgauge.metrics.tryon.drape import sticker
+from editgauge.metrics.tryon.garment import WornCase
+
+_USUAL_LOOK = -0.012  # Catalogue photos look more like photos to SigLIP than most do.
+# Of `FLAWS`. Satin and tulle pass for ghosts, and `replacement` sees real ones better.
+_WEIGHTS = (1, 0.5, 1, 1)
+_EXCUSED = 0.6
+
+
+class WornRealism(FittingMetric):
+    """`realism`'s two signs, read on the old and the new garment and the arms; and no sticker.
+
+    A ruffle or a marbled print can pass for a flaw, so most of what the head sees in the reference
+    itself is excused. A garment that is the reference, merely shifted and stretched, scores 0.
+
+    Attributes:
+        flaw_tolerance: The share of flawed patches at which the score is ½.
+        look_tolerance: The same for the lead in cosine of fakes over photos.
+    """
+
+    columns = (REALISM,)
+    backbones = ("dinov2", "siglip")
+
+    flaw_tolerance: float = Field(0.27, gt=0)
+    look_tolerance: float = Field(0.05, gt=0)
+
+    def shipped_digests(self) -> list[str]:
+        return [digest_file(HEAD_FILE)]
+
+    def needs(self, scene: Scene) -> Mapping[str, Need | TextNeed]:
+        look = Need("siglip", "patches", "output", worn_cutout)
+        return {**super().needs(scene), "output": look, "looks": LOOKS}
+
+    def measure(self, case: Case, features: Features) -> Reading:
+        fit, flaws = fitting(case, features), read_flaws(features["after"])
+        edited = dilate(
+            fit.before.garment | fit.after.garment | fit.after.arm & fit.after.person, 4
+        )
+        shares = flaw_shares(flaws, mask_coverage(edited & fit.shown, *flaws.shape[:2]))
+        pasted = 0.0
+        if case.scene.task.reference:
+            own = read_flaws(features["product"])
+            garment = mask_coverage(product(case.scene, features).garment, *own.shape[:2])
+            shares = np.maximum(shares - _EXCUSED * flaw_shares(own, garment), shares / 3)
+            pasted = case.once(WornCase, fit).once(sticker) if fit.dressed else 0.0
+        shares = shares * _WEIGHTS / self.flaw_tolerance
+        look = fake_look(features["output"][0, 1:], features["looks"])
+        by_look = (look - _USUAL_LOOK) / self.look_tolerance
+        score = ease(shares.sum() + by_look)
+        if 1 - pasted < score / 2:
+            reason = "the garment is the product photo, stuck on flat"
+            return fit.graded("realism", score * (1 - pasted), reason, fit.after.garment)
+        loss = cv2.resize(flaws.sum(axis=-1) ** 2, edited.shape[::-1]) * edited
+        reason = f"the garment looks {fault_in_words(shares, by_look)}"
+        return fit.graded("realism", score * (1 - pasted), reason, loss)
