@@ -17,6 +17,7 @@ from editgauge.documents.layout import (
     plain,
     slice_name,
 )
+from editgauge.report.agreement import known_agreement
 from editgauge.report.rejection_tables import rejection_tables
 from editgauge.report.set_tables import set_tables
 from editgauge.report.systems import system_name, system_names
@@ -88,6 +89,7 @@ def _leaderboard(summary: Summary, primary: Column) -> Table:
         )
     if ties := "; ".join(_ties(systems)):
         notes.append(f"Cannot be told apart: {ties}.")
+    notes.append(plain(known_agreement(summary)))
     ranks = number_field("#", (system.rank or "" for system in systems))
     return Table(
         title=f"Leaderboard ({'higher' if primary.higher_is_better else 'lower'} is better)",

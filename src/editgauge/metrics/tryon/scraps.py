@@ -62,7 +62,9 @@ def _by_colour(fit: Fitting, palettes: dict[tuple[Kind, ...], Palette], cloth: P
     # Outlines and fine prints mix all sorts of colours, but only for a few pixels.
     scraps = np.asarray(cv2.morphologyEx(scraps, cv2.MORPH_OPEN, np.ones((3, 3))), np.float32)
     _, parts = cv2.connectedComponents((scraps > 0).astype(np.uint8))
-    return np.asarray(scraps * (np.bincount(parts.ravel(), scraps.ravel()) > _SPECK).take(parts.astype(int)))
+    return np.asarray(
+        scraps * (np.bincount(parts.ravel(), scraps.ravel()) > _SPECK).take(parts.astype(int))
+    )
 
 
 def _loose_skin(fit: Fitting) -> Mask:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from importlib.resources import files
 
 from editgauge.core.wording import quantity
+from editgauge.report.agreement import known_agreement
 from editgauge.report.html.cases import case_pictures
 from editgauge.report.html.content import page_content
 from editgauge.runs.model import Run
@@ -31,6 +32,7 @@ def to_html(run: Run, summary: Summary) -> str:
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     return environment.from_string(_read("static/page.html")).render(
         summary=summary,
+        agreement=known_agreement(summary),
         counts=[quantity(summary.n, "task"), quantity(systems, "system")],
         warnings=summary.warnings and quantity(len(summary.warnings), "warning"),
         pictured=outputs and quantity(outputs, "output"),

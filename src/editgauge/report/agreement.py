@@ -1,0 +1,20 @@
+"""How well each protocol is known to agree with people. `docs/agreement.md` has the method."""
+
+from editgauge.runs.summary.records import Summary
+
+_KNOWN = {
+    ("edit", 1): "Experimental: it hardly follows people's ratings of real edits (Spearman @E1@).",
+    ("edit", 2): "@E2@",
+    ("material", 2): (
+        "Experimental: it tells planted faults from right edits, but people have rated too few "
+        "real material edits to measure its agreement with them."
+    ),
+    ("tryon", 1): "Experimental: it put people's favourite of four systems first in @T1@ tasks.",
+    ("tryon", 2): "@T2@",
+}
+
+
+def known_agreement(summary: Summary) -> str:
+    """Return a sentence for beside the headline. A changed protocol inherits no figure."""
+    known = _KNOWN.get((summary.protocol.name, summary.protocol.version))
+    return f"Agreement with people. {known}" if known else "Agreement with people: not measured."
