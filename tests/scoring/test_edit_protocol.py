@@ -1,11 +1,15 @@
 import shutil
 
+import cv2
 import numpy as np
 import pytest
 
 import editgauge
+from editgauge.images.files import read_image
+from editgauge.images.masks import read_mask
 from editgauge.metrics.base import Case
 from editgauge.metrics.edit.instruction_parser import Target, find_target
+from editgauge.metrics.edit.request import Request, read_request
 from editgauge.metrics.flags.panels import result_panel
 from editgauge.metrics.scene import Scene
 from editgauge.metrics.seam.metric import Seam
@@ -40,6 +44,23 @@ def scene_of(folder, source, mask):
 )
 def test_the_target_of_an_instruction(instruction, target):
     assert find_target(instruction) == target
+
+
+@pytest.mark.parametrize(
+    ("instruction", "wanted", "gone"),
+    [
+        ("Add a vase to the table.", "a vase", ""),
+        ("Remove the bird from the branch", "", "the bird"),
+        ("Replace the cup next to the book with a vase", "a vase", "the cup"),
+        ("Remove the dog and add a cat", "a cat", "the dog"),
+        ("Put a cat instead of the dog", "a cat", "the dog"),
+        ("Let the boat disappear", "", "the boat"),
+        ("Make the man wear a hat", "a hat", ""),
+        ("ein roter Ball", "ein roter ball", ""),
+    ],
+)
+def test_what_an_instruction_wants_and_wants_gone(instruction, wanted, gone):
+    assert read_request(instruction) == Request(wanted, gone)
 
 
 def test_pie_bench_background_equals_torchmetrics(tmp_path):
@@ -78,7 +99,7 @@ def test_a_hole_left_open_or_badly_filled_has_a_seam(tmp_path):
 
 
 def test_identity_fails_the_gate_and_a_label_stands_for_an_instruction(tmp_path, backbone):
-    run = editgauge.score(tmp_path, material_suite(tmp_path), protocol="edit")
+    run = editgauge.score(tmp_path, material_suite(tmp_path), protocol="edit@1")
     identity = run.scores[run.scores.system == "identity"]
     assert run.info.primary == "gated"
     assert identity[["correctness", "gate", "gated"]].eq(0).all(axis=None)
@@ -91,7 +112,7 @@ def test_real_inpainters_are_scored_from_their_index(shared_data, tmp_path, back
     for row in rows:
         row |= {key: data / row[key] for key in ("input", "ground_truth", "mask", "output")}
     write_manifest(index := tmp_path / "index.csv", rows)
-    run = editgauge.score(index, index, protocol="edit")
+    run = editgauge.score(index, index, protocol="edit@1")
     scores = run.scores.set_index("system")
     assert run.info.primary == "ssim"
     assert len(scores) == 11 + 2
@@ -114,8 +135,35 @@ def test_the_gate_tells_the_right_edit_from_a_wrong_one(tmp_path):
     rows = [{"id": name, **row, "instruction": text} for name, text in requests.items()]
     write_manifest(tmp_path / "tasks.csv", rows)
     (tmp_path / "few.toml").write_text(
-        'extends = "edit"\n[metrics.instruction]\nothers = ["a dog", "a car", "a tree", "food", '
+        'extends = "edit@1"\n[metrics.instruction]\nothers = ["a dog", "a car", "a tree", "food", '
         '"a chair", "a wall", "a shirt", "wood", "metal", "stone"]'
     )
     scores = editgauge.score(tmp_path, tmp_path / "out", protocol=tmp_path / "few.toml").scores
     assert scores[scores.gate == 1][["task", "system"]].to_numpy().tolist() == [["right", "out"]]
+
+
+@pytest.mark.weights
+def test_an_inpainting_is_judged_with_no_instruction_and_no_truth(shared_data):
+    folder = shared_data / "msu-inpainting"
+    row = next(r for r in read_manifest(folder / "index.csv") if r["scene"] == "kettle_0")
+    source, mask, truth = (folder / row[key] for key in ("input", "mask", "ground_truth"))
+    photo, hole = read_image(truth), read_mask(mask)
+    smeared = np.where(hole[..., None], cv2.blur(photo, (41, 41)), photo)
+    scorer = editgauge.Scorer("edit", cache=None)
+    real, blurred, unfilled = scorer.batch([photo, smeared, source], source=source, mask=mask)
+    assert [result.accepted for result in (real, blurred, unfilled)] == [True, False, False]
+    assert "looks" in blurred.reasons[0]
+    assert "left as it was" in unfilled.reasons[0]
+
+
+@pytest.mark.weights
+def test_an_edit_must_show_what_was_asked_for():
+    task = read_manifest(DEMO_SUITE / "tasks.csv")[1]
+    files = {column: DEMO_SUITE / task[column] for column in ("source", "mask")}
+    scorer = editgauge.Scorer("edit", cache=None)
+    right, wrong = (
+        scorer(DEMO_SUITE / task["truth"], **files, instruction=text)
+        for text in (task["instruction"], "Add a giraffe.")
+    )
+    assert (right.accepted, wrong.accepted) == (True, False)
+    assert wrong.reasons[0] == '"a giraffe" is not to be seen'

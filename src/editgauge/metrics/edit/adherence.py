@@ -7,7 +7,6 @@ import numpy as np
 from pydantic import Field
 
 from editgauge.core.column import Column
-from editgauge.core.types import Floats
 from editgauge.metrics import views
 from editgauge.metrics.alignment.aligned import AlignedMetric
 from editgauge.metrics.base import Case, Features, Need, Reading, TextNeed, require_region
@@ -17,7 +16,7 @@ from editgauge.metrics.edit.request import Request, read_request
 from editgauge.metrics.grading import ease, grade, graded
 from editgauge.metrics.scene import Scene
 
-_PLAIN = 0.08  # How far past the least cosine a thing is plainly there, or plainly gone.
+_PLAIN = 0.12  # How far past the least cosine a thing is plainly there, or plainly gone.
 _LONGEST_QUOTE = 60
 
 
@@ -40,7 +39,7 @@ class Adherence(AlignedMetric):
     backbones = ("siglip",)
 
     prompt: str = Field("this is a photo of {}.", pattern=r"\{\}")
-    least_shown: float = 0.055
+    least_shown: float = 0.09
     most_left: float = 0.085
     least_difference: float = Field(3.0, gt=0)
 
@@ -48,11 +47,11 @@ class Adherence(AlignedMetric):
         require_region(scene.mask.sum(), "inside the mask")
         request, needs = _request(scene), dict[str, Need | TextNeed]()
         if request.wanted:
-            # The whole clause too, which keeps the verb and the setting.
+            # The whole clause, since the verb and the setting tell much.
             clause = find_target(scene.task.instruction or request.wanted).phrase
-            needs["wanted"] = self._sentences(request.wanted, clause)
+            needs["wanted"] = self._sentence(clause)
         if request.gone:
-            needs["gone"] = self._sentences(request.gone)
+            needs["gone"] = self._sentence(request.gone)
         return {**needs, **close_ups()} if needs else {}
 
     def measure(self, case: Case, features: Features) -> Reading:
@@ -70,15 +69,14 @@ class Adherence(AlignedMetric):
         if not request.wanted:
             left = features["gone"][0] @ (output + (output - source) / 2)
             return ease(1 + (left - self.most_left) / _PLAIN), still_there
-        shown = _unit(features["wanted"].sum(axis=0)) @ output
+        shown = features["wanted"][0] @ output
         rival = max(features["gone"][0] @ output - shown, 0) if request.gone else 0
         missing = f"{_quoted(request.wanted)} is not to be seen"
         fault = 1 + (self.least_shown - shown + rival) / _PLAIN
-        return ease(fault), still_there if rival > _PLAIN / 4 else missing
+        return ease(fault), still_there if rival > _PLAIN / 6 else missing
 
-    def _sentences(self, *phrases: str) -> TextNeed:
-        sentences = (self.prompt.replace("{}", phrase) for phrase in phrases)
-        return TextNeed("siglip", tuple(dict.fromkeys(sentences)))
+    def _sentence(self, phrase: str) -> TextNeed:
+        return TextNeed("siglip", (self.prompt.replace("{}", phrase),))
 
 
 class InstructionV2(AlignedMetric, Instruction):
@@ -106,10 +104,6 @@ def close_ups() -> dict[str, Need]:
 def _request(scene: Scene) -> Request:
     task = scene.task
     return read_request(task.instruction) if task.instruction else Request(task.label or "")
-
-
-def _unit(vector: Floats) -> Floats:
-    return np.asarray(vector / np.linalg.norm(vector))
 
 
 def _quoted(phrase: str) -> str:

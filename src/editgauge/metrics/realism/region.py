@@ -25,38 +25,44 @@ class Realism(AlignedMetric):
 
     A head on DINOv2's tokens of a close crop tells melted, ghosted, smeared and stuck-on patches.
     Neither sign sees wrong anatomy, scale or physics for what they are, and a region that is
-    rightly out of focus or in motion can pass for smeared.
+    rightly out of focus or in motion can pass for smeared. A plain inpainting is judged by its
+    flaws alone: it brings nothing new, so its look is that of the photo around it.
 
     Attributes:
         flaw_tolerance: The share of flawed patches at which the score is ½.
         look_tolerance: The same for the lead in cosine of fakes over photos.
+        excused: The share that counts for nothing where words asked for something. A new thing is
+            rightly unlike its surroundings.
     """
 
     columns = (REALISM,)
     requires = ("source", "mask")
     backbones = ("dinov2", "siglip")
 
-    flaw_tolerance: float = Field(0.5, gt=0)
-    look_tolerance: float = Field(0.04, gt=0)
+    flaw_tolerance: float = Field(0.4, gt=0)
+    look_tolerance: float = Field(0.025, gt=0)
+    excused: float = Field(0.15, ge=0)
 
     def shipped_digests(self) -> list[str]:
         return [digest_file(HEAD_FILE)]
 
     def needs(self, scene: Scene) -> Mapping[str, Need | TextNeed]:
         require_region(scene.mask.sum(), "inside the mask")
-        return {
-            "tokens": Need("dinov2", "tokens", "output", views.region_with_surroundings),
-            "look": Need("siglip", "region_and_whole", "output", views.close_up),
-            "looks": LOOKS,
-        }
+        tokens = {"tokens": Need("dinov2", "tokens", "output", views.region_with_surroundings)}
+        if not (scene.task.instruction or scene.task.label):
+            return tokens
+        look = Need("siglip", "region_and_whole", "output", views.close_up)
+        return {**tokens, "look": look, "looks": LOOKS}
 
     def measure(self, case: Case, features: Features) -> Reading:
         scene, flaws = case.scene, read_flaws(features["tokens"])
         box = views.surroundings(scene)
         # Blurred, because a paste or a halo shows on both sides of the edge.
         weights = blur(mask_coverage(scene.mask[box], *flaws.shape[:2]), 0.7)
-        shares = flaw_shares(flaws, weights) / self.flaw_tolerance
-        by_look = fake_look(features["look"][1], features["looks"]) / self.look_tolerance
+        shares, by_look = flaw_shares(flaws, weights) / self.flaw_tolerance, 0.0
+        if "look" in features:
+            shares *= max(1 - self.excused / self.flaw_tolerance / (shares.sum() + 1e-9), 0)
+            by_look = fake_look(features["look"][1], features["looks"]) / self.look_tolerance
         loss = np.maximum(flaws.sum(axis=-1) ** 2, min(by_look, 1) / 2) * (weights / weights.max())
         reason = f"the edited part looks {fault_in_words(shares, by_look)}"
         score = ease(shares.sum() + by_look)
