@@ -43,7 +43,7 @@ def test_real_runs_beat_both_anchors(shared_data, tmp_path, protocol, total):
 def test_what_a_shop_would_reject_is_rejected_with_its_reason(shared_data, scorer):
     rows = pd.DataFrame(trials.known_cases(scorer, shared_data / "tryon-catvton-runs"))
     assert rows.accepted.tolist() == rows.usable.tolist()
-    for reasons, word in zip(rows.reasons, ("old", "old", "colour", "arm"), strict=False):
+    for reasons, word in zip(rows.reasons, ("old", "old", "hue", "arm"), strict=False):
         assert word in reasons
 
 
@@ -66,9 +66,9 @@ def test_a_garment_cut_out_on_transparency_scores_like_the_opaque_one(scorer, wi
     assert cut == pytest.approx(opaque, abs=0.1)
 
 
-def test_without_a_reference_the_label_is_judged(scorer, wild):
-    output, files = wild
-    right, wrong = (scorer(output, source=files["source"], label=x) for x in ("t-shirt", "kimono"))
+def test_without_a_reference_the_label_is_judged(shared_data, scorer):
+    top = load_tryons(shared_data, "tryon-body-range")[0]
+    right, wrong = (scorer(top.output, source=top.source, label=x) for x in (top.label, "kimono"))
     assert right.accepted
     assert not wrong.accepted
     assert "kimono" in wrong.reasons[0]

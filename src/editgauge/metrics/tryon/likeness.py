@@ -12,11 +12,12 @@ from editgauge.metrics.base import Case, Features, Reading
 from editgauge.metrics.grading import grade
 from editgauge.metrics.material.surface_head import LAST_LAYER
 from editgauge.metrics.person.fitting import Fitting, FittingMetric, fitting
-from editgauge.metrics.person.parse import Kind, Parse
+from editgauge.metrics.person.parse import Kind
 
 _ENOUGH = 150  # Pixels of the view, to say anything of a part.
 _CLOTHED = 0.4  # What a change of width counts where a looser or tighter garment may be its cause.
 _TONE_WEIGHTS = (0.6, 1, 1)
+_SAME_COLOUR = 5  # In CIELAB.
 
 
 class Likeness(FittingMetric):
@@ -35,7 +36,7 @@ class Likeness(FittingMetric):
 
     columns = (Column(name="likeness", description="The face, skin and build are unchanged"),)
 
-    face_tolerance: float = Field(0.3, gt=0)
+    face_tolerance: float = Field(0.35, gt=0)
     tone_tolerance: float = Field(11.0, gt=0)
     build_tolerance: float = Field(0.14, gt=0)
     clothes_tolerance: float = Field(0.3, gt=0, lt=1)
@@ -83,7 +84,11 @@ def _tone_change(fit: Fitting) -> float:
 def _widened(fit: Fitting) -> float:
     """Return the log of the ratio of the body's widths, row by row from shoulders to knees."""
     before, after = fit.before, fit.after
-    (width, own), (new_width, new_own) = _widths(before), _widths(after)
+    body, new_body = (parse.person & ~parse.of(Kind.BAG) for parse in (before, after))
+    # Where the picture stayed, so did the body, however the two parses differ.
+    stayed = np.linalg.norm(blur(after.lab - before.lab, 1.5), axis=-1) < _SAME_COLOUR
+    width, own = _widths(body, before.garment)
+    new_width, new_own = _widths(np.where(stayed, body, new_body), after.garment)
     trunk = before.person & ~before.arm & (before.level > 0.1) & (before.level < 2)
     rows = (trunk.sum(axis=1) > width / 3) & (new_width > 1) & fit.shown.any(axis=1)
     if not rows.any():
@@ -103,12 +108,12 @@ def _stretched(case: AlignedCase) -> float:
     return float(np.log(across / down))
 
 
-def _widths(parse: Parse) -> tuple[Floats, Mask]:
+def _widths(body: Mask, garment: Mask) -> tuple[Floats, Mask]:
     """Return the body's span in each row, and whether the garment sets neither end of it."""
-    body = erode(parse.person & ~parse.of(Kind.BAG), 2)
+    body = erode(body, 2)
     left, right = body.argmax(axis=1), body.shape[1] - 1 - body[:, ::-1].argmax(axis=1)
     rows, seen = np.arange(len(body)), body.any(axis=1)
-    own = seen & ~parse.garment[rows, left] & ~parse.garment[rows, right]
+    own = seen & ~garment[rows, left] & ~garment[rows, right]
     return np.where(seen, right - left + 1.0, 1), own
 
 
