@@ -1,4 +1,4 @@
-"""`python -m benchmarks.agreement DATA`: about twenty minutes on two cores.
+"""`python -m benchmarks.agreement DATA`: about half an hour on two cores.
 
 DATA holds `rated-edits`, `ranked-inpainting` and `ranked-tryon`. Intervals hold 95% of the figures
 from resampled photos.
@@ -68,8 +68,9 @@ def main() -> None:
     parser.add_argument("--edit", default="edit", help="the protocol for edits and inpainting")
     parser.add_argument("--tryon", default="tryon", help="the protocol for try-ons")
     parser.add_argument("--cache", type=Path, help="keep results here, so that a repeat is quick")
+    parser.add_argument("--set", choices=[judged.folder for judged in SETS], help="only this one")
     options = parser.parse_args()
-    for judged in SETS:
+    for judged in (each for each in SETS if options.set in (None, each.folder)):
         protocol = getattr(options, judged.protocol)
         rows = scored(judged, judged.rows(options.data), protocol, options.cache)
         if "human_overall" in rows:

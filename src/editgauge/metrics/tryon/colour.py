@@ -22,7 +22,7 @@ class GarmentColour(FittingMetric):
 
     Attributes:
         tolerance: The root mean square distance at which the score is ½, in a studio. In other
-            light it is half as much again.
+            light it is twice that.
         lightness_weight: What a unit of lightness counts. Light differs between any two photos.
     """
 
@@ -54,10 +54,10 @@ class GarmentColour(FittingMetric):
 
 
 def _allowance(source: Parse) -> float:
-    """Return 1 before a pale, neutral backdrop, where colours should be true, or up to 1.5."""
+    """Return 1 before a pale, neutral backdrop, where colours should be true, or up to 2."""
     backdrop = source.lab[~source.person][::7]
     studio = (backdrop[:, 0] > 65) & (np.hypot(backdrop[:, 1], backdrop[:, 2]) < 8)
-    return 1.5 - 0.5 * float(studio.sum() / max(len(studio), 1))
+    return 2 - float(studio.sum() / max(len(studio), 1))
 
 
 def _colours(parse: Parse) -> Floats:

@@ -13,7 +13,7 @@ from editgauge.images.regions import blur, erode
 from editgauge.metrics.base import Case, Features, Need, Reading, TextNeed
 from editgauge.metrics.grading import ease, grade
 from editgauge.metrics.person.fitting import NO_GARMENT, Fitting, FittingMetric, fitting, product
-from editgauge.metrics.person.outfit import product_cutout, worn_box, worn_cutout
+from editgauge.metrics.person.outfit import outfit, product_cutout, worn_box, worn_cutout
 from editgauge.metrics.person.palette import LIGHT_FORGIVEN
 from editgauge.metrics.person.parse import Parse
 from editgauge.metrics.scene import Scene
@@ -54,6 +54,8 @@ class GarmentPrint(FittingMetric):
         lost = self.least_marks * (wanted - _FEW_MARKS) / (worn + _FEW_MARKS / 10)
         # A strap or a lining in the reference is a mark too, but its loss leaves the look alone.
         lost *= min(1, max(0, 2 * unlike - 0.2))
+        # On a wearer, so are hands, jewellery and deep folds.
+        lost *= 1 if outfit(case.scene).flat else 0.5
         faults = {
             "the print or the cut is not the reference's": (ease(unlike), fit.after.garment),
             "the print or the lettering is lost": (grade(lost, 3), fit.after.garment),
