@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from editgauge.cli import main
+from tests.chat_endpoint import endpoint  # noqa: F401
 from tests.fakes import CountingBackbone
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"

@@ -5,6 +5,7 @@ from .adapters.sweep.command import sweep_adapters as sweep_adapters
 from .adapters.training.command import train_adapter as train_adapter
 from .audit.command import audit_suite as audit_suite
 from .cache.command import manage_cache as manage_cache
+from .calibration.command import calibrate as calibrate
 from .core.errors import EditgaugeError as EditgaugeError
 from .core.errors import InputError as InputError
 from .core.errors import ResourceError as ResourceError
@@ -31,5 +32,6 @@ from .study.analysis.command import analyze_study as analyze_study
 from .study.design.command import new_study as new_study
 from .study.export import export_study as export_study
 from .study.judge.command import judge_study as judge_study
+from .study.raters import add_rater as add_rater
 from .study.web.command import serve_study as serve_study
 from .suites.freezing import freeze_suite as freeze_suite

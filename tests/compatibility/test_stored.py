@@ -18,6 +18,7 @@ from editgauge.release.archive import SUMS_FILE, pack
 from editgauge.study.folder import open_study
 from tests.compatibility import make_runs, make_stored
 from tests.fakes import picture, read_manifest, save
+from tests.study.studies import cast_votes
 
 pytestmark = pytest.mark.slow
 
@@ -91,6 +92,13 @@ def test_a_study_has_its_votes_pictures_and_results(expected):
     found = {name: strength.estimate for name, strength in strengths.items()}
     assert found == pytest.approx(expected["strengths"], abs=1e-4)
     assert found["careful"] > found["leaky"]
+
+
+def test_a_study_takes_a_new_rater(expected):
+    name, study = editgauge.add_rater("study"), open_study("study")
+    assert study.history()["answer"].tolist() == expected["votes"]
+    cast_votes(study)
+    assert editgauge.analyze_study("study").raters[name].answers == study.protocol.raters.items_each
 
 
 def test_a_bundle_verifies_and_scores_again(expected):

@@ -12,7 +12,8 @@ from editgauge.cache.store import Cache
 from editgauge.metrics.base import Reading
 from editgauge.metrics.region import naming
 from editgauge.protocols.files import load_protocol
-from editgauge.protocols.verdict import Verdict, combine, reasons
+from editgauge.protocols.verdict import Verdict, loss, reasons
+from editgauge.protocols.verdict import combine as combine_losses
 from editgauge.protocols.versions import BUILT_IN, VERSIONED
 from editgauge.runs.gallery import PictureKey
 from editgauge.scoring.rescoring import rescore
@@ -21,6 +22,10 @@ from editgauge.suites.outputs import load_systems
 from tests.fakes import box_mask, material_suite, picture, read_manifest, write_manifest
 
 pytestmark = pytest.mark.slow
+
+
+def combine(scores):
+    return combine_losses(map(loss, scores))
 
 
 def decide(scores, saw_reference=True):

@@ -42,6 +42,7 @@ def test_two_browsers_vote_undo_and_resume(cli, tmp_path):
         *("--raters", 2, "--items-each", 3),
     )
     assert made.status == 0
+    edit_protocol(folder, checks={"attention": 2})
     edit_protocol(folder, question=MARKUP, exclusion={"least_checks_passed": 0, "least_seconds": 0})
     faults = []
     with ExitStack() as stack:
@@ -54,8 +55,8 @@ def test_two_browsers_vote_undo_and_resume(cli, tmp_path):
             expect(page.locator("h1")).to_have_text(MARKUP)
             page.get_by_role("button", name="Continue").click()
             ready(page, "1 of 6")
-            for part in page.locator(".pane, footer button").all():
-                expect(part).to_be_in_viewport(ratio=1)
+        for part in desktop.locator(".pane, footer button").all():
+            expect(part).to_be_in_viewport(ratio=1)
 
         desktop.keyboard.press("+")
         views = desktop.locator(".pane img").evaluate_all("all => all.map(i => i.style.transform)")

@@ -1,56 +1,16 @@
 """The model judge, against a mock endpoint on loopback."""
 
 import json
-import threading
-from base64 import b64decode
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from types import SimpleNamespace
 
 import pytest
 
 import editgauge
 from editgauge.clients.messages import stated_answer
 from editgauge.study.judge.log import log_file, model_votes
+from tests.chat_endpoint import KEY, pictures, says
 from tests.study.studies import GRADED, SYSTEMS, cast_votes, edit_protocol, make_study
 
 pytestmark = pytest.mark.slow
-
-KEY = "secret-key-123"
-
-
-def says(text):
-    return 200, {"choices": [{"message": {"content": text}}]}
-
-
-def pictures(body):
-    parts = body["messages"][0]["content"]
-    return [b64decode(p["image_url"]["url"].partition(",")[2]) for p in parts if "image_url" in p]
-
-
-@pytest.fixture
-def endpoint(monkeypatch):
-    monkeypatch.setenv("EDITGAUGE_JUDGE_KEY", KEY)
-    monkeypatch.setattr("editgauge.clients.retrying._FIRST_BACKOFF", 0)
-    mock = SimpleNamespace(requests=[], reply=lambda body: says('{"answer": "a"}'))
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            mock.requests.append((self.path, self.headers["Authorization"], body))
-            status, reply = mock.reply(body)
-            self.send_response(status)
-            self.send_header("Retry-After", "0")
-            self.end_headers()
-            self.wfile.write(json.dumps(reply).encode())
-
-        def log_message(self, *arguments):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        mock.options = {"base_url": f"http://127.0.0.1:{server.server_port}/v1", "model": "org/vlm"}
-        yield mock
-        server.shutdown()
 
 
 def test_a_judge_is_asked_blind_in_both_orders_and_never_pooled(tmp_path, endpoint):
@@ -146,3 +106,25 @@ def test_grades_are_listed_both_ways_and_read_strictly(tmp_path, endpoint):
     assert set(model_votes(study)[0].table["value"]) == {4}
     for reply in ('{"answer": 6}', '{"answer": 4.5}', '{"answer": "2"} {"answer": "3"}', "4 or 5"):
         assert stated_answer(reply, study.protocol.answers) is None
+
+
+@pytest.mark.parametrize(
+    ("message", "most"), [("API_KEY_INVALID", 1), ("this model takes no images", 3)]
+)
+def test_a_400_to_every_request_stops_with_its_cause(tmp_path, endpoint, cli, message, most):
+    study, (url, model) = make_study(tmp_path), endpoint.options.values()
+    endpoint.reply = lambda body: (400, {"error": {"message": message}})
+    done = cli(
+        "study", "judge", study.path, "--base-url", url, "--model", model, "--concurrency", 1
+    )
+    assert (done.status, message in done.err, len(endpoint.requests)) == (4, True, most)
+    assert not log_file(study, model).exists()
+    edit_protocol(study.path, question="Still open?")
+    endpoint.reply = lambda body: says("a")
+    assert editgauge.judge_study(study.path, **endpoint.options).failures == 0
+
+
+def test_one_refused_request_is_one_failure_though_it_comes_first(tmp_path, endpoint):
+    endpoint.reply = lambda body: (413, {}) if len(endpoint.requests) == 1 else says("a")
+    done = editgauge.judge_study(make_study(tmp_path).path, concurrency=1, **endpoint.options)
+    assert (done.failures, done.answered) == (1, done.needed - 1)

@@ -50,7 +50,7 @@ def fetch(weights: Weights, *also: str) -> Path:
         url = hub.hf_hub_url(model, _CONFIG, revision=revision)
         hub.get_hf_file_metadata(url, timeout=hub.constants.HF_HUB_ETAG_TIMEOUT)
         # Safetensors only: the other weight formats are pickles.
-        patterns = ["*.json", "*.safetensors"]
+        patterns = ["*.json", "*.jinja", "*.safetensors"]
         return Path(hub.snapshot_download(model, revision=revision, allow_patterns=patterns))
     except Exception as error:
         cause, fix = _first_line(error), "Check the network and the disk"

@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+import editgauge
+
 OUTPUTS_HELP = (
     "One folder per system, as DIR or NAME=DIR, holding <id>.<image extension>; or a table with "
     "the columns id, system and output."
@@ -17,6 +19,14 @@ Suite = Annotated[
     ),
 ]
 RunFolder = Annotated[Path, Argument(help="A folder that `score` wrote.")]
+Votes = Annotated[
+    Path,
+    Argument(metavar="STUDY|VOTES.csv", help="A study's folder, or a table of votes or ratings."),
+]
+VoteColumns = Annotated[
+    list[str] | None,
+    Option(metavar="OURS=THEIRS", help="The table's header for one of our columns; repeatable."),
+]
 Out = Annotated[Path, Option("--out", metavar="RUN", help="The folder for the run's files.")]
 Protocol = Annotated[
     str | None,
@@ -25,6 +35,13 @@ Protocol = Annotated[
 Metric = Annotated[
     list[str] | None,
     Option(metavar="M", help="Add file.py:function, module:function or a metric. Repeatable."),
+]
+Judge = Annotated[
+    str | None, Option(metavar="MODEL", help="Add a vision-language model's grade, as `judge`.")
+]
+JudgeUrl = Annotated[
+    str | None,
+    Option(metavar="URL", help="Its OpenAI-compatible endpoint. Without one, it runs here."),
 ]
 Pairs = Annotated[
     Literal["paired", "unpaired"] | None,
@@ -53,3 +70,25 @@ Address = Annotated[
 ]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace whatever run the folder holds.")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]
+
+
+def judges(model: str | None, url: str | None, calls: int) -> list["editgauge.metrics.Metric"]:
+    """Return the judge that the flags ask for, if any."""
+    if url and not model:
+        raise editgauge.InputError("--judge-url: needs --judge, with the model's name there.")
+    return [editgauge.metrics.Judge(model=model, base_url=url, max_calls=calls)] if model else []
+
+
+def headers(choices: list[str]) -> dict[str, str]:
+    """Return what each OURS=THEIRS says."""
+    headers, problems = {}, []
+    for choice in choices:
+        ours, _, theirs = choice.partition("=")
+        if not (ours and theirs):
+            problems.append(f"--column {choice}: is not OURS=THEIRS. Write it as in task=uid.")
+        elif ours in headers:
+            problems.append(f"--column {choice}: {ours} was already given. Keep one.")
+        headers[ours] = theirs
+    if problems:
+        raise editgauge.InputError(*problems)
+    return headers

@@ -15,6 +15,11 @@ def score(
     out: options.Out,
     protocol: options.Protocol = None,
     metric: options.Metric = None,
+    judge: options.Judge = None,
+    judge_url: options.JudgeUrl = None,
+    judge_calls: Annotated[
+        int, Option(metavar="N", min=0, help="The most calls to --judge. 0 only counts them.")
+    ] = 1000,
     pairs: options.Pairs = None,
     by: Annotated[
         list[str] | None, Option(metavar="AXIS", help="Show this axis; repeatable. Default: all.")
@@ -42,7 +47,7 @@ def score(
         outputs,
         out=out,
         protocol=protocol,
-        metrics=metric or (),
+        metrics=[*(metric or ()), *options.judges(judge, judge_url, judge_calls)],
         pairs=pairs,
         by=by or (),
         balance=balance,

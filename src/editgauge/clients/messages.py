@@ -3,10 +3,20 @@
 import re
 from base64 import b64encode
 from collections.abc import Collection
+from typing import NamedTuple
 
 Part = dict[str, object]
 
+LONGEST_REPLY = 60
+"""Tokens, for a choice and one sentence."""
 REPLY_FORM = 'Reply with JSON only: {"reason": "...", "answer": "..."}.'
+
+
+class Reply(NamedTuple):
+    """A model's words, and where it tells them the probabilities of the choices that it had."""
+
+    text: str
+    odds: dict[str, float]
 
 
 def text_part(text: str) -> Part:

@@ -1,6 +1,7 @@
 """What every client of a web service needs: its address, its key, and when to ask again."""
 
 import os
+import re
 import time
 from collections.abc import Mapping
 from datetime import UTC
@@ -38,12 +39,13 @@ def without_key(text: str, key: str) -> str:
 
 def is_transient(status: int) -> bool:
     """Return whether the same request may succeed later."""
-    return status in (408, 409, 429) or status >= 500
+    return status in (408, 409, 429, 499) or status >= 500
 
 
-def retry_after(headers: Mapping[str, str]) -> float | None:
-    """Return the wait that a reply asks for, given as seconds or as a date."""
-    asked = headers.get("retry-after", "").strip()
+def retry_after(headers: Mapping[str, str], body: str = "") -> float | None:
+    """Return the wait that a reply asks for, in seconds or as a date. It may be in the body."""
+    in_body = re.search(r"retryDelay\W+([\d.]+)s", body)
+    asked = in_body[1] if in_body else headers.get("retry-after", "").strip()
     if asked.replace(".", "", 1).isdecimal():
         return float(asked)
     if (until := _timestamp(asked)) is None:

@@ -36,6 +36,24 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
+def filling(folder: Path) -> Iterator[Path]:
+    """Yield a hidden folder, whose content a new or empty one gets if nothing goes wrong."""
+    is_new = not folder.exists()
+    staged = partial_in(folder.parent if is_new else folder)
+    try:
+        with explaining_failure(folder):
+            staged.mkdir(parents=True)
+            yield staged
+            if is_new:
+                staged.rename(folder)
+            else:  # It may be a mount, a link or the working folder, so it must stay.
+                for entry in list(staged.iterdir()):
+                    entry.rename(folder / entry.name)
+    finally:
+        shutil.rmtree(staged, ignore_errors=True)
+
+
+@contextmanager
 def explaining_failure(path: Path) -> Iterator[None]:
     """Turn a failure to write `path` into a message with its remedy."""
     try:

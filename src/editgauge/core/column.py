@@ -9,6 +9,8 @@ from editgauge.core.record import Frozen
 
 REASON = "reason:"
 """Starts the subject of a note on what is wrong with a column, as in `reason:harmony`."""
+REMARK = "remark:"
+"""Starts the subject of what a model judge said, whatever the verdict."""
 
 
 class Column(Frozen):

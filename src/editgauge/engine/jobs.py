@@ -30,6 +30,7 @@ class Job(Generic[Tag]):
         tag: Whatever its caller will know it by.
         output: None for metrics that measure the task's inputs alone.
         saw_reference: Whether the output's maker was shown the reference, and so answers for it.
+        is_judged: Whether it is worth a model judge's call.
     """
 
     tag: Tag
@@ -37,6 +38,12 @@ class Job(Generic[Tag]):
     metrics: MetricSet
     output: Path | Image | Derived | None = None
     saw_reference: bool = True
+    is_judged: bool = True
+
+    @property
+    def answers_for_reference(self) -> bool:
+        """Whether there is a reference, and the output's maker saw it."""
+        return self.saw_reference and self.task.has("reference")
 
 
 @dataclass(frozen=True)

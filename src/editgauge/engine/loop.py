@@ -3,8 +3,9 @@
 import math
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
+from functools import cache as cache_results
 from itertools import chain, groupby, zip_longest
 from pathlib import Path
 from typing import Any, Generic
@@ -15,6 +16,7 @@ from editgauge.core.errors import InputError
 from editgauge.core.types import Image
 from editgauge.engine.features import Answers, FeatureStore
 from editgauge.engine.jobs import Derived, Job, Outcome, Tag
+from editgauge.engine.judging import Judging
 from editgauge.engine.measuring import Measurement
 from editgauge.engine.regions import find_region
 from editgauge.images.files import read_image
@@ -36,13 +38,14 @@ Observer = Callable[[Outcome[Any], Scene, Image], None]
 
 @dataclass
 class _Work(Generic[Tag]):
-    """A job that needs its pixels: its reading is in no cache, or it has a user's own metrics."""
+    """A job that needs its pixels: its reading is in no cache, or it has metrics beside that."""
 
     outcome: Outcome[Tag]
     scene: Scene
     cached: bool
     standard: list[Measurement] = field(default_factory=list)
     own: list[Measurement] = field(default_factory=list)
+    judgement: Callable[[], Reading] | None = None
 
 
 class Engine:
@@ -52,6 +55,7 @@ class Engine:
         self.cache = cache
         self._features = FeatureStore(cache, device, batch_size)
         self._chunk_size = max(16, 2 * batch_size)
+        self.judging = cache_results(lambda judge: Judging(judge, cache, device))
 
     @property
     def device(self) -> str:
@@ -70,16 +74,16 @@ class Engine:
         passing: list[_Work[Tag]] = []
         collect: Callable[[], Answers] = dict  # Nothing has been asked yet.
         measuring: list[tuple[Future[_Work[Tag]], Answers]] = []
-        with closing(self._features), image_threads() as pool:
+        with closing(self._features), ExitStack() as judges, image_threads() as pool:
             # Three empty chunks push the last real one through the three stages.
-            for step in chain(self._chunks(jobs), [[], [], []]):
+            for step in chain(self._chunks(jobs, judges), [[], [], []]):
                 if isinstance(step, Outcome):
                     yield step
                     continue
                 ahead = [pool.submit(self._prepare, work, observe) for work in step]
                 prepared = [future.result() for future in decoding]
                 chunk = [work for work in prepared if work.standard or work.own]
-                yield from (_total(w.outcome) for w in prepared if not (w.standard or w.own))
+                yield from (_conclude(w, {}) for w in prepared if not (w.standard or w.own))
                 asked = (
                     r for w in chunk for m in (*w.standard, *w.own) for r in m.requests.values()
                 )
@@ -92,7 +96,7 @@ class Engine:
     def look_up(self, job: Job[Tag]) -> tuple[Outcome[Tag], bool]:
         """Return what is known of a job without decoding it, and whether that is final.
 
-        A user's own metrics are never cached, and are not counted here.
+        A user's own metrics and a judge are not counted here.
         """
         digest, output = None, job.output
         if isinstance(output, Path):
@@ -108,13 +112,21 @@ class Engine:
         stored = self.cache.get_json(key)
         return Outcome(job, Reading(**stored or {}), key, digest), stored is not None
 
-    def _chunks(self, jobs: Iterable[Job[Tag]]) -> Iterator[Outcome[Tag] | list[_Work[Tag]]]:
+    def _chunks(
+        self, jobs: Iterable[Job[Tag]], judges: ExitStack
+    ) -> Iterator[Outcome[Tag] | list[_Work[Tag]]]:
         """Yield the outcomes that take no work as they come, and the other jobs in chunks."""
         chunk: list[_Work[Tag]] = []
-        pixels, scene = 0, None
+        pixels, scene, judging = 0, None, None
         for job in jobs:
             outcome, cached = self.look_up(job)
-            if outcome.failure or (cached and not job.metrics.own):
+            judgement: Reading | None = Reading()
+            if (judge := job.metrics.judge) and not outcome.failure:
+                if judging is not self.judging(judge):
+                    judges.callback((judging := self.judging(judge)).settle)
+                judgement = self.judging(judge).known(outcome)
+            if outcome.failure or (cached and judgement and not job.metrics.own):
+                outcome.reading.update(judgement or Reading())
                 yield _total(outcome)
                 continue
             if scene is None or scene.task is not job.task:
@@ -134,6 +146,8 @@ class Engine:
             case = _open(work, observe)
         except _Unreadable as error:
             return replace(work, outcome=replace(work.outcome, failure=str(error)))
+        if metrics.judge:
+            work.judgement = self.judging(metrics.judge).ask(work.outcome, case)
         work.own = [Measurement(m, case, metrics, self._features) for m in metrics.own.values()]
         if work.cached:
             return work
@@ -186,6 +200,8 @@ def _conclude(work: _Work[Tag], answers: Answers) -> Outcome[Tag]:
     """Run a user's own metrics on the caller's thread, since they need not be safe on another."""
     for measurement in work.own:
         work.outcome.reading.update(measurement.take(answers))
+    if work.judgement:
+        work.outcome.reading.update(work.judgement())
     return _total(work.outcome)
 
 
@@ -194,9 +210,7 @@ def _total(outcome: Outcome[Tag]) -> Outcome[Tag]:
     if not outcome.failure:
         add_totals(outcome.reading, job.metrics.overall)
         if job.metrics.verdict:
-            job.metrics.verdict.add_to(
-                outcome.reading, job.saw_reference and job.task.has("reference")
-            )
+            job.metrics.verdict.add_to(outcome.reading, job.answers_for_reference)
         else:
             take_reasons(outcome.reading)
     return outcome

@@ -13,6 +13,7 @@ import numpy as np
 from editgauge.backbones.devices import check_batch_size, check_device_name
 from editgauge.backbones.registry import require_extras
 from editgauge.cache.store import Cache, MemoryCache
+from editgauge.core.column import REMARK
 from editgauge.core.digests import digest_array
 from editgauge.core.errors import InputError, Problem
 from editgauge.core.paths import PathLike
@@ -38,7 +39,7 @@ class Result(Record):
 
     Attributes:
         scores: By column. One that could not be computed is left out.
-        notes: For each of those, why.
+        notes: For each of those, why; and for `judge`, what it said.
         flags: What is odd about the output, by kind, such as `blank` or `unchanged`.
         reasons: Why the edit was rejected, in plain words, the gravest first.
     """
@@ -215,9 +216,10 @@ class Scorer:
             raise InputError(outcome.failure)
         scores, notes = outcome.reading.scores, outcome.reading.notes
         names = [column.name for column in list_columns(self._protocol, [outcome.job.task])]
+        said = {k.removeprefix(REMARK): text for k, text in notes.items() if k.startswith(REMARK)}
         return Result(
             scores={name: scores[name] for name in names if name in scores},
-            notes={name: notes[name] for name in names if name not in scores},
+            notes={name: notes[name] for name in names if name not in scores} | said,
             flags={key[5:]: text for key, text in notes.items() if key.startswith("flag:")},
             reasons=tuple(reasons(outcome.reading)),
         )

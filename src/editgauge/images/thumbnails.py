@@ -39,6 +39,14 @@ def encode_image(image: Image, size: tuple[int, int]) -> bytes:
     return encode_image(image, fitted(*size, side=max(size) * 2 // 3))
 
 
+def encode_jpeg(image: Image) -> bytes:
+    """Return a JPEG that is fit to judge a picture by, made from the pixels alone."""
+    stream = io.BytesIO()
+    # Full colour resolution: subsampling would hide the fringes that raters look for.
+    PIL.Image.fromarray(image).save(stream, "JPEG", quality=92, subsampling=0)
+    return stream.getvalue()
+
+
 def encode_mask(mask: Mask) -> bytes:
     """Return a one-bit PNG, at a thumbnail's size."""
     small = preview(mask * np.uint8(255), *fitted(mask.shape[0], mask.shape[1]))

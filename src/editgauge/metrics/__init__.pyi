@@ -7,6 +7,7 @@ from .base import NotMeasurable as NotMeasurable
 from .base import Reading as Reading
 from .base import TextNeed as TextNeed
 from .base import Weights as Weights
+from .judge.metric import Judge as Judge
 from .scene import Scene as Scene
 from .standard.similarity import psnr as psnr
 from .standard.similarity import ssim as ssim

@@ -134,7 +134,7 @@ def _check_columns(rules: Rules, metrics: Mapping[str, Metric], path: Path) -> N
     for key, names, known in (
         ("overall", rules.overall, measured),
         ("primary", rules.primary, measured + derived),
-        ("quality", alternatives(rules.quality), measured),
+        ("quality", alternatives(rules.quality), [*measured, *rules.scales]),
     ):
         problems += [
             f"{path}: {key}: no metric here gives '{name}'. {suggest(name, known)}"
@@ -144,7 +144,13 @@ def _check_columns(rules: Rules, metrics: Mapping[str, Metric], path: Path) -> N
     problems += [
         f"{path}: quality: '{name}' does not rise from 0 to 1. Leave it out."
         for name in alternatives(rules.quality)
-        if name in measured and name not in graded
+        if name in measured and name not in (*graded, *rules.scales)
+    ]
+    problems += [
+        f"{path}: {key}: '{name}' is no part of quality. {suggest(name, rules.quality)}"
+        for key in ("quality_weights", "scales")
+        for name in getattr(rules, key)
+        if name not in rules.quality
     ]
     if problems:
         raise InputError(*problems)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -16,10 +16,11 @@ from editgauge.images.masks import MASK_READER_VERSION
 from editgauge.images.resize import RESIZE_FILTER
 from editgauge.metrics.base import Metric
 from editgauge.metrics.finding import Finder
+from editgauge.metrics.judge.metric import JUDGE, Judge
 from editgauge.metrics.own import MetricSpecs, digest_own, own_metric, with_defaults
 from editgauge.metrics.registry import METRICS
 from editgauge.metrics.standard.distribution import SetMetric
-from editgauge.protocols.verdict import ACCEPTED, QUALITY, Verdict
+from editgauge.protocols.verdict import ACCEPTED, QUALITY, Scale, Verdict
 from editgauge.runs.model import ROW_KEYS, Anchor
 from editgauge.suites.model import DerivedAxis, Suite
 
@@ -27,6 +28,10 @@ Precision = Literal["full", "half"]
 
 RESERVED_COLUMNS = (*ROW_KEYS, "status", "overall", "gated")
 """The columns of `scores.csv` that no metric fills."""
+
+_KINDS = {"garment": "tryon", "material": "material"}
+"""By a metric that only its protocols have, a kind of edit."""
+_CALIBRATED = {"quality_weights", "scales"}
 
 
 class Rules(BaseModel):
@@ -37,6 +42,9 @@ class Rules(BaseModel):
         primary: The first of these columns that every task can have ranks the systems.
         overall: The columns whose mean is `overall`. With a `gate` column, `gated` follows.
         quality: The columns that make `quality`. Of `a or b`, the first with a value counts.
+        quality_weights: By entry of `quality`, the power to which its score is raised.
+        scales: For a column of `quality` that is a user's own, what puts it between 0 and 1.
+        calibration: Where those came from. It changes no number.
         threshold: The least `quality` that is `accepted`.
         balance: An axis that the suite must have, with slices of equal size.
         axes: Slice axes to derive from each task's inputs.
@@ -52,6 +60,9 @@ class Rules(BaseModel):
     primary: tuple[str, ...] = Field(min_length=1)
     overall: tuple[str, ...] = ()
     quality: tuple[str, ...] = ()
+    quality_weights: dict[str, Annotated[float, Field(gt=0, le=1000)]] = Field(default_factory=dict)
+    scales: dict[str, Scale] = Field(default_factory=dict)
+    calibration: dict[str, str | int | float] = Field(default_factory=dict)
     threshold: float = Field(0.5, gt=0, lt=1)
     balance: str | None = None
     axes: tuple[DerivedAxis, ...] = ()
@@ -82,6 +93,7 @@ class MetricSet:
         weights: By backbone, where they are not its default ones.
         overall: The columns whose mean is `overall`.
         own: A user's own metrics. Nothing says when their code changes, so they are never cached.
+        judge: Its replies are cached apart, so that it can be added to finished work.
     """
 
     metrics: Mapping[str, Metric]
@@ -90,6 +102,7 @@ class MetricSet:
     overall: tuple[str, ...] = ()
     own: Mapping[str, Metric] = field(default_factory=dict)
     verdict: Verdict | None = None
+    judge: Judge | None = None
 
     @cached_property
     def finder(self) -> Finder | None:
@@ -140,9 +153,20 @@ class Protocol:
         rules = self.rules
         needing = (metric for metric in self.metrics.values() if "reference" in metric.requires)
         of_reference = [column.name for metric in needing for column in metric.columns]
-        verdict = Verdict(rules.quality, rules.threshold, of_reference) if rules.quality else None
+        verdict = Verdict(
+            rules.quality, rules.threshold, of_reference, rules.quality_weights, rules.scales
+        )
+        metrics = {name: metric for name, metric in self.metrics.items() if name != JUDGE}
+        judge = self.metrics.get(JUDGE)
+        kind = next((kind for name, kind in _KINDS.items() if name in metrics), "edit")
         return MetricSet(
-            self.metrics, self.weights, rules.precision, rules.overall, self.own, verdict
+            metrics,
+            self.weights,
+            rules.precision,
+            rules.overall,
+            self.own,
+            verdict if rules.quality else None,
+            judge.for_kind(kind) if isinstance(judge, Judge) else None,
         )
 
     @cached_property
@@ -156,6 +180,10 @@ class Protocol:
         digest = self.measures.digest
         if self.rules.quality:
             digest = digest_data(digest, self.rules.quality, self.rules.threshold)
+        if calibrated := self.rules.model_dump(include=_CALIBRATED, exclude_defaults=True):
+            digest = digest_data(digest, calibrated)
+        if judge := self.measures.judge:
+            digest = digest_data(digest, judge.digest)
         return digest_data(digest, self.own_digests) if self.own else digest
 
     def for_suite(self, suite: Suite) -> Self:
@@ -176,7 +204,9 @@ class Protocol:
         asker = option("metrics", flag="metric")
         for spec in [specs] if isinstance(specs, str | Metric) or callable(specs) else specs:
             try:
-                if not isinstance(spec, str) or ":" in spec or spec.endswith(".py"):
+                if isinstance(spec, Judge):
+                    metrics[JUDGE] = spec
+                elif not isinstance(spec, str) or ":" in spec or spec.endswith(".py"):
                     own.append(own_metric(spec))
                 elif spec not in METRICS:
                     problems.append(
@@ -198,6 +228,12 @@ class Protocol:
             for name in dict.fromkeys(names)
             if names.count(name) > 1
         ]
+        problems += [
+            f"{asker}: the protocol counts '{name}' in quality, but nothing gives it. Add that "
+            "metric of yours."
+            for name in self.rules.scales
+            if name not in names
+        ]
         if problems:
             raise InputError(*problems)
         weights = default_weights(every) | dict(self.weights)
@@ -206,6 +242,7 @@ class Protocol:
     def as_data(self) -> dict[str, Any]:
         """Return what a protocol file would hold to give this protocol."""
         unused = set() if self.rules.quality else {"quality", "threshold"}
+        unused |= {name for name in (*_CALIBRATED, "calibration") if not getattr(self.rules, name)}
         return {
             **self.rules.model_dump(mode="json", exclude=unused, exclude_none=True),
             "backbones": {name: vars(weights) for name, weights in self.weights.items()},

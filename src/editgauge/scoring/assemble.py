@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from editgauge.cache.store import Cache
-from editgauge.core.column import REASON, Column
+from editgauge.core.column import REASON, REMARK, Column
 from editgauge.core.types import Floats
 from editgauge.metrics.standard.distribution import SetMetric
 from editgauge.protocols.columns import GATE, list_columns, primary_column
@@ -60,7 +60,7 @@ class RunBuilder:
         self._notes += [
             (*keys, subject, text)
             for subject, text in reading.notes.items()
-            if subject in subjects or subject.startswith(("flag:", REASON))
+            if subject in subjects or subject.startswith(("flag:", REASON, REMARK))
         ]
         for collector in self._sets:
             collector.add(keys, reading.vectors)

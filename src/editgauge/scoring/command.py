@@ -19,6 +19,7 @@ from editgauge.engine.loop import Engine
 from editgauge.executors.choice import Executor, choose_cluster
 from editgauge.metrics.input_features import InputFeatures
 from editgauge.metrics.own import MetricSpecs
+from editgauge.protocols.model import MetricSet
 from editgauge.report.saving import require_room_for_run
 from editgauge.runs.model import Run
 from editgauge.scoring.assemble import RunBuilder
@@ -69,7 +70,7 @@ def score(
         protocol: A built-in protocol's name or a TOML file. By default, what the suite implies.
             A bare name means the newest version, unless the run or a frozen suite has another.
         metrics: More metrics: functions, `Metric`s, `file.py:name`, `module:name`, or the names of
-            built-in or installed ones.
+            built-in or installed ones. A `metrics.Judge` adds a model judge.
         pairs: For a try-on data set, `paired` gives each person their own garment. By default, its
             unpaired list is taken.
         by: The axes that reports show. By default, all.
@@ -135,12 +136,10 @@ def _run(
 ) -> Run:
     protocol, builder = plan.protocol, RunBuilder(plan, engine.cache)
     inputs = InputFeatures(
-        beside=tuple(protocol.metrics.values()), protocol=protocol.measures.digest
+        beside=tuple(protocol.measures.metrics.values()), protocol=protocol.measures.digest
     )
     finder = {"region": protocol.measures.finder} if protocol.measures.finder else {}
-    of_inputs = replace(
-        protocol.measures, metrics={"inputs": inputs, **finder}, overall=(), own={}, verdict=None
-    )
+    of_inputs = MetricSet({"inputs": inputs, **finder}, protocol.weights, protocol.rules.precision)
     rows = Rows(plan.suite, plan.systems, protocol.rules.anchors, protocol.measures, of_inputs)
     with closing(rows.score(engine, EarlyPictures(engine.cache))) as scored:
         for row in progress_bar(scored, "Scoring", len(rows), show=show):

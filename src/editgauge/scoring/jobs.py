@@ -1,11 +1,13 @@
 """A suite's outputs as the engine's jobs, and its outcomes as rows."""
 
+import logging
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from editgauge.core.digests import digest_data, digest_file
+from editgauge.core.wording import quantity
 from editgauge.engine.jobs import Job, Outcome
 from editgauge.engine.loop import Engine, Observer
 from editgauge.metrics.base import Reading
@@ -13,6 +15,8 @@ from editgauge.protocols.model import MetricSet
 from editgauge.runs.model import Status
 from editgauge.scoring.anchors import ANCHORS
 from editgauge.suites.model import Suite, System, sees_reference
+
+log = logging.getLogger(__name__)
 
 
 class RowKey(NamedTuple):
@@ -54,8 +58,20 @@ class Rows:
     def __len__(self) -> int:
         return sum(1 for _ in self._jobs()) + sum(1 for _ in self._absent())
 
+    def judge_calls(self, engine: Engine) -> int:
+        """Return how many calls a model judge has yet to answer."""
+        if self.metrics.judge is None:
+            return 0
+        judging = engine.judging(self.metrics.judge)
+        found = (engine.look_up(job)[0] for job in self._jobs() if job.metrics.judge)
+        return len({judging.key(o) for o in found if not (o.failure or judging.known(o))})
+
     def score(self, engine: Engine, observe: Observer | None = None) -> Generator[Row]:
         """Yield every row, in no set order."""
+        if judge := self.metrics.judge:
+            calls, cap = self.judge_calls(engine), judge.max_calls
+            over = f" Its cap is {cap:,}: run it again for the rest." if calls > cap else ""
+            log.warning("The judge %s needs %s.%s", judge.model, quantity(calls, "call"), over)
         yield from self._absent()
         with closing(engine.run(self._jobs(), observe)) as outcomes:
             for outcome in outcomes:
@@ -72,7 +88,8 @@ class Rows:
                 yield Job(RowKey(task.id), task, self.of_inputs)
             for name in self.anchors:
                 if task.has(*ANCHORS[name].requires):
-                    yield Job(RowKey(task.id, name), task, self.metrics, ANCHORS[name].output)
+                    output = ANCHORS[name].output
+                    yield Job(RowKey(task.id, name), task, self.metrics, output, is_judged=False)
             for key, system in self._outputs([task.id]):
                 if file := system.files.get((task.id, key.seed)):
                     yield Job(key, task, self.metrics, file, sees_reference(system.track))

@@ -49,7 +49,7 @@ class ClusterEngine(Engine):
     def run(
         self, jobs: Iterable[Job[Tag]], observe: Observer | None = None
     ) -> Generator[Outcome[Tag]]:
-        """Yield an outcome for each job, in no set order. A user's own metrics run here."""
+        """Yield an outcome for each job, in no set order. Own metrics and a judge run here."""
         misses, here = [], []
         for job in jobs:
             found, final = self.look_up(job)
@@ -59,7 +59,7 @@ class ClusterEngine(Engine):
             else:
                 misses.append(found)
         for outcome in self._run_remotely(misses, observe) if misses else ():
-            if outcome.job.metrics.own and not outcome.failure:
+            if (outcome.job.metrics.own or outcome.job.metrics.judge) and not outcome.failure:
                 here.append(outcome.job)
             else:
                 yield outcome
@@ -67,7 +67,7 @@ class ClusterEngine(Engine):
 
     def _run_remotely(self, misses: Sequence[Miss], observe: Observer | None) -> Iterator[Miss]:
         sets = {id(miss.job.metrics): miss.job.metrics for miss in misses}
-        shipped = {key: replace(metrics, own={}) for key, metrics in sets.items()}
+        shipped = {key: replace(metrics, own={}, judge=None) for key, metrics in sets.items()}
         networks = _networks(shipped.values())
         slots = self._cluster.slots(gpus=bool(networks))
         from editgauge.executors.pool import Pool  # Imports Ray, which `slots` has set up.

@@ -94,9 +94,9 @@ def _quality(run: Run, scores: pd.DataFrame, *, blind: bool = False) -> "pd.Seri
     values = []
     for row in scores.to_dict("records"):
         known = {str(name): value for name, value in row.items() if pd.notna(value)}
-        had_reference = not known.keys().isdisjoint(verdict.of_reference)
-        names = verdict.counted(known, saw[row["system"]] and had_reference)
-        values.append(combine(known[n] for n in names) if known.keys() >= {*names} else math.nan)
+        counted = verdict.counted_in_run(known, saw[row["system"]])
+        whole = known.keys() >= {*counted.values()}
+        values.append(combine(verdict.losses(known, counted).values()) if whole else math.nan)
     return pd.Series(values, scores.index).where(scores["status"] == "ok", run.scores[QUALITY.name])
 
 

@@ -1,7 +1,6 @@
 """Writing out everything that a study holds, with its raters anonymised."""
 
 import random
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from editgauge.documents.markdown import write_markdown
 from editgauge.study.analysis.analyze import analyze
 from editgauge.study.analysis.screening import counted, exclusions
 from editgauge.study.analysis.tables import study_report
-from editgauge.study.design.materials import MATERIALS_FILE, PICTURES_FOLDER, load_picture
+from editgauge.study.design.materials import MATERIALS_FILE, load_picture, save_picture
 from editgauge.study.folder import PROTOCOL_FILE, Study, open_study
 from editgauge.study.judge.log import log_file, model_votes
 from editgauge.study.votes import RECORD_COLUMNS
@@ -41,14 +40,14 @@ def export_study(study: PathLike, out: PathLike, *, pictures: bool = False) -> P
     for name, content in _tables(opened).items():
         write_atomically(folder / name, content)
     if pictures:
-        for name, content in _pictures(opened):
-            write_atomically(folder / name, content)
+        for digest in opened.materials.pictures:
+            save_picture(folder, load_picture(opened.path, digest))
     return folder
 
 
 def _tables(study: Study) -> dict[str, str | bytes]:
     history, people, models = study.history(), study.votes(), model_votes(study)
-    raters = sorted({*history["rater"], *people.table["rater"]})
+    raters = sorted({*history["rater"], *people.raters})
     random.SystemRandom().shuffle(raters)
     names = {rater: f"rater-{number:03}" for number, rater in enumerate(raters, start=1)}
 
@@ -56,7 +55,7 @@ def _tables(study: Study) -> dict[str, str | bytes]:
         renamed = table.assign(rater=table["rater"].map(names))
         return renamed.sort_values("rater", kind="stable", ignore_index=True)
 
-    people = replace(people, table=anonymised(people.table))
+    people = replace(people, table=anonymised(people.table), raters=tuple(names.values()))
     results = analyze(people, models)
     answers = people.table.assign(excluded=people.table["rater"].map(exclusions(people)))
     files: dict[str, str | bytes] = {
@@ -73,9 +72,3 @@ def _tables(study: Study) -> dict[str, str | bytes]:
         log = log_file(study, str(votes.model))
         files[f"model-labelled/{log.name}"] = log.read_bytes()
     return files
-
-
-def _pictures(study: Study) -> Iterator[tuple[str, bytes]]:
-    for task in study.materials.tasks.values():
-        for digest in (*task.inputs.values(), *task.outputs.values()):
-            yield f"{PICTURES_FOLDER}/{digest}.jpg", load_picture(study.path, digest)

@@ -55,32 +55,27 @@ class Study:
             else:
                 sequences = assign(self.protocol, self.materials).values()
                 given = [item for sequence in sequences for item in sequence]
-        distinct = {
-            item.swapped() if item.systems[0] > item.systems[-1] else item
-            for item in given
-            if item.kind != "repeat"
-        }
+        distinct = {item.in_order() for item in given if item.kind != "repeat"}
         return tuple(sorted(distinct, key=lambda item: (item.task, item.systems)))
 
     def instruction(self, task: str) -> str | None:
         """Return a task's instruction, if it has one and the protocol shows it."""
         shown = "instruction" in self.protocol.show
-        return self.materials.tasks[task].instruction if shown else None
+        return self.materials.task(task).instruction if shown else None
 
     def input_picture(self, task: str, role: str) -> bytes | None:
         """Return the `source`, `reference` or `mask` JPEG, if there is one and it is shown."""
-        digest = self.materials.tasks[task].inputs.get(role)
+        digest = self.materials.task(task).inputs.get(role)
         return load_picture(self.path, digest) if digest and role in self.protocol.show else None
 
     def output_picture(self, task: str, system: str) -> bytes:
         """Return the blinded JPEG of one of an item's `systems`."""
-        return load_picture(self.path, self.materials.tasks[task].outputs[system])
+        return load_picture(self.path, self.materials.task(task).outputs[system])
 
     def check_pictures(self) -> None:
         """Raise an `InputError` if any picture is missing or has changed."""
-        for task in self.materials.tasks.values():
-            for digest in (*task.inputs.values(), *task.outputs.values()):
-                load_picture(self.path, digest)
+        for digest in sorted(self.materials.pictures):
+            load_picture(self.path, digest)
 
     def freeze(self) -> None:
         """Make the protocol, the pictures and the assignment final. The first vote does this."""
@@ -129,12 +124,15 @@ class Study:
         else:
             table = table.assign(system=table["a"], value=answers.map(protocol.value).astype(float))
             table = table[[*RATING_COLUMNS, *RECORD_COLUMNS]]
+        with Store(self.path) as store:
+            raters = store.assigned() if store.is_assigned(self.protocol_digest) else ()
         return Votes(
             protocol.design,
             table,
             self.slices,
             protocol=protocol,
             protocol_digest=self.protocol_digest,
+            raters=raters,
         )
 
 

@@ -1,5 +1,6 @@
 """A study's database: links, the assignment, and a log of answers that only grows."""
 
+import errno
 import secrets
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
@@ -109,11 +110,28 @@ class Store:
         self._db.execute("DELETE FROM slots")
         self._db.execute("UPDATE study SET digest = ?", [digest])
         for rater, items in sequences.items():
-            self._db.execute("INSERT OR IGNORE INTO raters VALUES (?, ?)", [rater, _secret()])
-            for position, item in enumerate(items, start=1):
-                a, b = (*item.systems, None)[:2]
-                row = [rater, position, _secret(), item.task, a, b, item.kind, item.expected]
-                self._db.execute("INSERT INTO slots VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+            self.add_rater(rater, items)
+
+    def add_rater(self, rater: str, items: Sequence[Item]) -> None:
+        """Give a rater slots, and a link unless they have one."""
+        self._db.execute("INSERT OR IGNORE INTO raters VALUES (?, ?)", [rater, _secret()])
+        for position, item in enumerate(items, start=1):
+            a, b = (*item.systems, None)[:2]
+            row = [rater, position, _secret(), item.task, a, b, item.kind, item.expected]
+            self._db.execute("INSERT INTO slots VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+
+    def end_link(self, rater: str) -> None:
+        """Take a rater's link away. Their slots and answers stay."""
+        self._db.execute("DELETE FROM raters WHERE rater = ?", [rater])
+
+    def assigned(self) -> tuple[str, ...]:
+        """Return everyone who has slots, with a link or not."""
+        rows = self._db.execute("SELECT DISTINCT rater FROM slots ORDER BY rater")
+        return tuple(rater for (rater,) in rows)
+
+    def outside_changes(self) -> int:
+        """Return a number that changes whenever another connection writes."""
+        return int(self._db.execute("PRAGMA data_version").fetchone()[0])
 
     def freeze(self) -> None:
         """Make the present assignment and its digest final."""
@@ -177,6 +195,8 @@ def create_store(folder: Path) -> None:
     try:
         database.executescript(_SCHEMA)
         database.execute("INSERT INTO study (organiser_token) VALUES (?)", [_secret()])
+    except sqlite3.DatabaseError as error:
+        raise OSError(errno.EIO, str(error)) from error
     finally:
         database.close()
 

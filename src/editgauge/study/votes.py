@@ -35,6 +35,7 @@ class Votes:
         failures: For a model, how many requests gave no usable answer.
         protocol: None for a plain table.
         protocol_digest: What froze the protocol; None for a plain table.
+        raters: Everyone who was given items, whether or not they answered.
     """
 
     design: Design
@@ -45,3 +46,4 @@ class Votes:
     protocol: "StudyProtocol | None" = None
     protocol_digest: str | None = None
     warnings: tuple[str, ...] = ()
+    raters: tuple[str, ...] = ()

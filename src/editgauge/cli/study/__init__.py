@@ -2,6 +2,7 @@
 
 import typer
 
+from editgauge.cli.study.add_rater import add_rater
 from editgauge.cli.study.analyze import analyze
 from editgauge.cli.study.export import export
 from editgauge.cli.study.judge import judge
@@ -15,6 +16,7 @@ app = typer.Typer(
 )
 app.command()(new)
 app.command()(serve)
+app.command()(add_rater)
 app.command()(judge)
 app.command()(analyze)
 app.command()(export)

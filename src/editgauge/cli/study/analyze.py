@@ -3,27 +3,16 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Option
+from typer import Option
 
 import editgauge
 from editgauge.cli import options
 from editgauge.cli.output import print_result
-from editgauge.core.errors import InputError
 
 
 def analyze(
-    study: Annotated[
-        Path,
-        Argument(
-            metavar="STUDY|VOTES.csv", help="A study's folder, or a table of votes or ratings."
-        ),
-    ],
-    column: Annotated[
-        list[str] | None,
-        Option(
-            metavar="OURS=THEIRS", help="The table's header for one of our columns; repeatable."
-        ),
-    ] = None,
+    study: options.Votes,
+    column: options.VoteColumns = None,
     reference: Annotated[
         str | None,
         Option(metavar="SYSTEM", help="Give strengths as differences from this system's."),
@@ -63,7 +52,7 @@ def analyze(
 
     results = editgauge.analyze_study(
         study,
-        columns=_headers(column or []),
+        columns=options.headers(column or []),
         reference=reference,
         run=run,
         scores=scores,
@@ -71,17 +60,3 @@ def analyze(
         baselines=baselines,
     )
     print_result(results, study_report(results), "json" if json else format)
-
-
-def _headers(choices: list[str]) -> dict[str, str]:
-    headers, problems = {}, []
-    for choice in choices:
-        ours, _, theirs = choice.partition("=")
-        if not (ours and theirs):
-            problems.append(f"--column {choice}: is not OURS=THEIRS. Write it as in task=uid.")
-        elif ours in headers:
-            problems.append(f"--column {choice}: {ours} was already given. Keep one.")
-        headers[ours] = theirs
-    if problems:
-        raise InputError(*problems)
-    return headers

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -16,7 +16,11 @@ def new(
     outputs: Annotated[list[str], Argument(help=options.OUTPUTS_HELP)],
     ready: Annotated[
         str | None,
-        Option(metavar="NAME", help="material-preference, occlusion-preserved, catalogue-usable."),
+        Option(metavar="NAME", help="A written protocol, such as material-preference."),
+    ] = None,
+    design: Annotated[
+        Literal["pairwise", "pass-fail", "graded"] | None,
+        Option(help="Take the most general written protocol of this design."),
     ] = None,
     who: Annotated[
         str, Option(metavar="TEXT", help="The raters' background, and how they were recruited.")
@@ -42,6 +46,7 @@ def new(
         suite,
         outputs,
         ready=ready,
+        design=design,
         who=who,
         internal=internal,
         raters=raters,

@@ -7,7 +7,7 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
-from editgauge.core.column import REASON
+from editgauge.core.column import REASON, REMARK
 from editgauge.runs.gallery import picture_format
 from editgauge.runs.model import ROW_KEYS, Run, Status
 from editgauge.runs.summary.records import Summary
@@ -98,5 +98,7 @@ def _sentence(subjects: list[str], text: str) -> str:
         return f"Flagged among the outputs that {text}."
     if subjects[0].startswith(REASON):
         return f"Rejected: {text}."
+    if subjects[0].startswith(REMARK):
+        return f"The judge says: {text}"
     lead = "Not scored" if subjects[0] == "status" else f"No {', '.join(subjects)}"
     return f"{lead}: {text.rstrip('.')}."

@@ -163,6 +163,8 @@ def _rater_limits(votes: Votes, found: Findings) -> Iterator[str]:
     if not found.answers:
         yield "No answer from a person counts yet."
         return
+    if silent := sorted(set(votes.raters) - set(votes.table["rater"])):
+        yield f"No answer has come from {list_some(silent)}."
     if votes.protocol is None:
         yield "No protocol was recorded. Say who rated, and by what rubric, with any number quoted."
     elif (given := sum(r.answers for r in found.raters.values())) < votes.protocol.plan.votes:

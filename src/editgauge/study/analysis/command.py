@@ -54,7 +54,7 @@ def analyze_study(
         raise InputError(
             f"{option('baselines')} are computed on a run's outputs. Give {option('run')} too."
         )
-    people, models = _load_votes(Path(path), columns)
+    people, models = load_votes(Path(path), columns)
     results = analyze(people, models, reference=reference)
     if run is None and scores is None:
         return results
@@ -66,7 +66,7 @@ def analyze_study(
     return results.model_copy(update={"metric_check": found, "warnings": warnings})
 
 
-def _load_votes(path: Path, columns: Mapping[str, str] | None) -> tuple[Votes, list[Votes]]:
+def load_votes(path: Path, columns: Mapping[str, str] | None) -> tuple[Votes, list[Votes]]:
     """Return people's votes, and those of each model judge."""
     if (path / EXPORTED_VOTES).is_file() and not (path / STORE_FILE).exists():
         raise InputError(

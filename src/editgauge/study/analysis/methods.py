@@ -78,9 +78,12 @@ def _conduct(protocol: StudyProtocol, found: Findings) -> Iterator[str]:
         f"Each rater was also given {quantity(checks.attention, 'attention check')} and "
         f"{quantity(checks.repeats, 'repeat')}."
     )
+    if (joined := len(found.raters) - protocol.raters.count) > 0:
+        yield f"{quantity(joined, 'rater')} joined later, in place of another or beside the rest."
     grounds = []
     if rule.least_checks_passed:
-        grounds.append(f"passing under {rule.least_checks_passed:.0%} of the checks")
+        slips = f" while failing more than {rule.slips_forgiven}" if rule.slips_forgiven else ""
+        grounds.append(f"passing under {rule.least_checks_passed:.0%} of the checks{slips}")
     if rule.least_seconds:
         grounds.append(f"a median time under {rule.least_seconds:g} s")
     excluded = sum(bool(rater.excluded) for rater in found.raters.values())

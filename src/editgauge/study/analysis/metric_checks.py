@@ -45,7 +45,7 @@ def check_against_people(
         raise InputError("No person's answer counts yet, so there is nothing to check against.")
     run = run if run is None or isinstance(run, Run) else load_run(run)
     if run is not None:
-        answers = _as_in_run(answers, run)
+        answers = as_in_run(answers, run)
     tasks, systems = set(answers["task"]), set(_cells(answers, _SYSTEM_COLUMNS))
     if scores is not None:
         tables.append(
@@ -75,7 +75,7 @@ def check_against_people(
     return found
 
 
-def _as_in_run(answers: pd.DataFrame, run: Run) -> pd.DataFrame:
+def as_in_run(answers: pd.DataFrame, run: Run) -> pd.DataFrame:
     """Spell tasks and systems as the run does, where a spreadsheet or a person changed them."""
     answers = answers.copy()
     for key, columns in (("task", ["task"]), ("system", _SYSTEM_COLUMNS)):

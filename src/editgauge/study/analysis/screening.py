@@ -24,7 +24,10 @@ def conduct(votes: Votes) -> pd.DataFrame:
         }
     )
     seconds = table["seconds"].astype(float).groupby(table["rater"]).median()
-    return counts.groupby(table["rater"]).sum().assign(seconds=seconds)
+    raters = sorted({*votes.raters, *table["rater"]})
+    return (
+        counts.groupby(table["rater"]).sum().reindex(raters, fill_value=0).assign(seconds=seconds)
+    )
 
 
 def exclusions(votes: Votes) -> dict[str, str]:
@@ -39,7 +42,7 @@ def exclusions(votes: Votes) -> dict[str, str]:
     reasons = {}
     for rater, row in conduct(votes).iterrows():
         found = []
-        if row["checks"] and row["checks_passed"] / row["checks"] < rule.least_checks_passed:
+        if rule.is_careless(row["checks_passed"], row["checks"]):
             found.append(f"passed {row['checks_passed']:.0f} of {row['checks']:.0f} checks")
         if row["seconds"] < rule.least_seconds:
             found.append(f"took a median of {row['seconds']:.2g} s")

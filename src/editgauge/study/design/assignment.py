@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from editgauge.study.design.materials import INTACT, WRECKED, Materials
+from editgauge.study.design.materials import INTACT, WRECKED, Materials, as_it_is
 from editgauge.study.design.protocol import StudyProtocol
 from editgauge.study.votes import OTHER_SIDE, Design
 
@@ -37,6 +37,10 @@ class Item:
         expected = self.expected and OTHER_SIDE.get(self.expected, self.expected)
         return replace(self, systems=self.systems[::-1], expected=expected)
 
+    def in_order(self) -> "Item":
+        """Return the item with its systems sorted, to be equal whichever way it is shown."""
+        return self.swapped() if self.systems[0] > self.systems[-1] else self
+
 
 def line_ups(design: Design, systems: Sequence[str]) -> list[tuple[str, ...]]:
     """Return what an item can show: each pair of systems, or each system."""
@@ -54,9 +58,14 @@ def assign(protocol: StudyProtocol, materials: Materials) -> dict[str, list[Item
     hands = _deal(_choose_items(protocol, materials, rng), protocol, rng)
 
     return {
-        f"r{number:02}": _sequence(hand, protocol, materials, rng)
+        rater_name(number): arrange(hand, protocol, materials, rng)
         for number, hand in enumerate(hands, start=1)
     }
+
+
+def rater_name(number: int) -> str:
+    """Return what the study calls its nth rater."""
+    return f"r{number:02}"
 
 
 def _choose_items(protocol: StudyProtocol, materials: Materials, rng: random.Random) -> list[Item]:
@@ -101,12 +110,12 @@ def _deal(items: list[Item], protocol: StudyProtocol, rng: random.Random) -> lis
     return hands
 
 
-def _sequence(
+def arrange(
     hand: list[Item], protocol: StudyProtocol, materials: Materials, rng: random.Random
 ) -> list[Item]:
     """Shuffle a rater's items, repeat early ones late, and spread checks throughout."""
     sequence = rng.sample(hand, len(hand))
-    repeats = protocol.checks.repeats
+    repeats = min(protocol.checks.repeats, len(hand))
     early = sequence[: max(repeats, len(hand) // 3)]
     for item in rng.sample(early, repeats):
         late = rng.randint(max(len(early), math.ceil(len(sequence) * 2 / 3)), len(sequence))
@@ -130,5 +139,7 @@ def _checks(protocol: StudyProtocol, materials: Materials, rng: random.Random) -
             yield check.swapped() if number % 2 else check
         elif number % 2 and materials.tasks[task].known_good:
             yield Item(task, (INTACT,), "check", protocol.answers[-1])
+        elif number % 2 and as_it_is(task) in materials.checks:
+            yield Item(as_it_is(task), (INTACT,), "check", protocol.answers[-1])
         else:
             yield Item(task, (WRECKED,), "check", protocol.answers[0])

@@ -1,6 +1,5 @@
 """Pictures that tell nothing of their maker but what they show."""
 
-import io
 from collections.abc import Mapping
 
 import numpy as np
@@ -10,10 +9,9 @@ import PIL.ImageDraw
 from editgauge.core.types import Image, Mask
 from editgauge.images.regions import bounding_box, dilate
 from editgauge.images.resize import resize_image
-from editgauge.images.thumbnails import fitted
+from editgauge.images.thumbnails import encode_jpeg, fitted
 
 _LONGEST_SIDE = 1600
-_QUALITY = 92
 _TILES = 6
 _MARK = (255, 0, 160)
 
@@ -29,11 +27,7 @@ def blind(images: Mapping[str, Image], frame: tuple[int, int]) -> dict[str, byte
 def encode(image: Image, frame: tuple[int, int] | None = None) -> bytes:
     """Return a JPEG made from the pixels alone, in the frame's shape or else its own."""
     height, width = frame or image.shape[:2]
-    resized = resize_image(image, *fitted(height, width, _LONGEST_SIDE))
-    stream = io.BytesIO()
-    # Full colour resolution: subsampling would hide the fringes that raters look for.
-    PIL.Image.fromarray(resized).save(stream, "JPEG", quality=_QUALITY, subsampling=0)
-    return stream.getvalue()
+    return encode_jpeg(resize_image(image, *fitted(height, width, _LONGEST_SIDE)))
 
 
 def mark_region(source: Image, mask: Mask) -> Image:

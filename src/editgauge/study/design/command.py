@@ -1,19 +1,19 @@
 """Making a study."""
 
 import logging
-import shutil
 from pathlib import Path
 
 from editgauge.cache.store import Cache
-from editgauge.core.atomic import write_atomically
+from editgauge.core.atomic import filling, write_atomically
 from editgauge.core.errors import InputError
 from editgauge.core.paths import PathLike, visible_entries
 from editgauge.core.wording import option
 from editgauge.study.design.drafting import draft_protocol, ready_protocol
-from editgauge.study.design.materials import INTACT, MATERIALS_FILE, PICTURES_FOLDER, WRECKED
+from editgauge.study.design.materials import INTACT, MATERIALS_FILE, WRECKED
 from editgauge.study.design.pictures import write_pictures
 from editgauge.study.folder import PROTOCOL_FILE
 from editgauge.study.store import create_store
+from editgauge.study.votes import Design
 from editgauge.suites.inputs import load_inputs
 from editgauge.suites.model import Pairs
 from editgauge.suites.outputs import SystemSpecs
@@ -27,6 +27,7 @@ def new_study(
     outputs: SystemSpecs,
     *,
     ready: str | None = None,
+    design: Design | None = None,
     who: str = "",
     internal: bool | None = None,
     raters: int = 3,
@@ -37,13 +38,15 @@ def new_study(
 ) -> Path:
     """Make a study's folder: blinded copies of the pictures, and a protocol to fill in.
 
-    With `ready`, `who` and `internal`, the protocol is complete.
+    With `ready` or `design`, `who` and `internal`, the protocol is complete.
 
     Args:
         path: A new or empty folder.
         suite: As for `score`.
         outputs: As for `score`. Raters see each system's first seed.
-        ready: `material-preference`, `occlusion-preserved` or `catalogue-usable`.
+        ready: `edit-preference`, `material-preference`, `catalogue-usable`, `occlusion-preserved`
+            or `edit-quality`.
+        design: `pairwise`, `pass-fail` or `graded`, for the most general ready protocol of it.
         who: The raters' background, and how they were recruited.
         internal: Whether any of them belongs to a team whose system is rated.
         raters: How many there are.
@@ -58,7 +61,7 @@ def new_study(
     Raises:
         InputError: The folder is in use, or an argument or input is bad.
     """
-    folder, rules = Path(path), ready_protocol(ready)
+    folder, rules = Path(path), ready_protocol(ready, design)
     if folder.exists() and not (folder.is_dir() and not visible_entries(folder)):
         raise InputError(f"{folder}: already exists, and may hold votes. Choose a new folder.")
     for name, size in (("raters", raters), ("items_each", items_each), ("overlap", overlap)):
@@ -73,22 +76,18 @@ def new_study(
     for warning in (*tasks.warnings, *(text for system in systems for text in system.warnings)):
         log.warning("Warning: %s", warning)
 
-    try:
-        materials = write_pictures(folder, tasks, systems, progress=progress)
-    except BaseException:
-        # Leave the folder empty, so that the same command can be run again.
-        shutil.rmtree(folder / PICTURES_FOLDER, ignore_errors=True)
-        raise
-    draft = draft_protocol(
-        rules,
-        materials,
-        who=who,
-        internal=internal,
-        raters=raters,
-        items_each=items_each,
-        overlap=overlap,
-    )
-    create_store(folder)
-    write_atomically(folder / PROTOCOL_FILE, draft)
-    write_atomically(folder / MATERIALS_FILE, materials.model_dump_json(indent=1))
+    with filling(folder) as staged:
+        materials = write_pictures(staged, tasks, systems, progress=progress)
+        draft = draft_protocol(
+            rules,
+            materials,
+            who=who,
+            internal=internal,
+            raters=raters,
+            items_each=items_each,
+            overlap=overlap,
+        )
+        create_store(staged)
+        write_atomically(staged / PROTOCOL_FILE, draft)
+        write_atomically(staged / MATERIALS_FILE, materials.model_dump_json(indent=1))
     return folder / PROTOCOL_FILE

@@ -23,18 +23,31 @@ _BLANK = {
     "show": get_args(Shown),
     "rubric": {"text": "", "examples": [{"description": "", "answer": ""}]},
 }
+_BY_DESIGN = {
+    "pairwise": "edit-preference",
+    "pass-fail": "catalogue-usable",
+    "graded": "edit-quality",
+}
+_LEAST_CHECKS = 4  # So that giving one answer to everything fails two.
 _ITEMS_EACH = 120  # About a quarter of an hour.
 
 
-def ready_protocol(name: str | None) -> dict[str, Any]:
-    """Return the question, design and rubric of that name, or for None blank ones."""
-    if name is None:
+def ready_protocol(name: str | None, design: str | None = None) -> dict[str, Any]:
+    """Return the question, design and rubric of that name or design, or with neither blank ones."""
+    if design not in (None, *_BY_DESIGN):
+        raise InputError(f"{option('design')}: got '{design}'. {suggest(str(design), _BY_DESIGN)}")
+    if (name := name or _BY_DESIGN.get(design or "")) is None:
         return dict(_BLANK)
     if name not in READY:
         raise InputError(
             f"{option('ready')}: there is no protocol '{name}'. {suggest(name, READY)}"
         )
-    return read_toml(READY[name])
+    rules = read_toml(READY[name])
+    if design not in (None, rules["design"]):
+        raise InputError(
+            f"{option('design')}: {name} is {rules['design']}, not {design}. Leave one of them out."
+        )
+    return rules
 
 
 def draft_protocol(
@@ -62,6 +75,7 @@ def draft_protocol(
         ready,
         format_version=PROTOCOL_FORMAT,
         design=design,
+        scale=ready.get("scale", []),
         show=[role for role in ready["show"] if role in materials.roles],
         who=who,
         internal=internal,
@@ -69,7 +83,7 @@ def draft_protocol(
         items_each=items_each,
         overlap=overlap,
         available=available,
-        attention=min(20, max(2, items_each // 15)),
+        attention=min(20, max(_LEAST_CHECKS, items_each // 15)),
         repeats=min(20, math.ceil(items_each / 20)),
         effect=effect,
         votes=votes,

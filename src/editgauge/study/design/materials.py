@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import StringConstraints
+from pydantic import Field, StringConstraints
 
 from editgauge.core.atomic import write_atomically
 from editgauge.core.errors import InputError
@@ -38,7 +38,12 @@ class TaskMaterials(Record):
 
 
 class Materials(Record):
-    """The content of `materials.json`. `seed` decides the assignment."""
+    """The content of `materials.json`.
+
+    Attributes:
+        seed: Decides the assignment.
+        checks: Tasks that only serve as attention checks, by `as_it_is` of their origin's id.
+    """
 
     format_version: int = MATERIALS_FORMAT
     suite: str
@@ -46,6 +51,19 @@ class Materials(Record):
     systems: tuple[str, ...]
     axes: tuple[str, ...]
     tasks: dict[str, TaskMaterials]
+    checks: dict[str, TaskMaterials] = Field(default_factory=dict)
+
+    def task(self, name: str) -> TaskMaterials:
+        """Return a task of the suite, or one that only serves as a check."""
+        return self.tasks.get(name) or self.checks[name]
+
+    @property
+    def pictures(self) -> set[str]:
+        """The digest of every picture."""
+        every = (*self.tasks.values(), *self.checks.values())
+        return {
+            digest for task in every for digest in (*task.inputs.values(), *task.outputs.values())
+        }
 
     @property
     def roles(self) -> set[str]:
@@ -53,6 +71,11 @@ class Materials(Record):
         roles = {role for task in self.tasks.values() for role in task.inputs}
         worded = any(task.instruction for task in self.tasks.values())
         return roles | {"instruction"} if worded else roles
+
+
+def as_it_is(task: str) -> str:
+    """Name the check in which a task's source is the right answer."""
+    return f"check:{task}"
 
 
 def read_materials(folder: Path) -> Materials:

@@ -6,16 +6,26 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
+
 from editgauge.core.errors import InputError
 from editgauge.core.progress import progress_bar
 from editgauge.core.types import Image
 from editgauge.images.files import read_image
+from editgauge.images.regions import bounding_box
 from editgauge.images.resize import resize_image
 from editgauge.metrics.flags.panels import result_panel
 from editgauge.metrics.scene import Scene
 from editgauge.scoring.anchors import ANCHORS
 from editgauge.study.design.blinding import blind, encode, mark_region, no_output, wreck
-from editgauge.study.design.materials import INTACT, WRECKED, Materials, TaskMaterials, save_picture
+from editgauge.study.design.materials import (
+    INTACT,
+    WRECKED,
+    Materials,
+    TaskMaterials,
+    as_it_is,
+    save_picture,
+)
 from editgauge.suites.model import Suite, System
 
 _CHECK_TASKS = 40
@@ -49,12 +59,31 @@ def write_pictures(
                 "says 'No image', which counts against it.",
                 *(system.name, lacking, len(results)),
             )
+    tasks = {task.id: made for task, (made, _) in zip(suite.tasks, results, strict=True)}
     return Materials(
         suite=suite.name,
         seed=secrets.randbits(48),
         systems=tuple(system.name for system in systems),
         axes=suite.axes,
-        tasks={task.id: made for task, (made, _) in zip(suite.tasks, results, strict=True)},
+        tasks=tasks,
+        checks={
+            as_it_is(task.id): _write_as_it_is(folder, Scene(task), tasks[task.id])
+            for task in suite.tasks
+            if task.id in checks and not task.truth and task.has("reference or instruction")
+        },
+    )
+
+
+def _write_as_it_is(folder: Path, scene: Scene, task: TaskMaterials) -> TaskMaterials:
+    """Return a task that asks for what its source shows: with no truth, only that must pass."""
+    inputs = dict(task.inputs)
+    if scene.task.reference:
+        box = bounding_box(scene.mask) if scene.task.mask and scene.mask.any() else np.s_[:, :]
+        inputs["reference"] = save_picture(folder, encode(scene.source[box]))
+    intact = save_picture(folder, blind({INTACT: scene.source}, scene.size)[INTACT])
+    instruction = task.instruction and "Keep everything as it is."
+    return TaskMaterials(
+        instruction=instruction, slices={}, inputs=inputs, outputs={INTACT: intact}, known_good=True
     )
 
 

@@ -59,10 +59,19 @@ class Checks(_Section):
 
 
 class Exclusion(_Section):
-    """A rater counts who reaches this share of checks passed, and this median time an item."""
+    """A rater counts who reaches this share of checks passed, and this median time an item.
+
+    Attributes:
+        slips_forgiven: So many failed checks exclude no one, whatever their share.
+    """
 
     least_checks_passed: float = Field(ge=0, le=1)
     least_seconds: float = Field(ge=0, allow_inf_nan=False)
+    slips_forgiven: int = Field(0, ge=0)
+
+    def is_careless(self, passed: float, seen: float) -> bool:
+        """Tell whether a rater has failed too many checks to count."""
+        return seen - passed > self.slips_forgiven and passed / seen < self.least_checks_passed
 
 
 class Plan(_Section):

@@ -8,6 +8,7 @@ from threading import Event, Lock
 from editgauge.clients.chat import ChatClient, Unanswered
 from editgauge.clients.messages import Part, stated_answer
 from editgauge.core.digests import digest_data
+from editgauge.core.errors import ResourceError
 from editgauge.core.record import Record
 from editgauge.study.design.assignment import Item
 from editgauge.study.folder import Study
@@ -61,7 +62,7 @@ def ask_all(
     study: Study, model: str, client: ChatClient, questions: list[Question], concurrency: int
 ) -> Generator[None]:
     """Ask and record the questions, yielding after each. An error that would recur stops all."""
-    writing, stopped = Lock(), Event()
+    writing, stopped, held = Lock(), Event(), list[Judgement]()
 
     def ask(question: Question) -> None:
         if stopped.is_set():
@@ -69,8 +70,11 @@ def ask_all(
         try:
             judgement = _judge(study, model, client, question)
             with writing:
-                study.freeze()  # Only now, so that a wrong address or key freezes nothing.
-                append(log_file(study, model), judgement)
+                held.append(judgement)
+                # Until one succeeds, a refusal may only mean a wrong key or model.
+                while client.has_answered and held:
+                    study.freeze()
+                    append(log_file(study, model), held.pop(0))
         except BaseException:
             stopped.set()
             raise
@@ -81,6 +85,11 @@ def ask_all(
                 yield done.result()
         finally:
             stopped.set()
+    if held:
+        raise ResourceError(
+            f"{model}: every request was refused, and nothing was recorded. {held[0].reply}. "
+            "Check the model and the key."
+        )
 
 
 def standing(study: Study, model: str, sent: int) -> Judging:
@@ -126,7 +135,7 @@ def _message(study: Study, question: Question) -> list[Part]:
 def _judge(study: Study, model: str, client: ChatClient, question: Question) -> Judgement:
     item, message = question.item, _message(study, question)
     try:
-        reply = client.ask(message)
+        reply = client.ask(message).text
         answer = stated_answer(reply, study.protocol.answers)
     except Unanswered as error:
         reply, answer = str(error), None

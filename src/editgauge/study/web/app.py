@@ -1,6 +1,7 @@
 """The routes. Handlers never yield while they use the collector, so it needs no lock."""
 
 import logging
+import mimetypes
 from pathlib import Path
 from typing import TypeVar
 
@@ -9,11 +10,19 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
+from starlette.responses import (
+    HTMLResponse,
+    JSONResponse,
+    PlainTextResponse,
+    RedirectResponse,
+    Response,
+)
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from editgauge.core.errors import EditgaugeError
+from editgauge.core.errors import EditgaugeError, InputError
+from editgauge.study.folder import PROTOCOL_FILE
+from editgauge.study.raters import admit
 from editgauge.study.web.collector import VoteCollector
 from editgauge.study.web.views import rater_rows, rater_state, slot_picture
 
@@ -27,6 +36,14 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 _NOT_FOUND = "This link is not part of the study. Check that it is whole, or ask the organiser."
+_RULES_UNFINISHED = (
+    "The study is paused because its rules are being edited. Tell the organiser. Your answers are "
+    "safe, and this page will go on by itself."
+)
+_FILES_FAILED = (
+    "The study is paused because the server cannot use its files. Tell the organiser. Your answers "
+    "are safe, and this page will go on by itself."
+)
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +65,9 @@ Body = TypeVar("Body", bound=_Undo)
 
 def make_app(collector: VoteCollector) -> Starlette:
     """Return the ASGI app for an open study."""
+    # Windows' registry may call these plain text, which browsers refuse to run.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
     app = Starlette(
         routes=[
             Route("/", _front_page),
@@ -57,6 +77,7 @@ def make_app(collector: VoteCollector) -> Starlette:
             Route("/r/{token}/undo", _undo, methods=["POST"]),
             Route("/r/{token}/pictures/{key}/{name}", _picture),
             Route("/o/{token}", _organiser_page),
+            Route("/o/{token}/raters", _add_rater, methods=["POST"]),
             Mount("/static", StaticFiles(directory=_HERE / "static")),
         ],
         exception_handlers={EditgaugeError: _paused},
@@ -76,12 +97,12 @@ async def _front_page(request: Request) -> Response:
 
 async def _rater_page(request: Request) -> Response:
     _rater(request)
-    page = request.app.state.pages.get_template("rater.html")
-    return HTMLResponse(page.render(), headers=_HEADERS)
+    return _page(request, "rater.html", preview=_is_preview(request))
 
 
 async def _state(request: Request) -> Response:
-    return JSONResponse(rater_state(*_rater(request)), headers=_HEADERS)
+    state = rater_state(*_rater(request), preview=0 if _is_preview(request) else None)
+    return JSONResponse(state, headers=_HEADERS)
 
 
 async def _answer(request: Request) -> Response:
@@ -91,17 +112,11 @@ async def _answer(request: Request) -> Response:
     # An unknown key may be from before an edit to the design. That is a conflict, not an error.
     if body.answer not in answers and collector.slot(rater, body.key):
         raise HTTPException(422, f"answer: must be one of {', '.join(answers)}.")
-    return _receipt(
-        collector,
-        rater,
-        collector.record(rater, body.revision, body.key, body.answer, body.seconds),
-    )
+    return _take(request, body, body.answer, body.seconds)
 
 
 async def _undo(request: Request) -> Response:
-    body = await _read(request, _Undo)
-    collector, rater = _rater(request)
-    return _receipt(collector, rater, collector.record(rater, body.revision, body.key, None))
+    return _take(request, await _read(request, _Undo))
 
 
 async def _picture(request: Request) -> Response:
@@ -115,22 +130,49 @@ async def _picture(request: Request) -> Response:
 
 
 async def _organiser_page(request: Request) -> Response:
+    collector = _organiser(request)
+    facts = {"study": collector.study, "frozen": collector.is_frozen, "rows": rater_rows(collector)}
+    return _page(request, "organiser.html", token=collector.organiser_token, **facts)
+
+
+async def _add_rater(request: Request) -> Response:
+    collector = _organiser(request)
+    try:
+        admit(collector.study, request.query_params.get("replace"))
+    except InputError as error:
+        raise HTTPException(409, f"{error} Go back to the progress page.") from None
+    return RedirectResponse(f"../{collector.organiser_token}", 303, _HEADERS)
+
+
+async def _paused(request: Request, error: Exception) -> Response:
+    """Tell the organiser what is wrong, and raters only its kind, since paths can name systems."""
+    state = request.app.state
+    if state.last_problem != str(error):  # Pages retry, and would flood the terminal.
+        state.last_problem = str(error)
+        log.error("Error: %s", error)
+    reasons = [_RULES_UNFINISHED if PROTOCOL_FILE in str(error) else _FILES_FAILED]
+    if state.collector.is_organiser(request.path_params["token"]):
+        reasons = ["The study is paused until this is mended.", *str(error).splitlines()]
+    if request.scope["endpoint"] in (_rater_page, _organiser_page):
+        return _page(request, "paused.html", 503, reasons=reasons)
+    return PlainTextResponse(" ".join(reasons), 503, _HEADERS)
+
+
+def _page(request: Request, template: str, status: int = 200, **facts: object) -> Response:
+    page = request.app.state.pages.get_template(template).render(facts)
+    return HTMLResponse(page, status, _HEADERS)
+
+
+def _organiser(request: Request) -> VoteCollector:
     collector: VoteCollector = request.app.state.collector
     if not collector.is_organiser(request.path_params["token"]):
         raise HTTPException(404, _NOT_FOUND)
     collector.refresh()
-    page = request.app.state.pages.get_template("organiser.html").render(
-        study=collector.study, frozen=collector.is_frozen, rows=rater_rows(collector)
-    )
-    return HTMLResponse(page, headers=_HEADERS)
+    return collector
 
 
-async def _paused(request: Request, error: Exception) -> Response:
-    """Tell the organiser what is wrong. Raters are not told, since paths can name systems."""
-    if request.app.state.last_problem != str(error):  # Pages retry, and would flood the terminal.
-        request.app.state.last_problem = str(error)
-        log.error("Error: %s", error)
-    return PlainTextResponse("The study is paused. Tell the organiser.", 503, _HEADERS)
+def _is_preview(request: Request) -> bool:
+    return request.path_params["token"] in request.app.state.collector.previews.values()
 
 
 def _rater(request: Request) -> tuple[VoteCollector, str]:
@@ -141,7 +183,16 @@ def _rater(request: Request) -> tuple[VoteCollector, str]:
     return collector, rater
 
 
-def _receipt(collector: VoteCollector, rater: str, recorded: bool) -> Response:
+def _take(
+    request: Request, body: _Undo, answer: str | None = None, seconds: float | None = None
+) -> Response:
+    """Record an answer, or with None an undo. In a preview, only turn the page."""
+    collector, rater = _rater(request)
+    if _is_preview(request):
+        slot = collector.slot(rater, body.key)
+        state = rater_state(collector, rater, slot.position - (answer is None) if slot else 0)
+        return JSONResponse(state, headers=_HEADERS)
+    recorded = collector.record(rater, body.revision, body.key, answer, seconds)
     return JSONResponse(rater_state(collector, rater), 200 if recorded else 409, _HEADERS)
 
 

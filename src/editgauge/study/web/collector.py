@@ -3,6 +3,7 @@
 import secrets
 from dataclasses import dataclass
 
+from editgauge.core.digests import digest_data
 from editgauge.core.text import read_text
 from editgauge.study.folder import PROTOCOL_FILE, Study, open_study
 from editgauge.study.store import Slot, Store
@@ -32,13 +33,21 @@ class VoteCollector:
     def _adopt(self, study: Study) -> None:
         with self._store.transaction():
             study.assign_in(self._store)
-            self.slots = self._store.slots()
-            self.tokens = self._store.rater_tokens()
         self.study = study
         self.organiser_token = self._store.organiser_token()
-        self._raters = {token: rater for rater, token in self.tokens.items()}
-        self._keys = {(r, slot.key): slot for r, slots in self.slots.items() for slot in slots}
         self._settled = False
+        self._read_raters()
+
+    def _read_raters(self) -> None:
+        self._changes = self._store.outside_changes()
+        # The links first: whoever has one then has slots too.
+        self.tokens = self._store.rater_tokens()
+        self.slots = self._store.slots()
+        self.previews = {r: digest_data(self.organiser_token, r)[:32] for r in self.tokens}
+        self._raters = {
+            token: r for links in (self.tokens, self.previews) for r, token in links.items()
+        }
+        self._keys = {(r, slot.key): slot for r, slots in self.slots.items() for slot in slots}
 
     @property
     def is_frozen(self) -> bool:
@@ -46,11 +55,13 @@ class VoteCollector:
         return self._store.frozen_digest() is not None
 
     def refresh(self) -> None:
-        """Follow edits to the protocol, up to the first vote.
+        """Follow new raters, and up to the first vote edits to the protocol.
 
         Raises:
             InputError: An edit left the protocol incomplete.
         """
+        if self._store.outside_changes() != self._changes:
+            self._read_raters()
         if self._settled:
             return
         digest, folder = self.study.protocol_digest, self.study.path
@@ -60,7 +71,7 @@ class VoteCollector:
             self._adopt(open_study(folder))
 
     def rater(self, token: str) -> str | None:
-        """Return whose link this is."""
+        """Return whose link or preview this is."""
         return self._raters.get(token)
 
     def is_organiser(self, token: str) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 from editgauge.study.folder import Study
 from editgauge.study.store import Slot
-from editgauge.study.web.collector import VoteCollector
+from editgauge.study.web.collector import Progress, VoteCollector
 
 _INPUTS = ("source", "mask", "reference")
 _SIDES = ("a", "b")
@@ -16,7 +16,8 @@ class RaterRow:
     """A line of the organiser's page."""
 
     rater: str
-    token: str
+    token: str | None
+    preview: str | None
     done: int
     total: int
     checks_passed: int
@@ -25,9 +26,13 @@ class RaterRow:
     last_seen: str | None
 
 
-def rater_state(collector: VoteCollector, rater: str) -> dict[str, Any]:
-    """Return the rules, the rater's place, and their next two items, the second to load early."""
-    study, at = collector.study, collector.progress(rater)
+def rater_state(collector: VoteCollector, rater: str, preview: int | None = None) -> dict[str, Any]:
+    """Return the rules, the rater's place, and their next two items, the second to load early.
+
+    A `preview` is the number of items that someone who does not vote has gone past.
+    """
+    study, slots = collector.study, collector.slots[rater]
+    at = collector.progress(rater) if preview is None else Progress(0, preview, slots)
     return {
         "rules": study.protocol.model_dump(include={"question", "design", "scale", "rubric"}),
         "revision": at.revision,
@@ -50,13 +55,14 @@ def rater_rows(collector: VoteCollector) -> list[RaterRow]:
     table = collector.study.votes().table
     last_seen = collector.study.history().groupby("rater")["time"].last()
     rows = []
-    for rater, token in collector.tokens.items():
+    for rater in collector.slots:
         own = table[table["rater"] == rater]
         seconds = own["seconds"].dropna()
         rows.append(
             RaterRow(
                 rater=rater,
-                token=token,
+                token=collector.tokens.get(rater),
+                preview=collector.previews.get(rater),
                 done=len(own),
                 total=len(collector.slots[rater]),
                 checks_passed=int(own["correct"].sum()),
@@ -70,7 +76,7 @@ def rater_rows(collector: VoteCollector) -> list[RaterRow]:
 
 def _item(study: Study, slot: Slot) -> dict[str, Any]:
     task = slot.item.task
-    inputs = study.materials.tasks[task].inputs
+    inputs = study.materials.task(task).inputs
     return {
         "key": slot.key,
         "instruction": study.instruction(task),

@@ -20,7 +20,8 @@ const CHOICES = {
 const PANS = { arrowleft: [1, 0], arrowright: [-1, 0], arrowup: [0, 1], arrowdown: [0, -1] };
 const ZOOMS = { "+": 1.5, "=": 1.5, "-": 1 / 1.5, 0: 0 };
 // The second half of a double click must not answer the next item unseen.
-const SETTLE_MS = 250;
+const SETTLE_MS = 500;
+const STALL_MS = 5000;
 
 const byId = (id) => document.getElementById(id);
 const notify = (text) => (byId("notice").textContent = text);
@@ -46,7 +47,7 @@ function tick() {
 
 function choices() {
   const { design, scale } = state.rules;
-  const grade = (text, number) => [number, text, number, [number]];
+  const grade = (text, number) => [number, `${number} ${text}`, number, [number]];
   return CHOICES[design] ?? scale.map((text, i) => grade(text, String(i + 1)));
 }
 
@@ -64,8 +65,15 @@ function showRules() {
     ...rubric.examples.flatMap((e) => [el("dt", {}, e.description), el("dd", {}, e.answer)]),
   );
   const button = ([value, label, key]) =>
-    el("button", { value, disabled: true, onclick: () => answer(value) }, label, el("kbd", {}, key));
+    el(
+      "button",
+      { value, disabled: true, onclick: () => answer(value) },
+      label,
+      label.startsWith(`${key} `) ? "" : el("kbd", {}, key),
+    );
   byId("answers").replaceChildren(...choices().map(button));
+  const legend = ([, label, key]) => [el("kbd", {}, key), ` ${label.replace(`${key} `, "")}. `];
+  byId("keys").replaceChildren("Keys: ", ...choices().flatMap(legend));
 }
 
 function openRubric() {
@@ -74,15 +82,28 @@ function openRubric() {
   tick();
 }
 
-function loadImage(item, name) {
-  return el("img", { src: pictureUrl(item, name), alt: CAPTIONS[name] });
+function loadImage(item, name, attempt = 0) {
+  // Another address, or the browser would go on waiting for the request that stalled.
+  const src = pictureUrl(item, name) + (attempt ? `?attempt=${attempt}` : "");
+  return el("img", { src, alt: CAPTIONS[name] });
+}
+
+/** Wait for pictures, a little longer at each attempt, so that a slow line gets there too. */
+async function decoded(images, attempt) {
+  const stalled = new Promise((_, fail) => setTimeout(fail, STALL_MS * (1 + attempt)));
+  try {
+    await Promise.race([Promise.all(images.map((image) => image.decode())), stalled]);
+  } catch (error) {
+    for (const image of images) image.removeAttribute("src"); // Frees its connection.
+    throw error;
+  }
 }
 
 /** Show all of an item's pictures at the same moment, so that neither side comes first. */
-async function showItem(item) {
+async function showItem(item, attempt) {
   const names = [...item.inputs, ...item.outputs];
-  const images = Object.fromEntries(names.map((name) => [name, loadImage(item, name)]));
-  await Promise.all(Object.values(images).map((image) => image.decode()));
+  const images = Object.fromEntries(names.map((n) => [n, loadImage(item, n, attempt)]));
+  await decoded(Object.values(images), attempt);
 
   zoom = new Zoom();
   const figure = (name) => {
@@ -95,18 +116,18 @@ async function showItem(item) {
   for (const id of ["inputs", "outputs"]) byId(id).replaceChildren(...item[id].map(figure));
 }
 
-async function exchange(route, body) {
+async function exchange(route, body, attempt = 0) {
   const reply = await send(route, body, notify);
   const newRules = JSON.stringify(reply.state.rules) !== JSON.stringify(state?.rules);
   const mustRead = newRules && !reply.state.done;
   state = reply.state;
   const [item, next] = state.items;
   try {
-    if (item) await showItem(item);
+    if (item) await showItem(item, attempt);
   } catch {
     notify("A picture did not load. Trying again.");
     await pause();
-    return exchange("state");
+    return exchange("state", undefined, attempt + 1);
   }
   showRules();
   notify(reply.conflict ? "That was not saved: the study had moved on, as in another tab." : "");
@@ -116,6 +137,7 @@ async function exchange(route, body) {
   Object.assign(byId("progress"), { max: state.total, value: state.done });
   for (const id of ["inputs", "outputs"]) fit(byId(id));
   if (next) [...next.inputs, ...next.outputs].forEach((name) => loadImage(next, name));
+  scrollTo(0, 0);
   if (mustRead) openRubric();
   tick();
   watch.spent = 0;

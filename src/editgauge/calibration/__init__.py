@@ -1,0 +1,1 @@
+"""`calibrate`: fitting `quality` and `accepted` to people's votes."""

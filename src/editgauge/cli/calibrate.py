@@ -1,0 +1,33 @@
+"""`editgauge calibrate`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import editgauge
+from editgauge.cli import options
+from editgauge.cli.output import print_result
+
+
+def calibrate(
+    run: options.RunFolder,
+    votes: options.Votes,
+    out: Annotated[Path, Option(metavar="PROTOCOL.toml", help="The protocol to write.")],
+    column: options.VoteColumns = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace that file.")] = False,
+    json: options.Json = False,
+) -> None:
+    """Fit quality and accepted to your own people's votes, and write that as a protocol.
+
+    \b
+    Example:
+      editgauge calibrate runs/today studies/ours --out ours.toml
+    """
+    from editgauge.calibration.tables import calibration_report
+
+    headers = options.headers(column or [])
+    found = editgauge.calibrate(run, votes, out=out, columns=headers, overwrite=overwrite)
+    print_result(found, calibration_report(found), "json" if json else "text")
+    print(f"\nTo apply it, score again with --protocol {out} into a new folder.", file=sys.stderr)

@@ -1,0 +1,133 @@
+"""`calibrate`, on simulated votes."""
+
+import tomllib
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import editgauge
+from editgauge.core.column import Column
+from editgauge.protocols.files import load_protocol
+from editgauge.protocols.verdict import combine
+from tests.fakes import material_suite
+from tests.synthetic_runs import make_run
+
+SYSTEMS, TASKS = "abcdef", 24
+
+
+def run_with(**own):
+    """A run whose outputs differ at random in `structure`, `harmony` and own columns."""
+    rng, protocol = np.random.default_rng(0), load_protocol("material")
+    rest = [name.partition(" or ")[0] for name in protocol.rules.quality]
+    scores = {}
+    for system in SYSTEMS:
+        row = {name: np.full(TASKS, 0.97) for name in rest}
+        row |= {name: rng.uniform(0.2, 1, TASKS) for name in ("structure", "harmony")}
+        row["quality"] = np.exp(-np.linalg.norm(np.log([*row.values()]), axis=0))
+        scores[system] = row | {name: rng.uniform(10, 90, TASKS) for name in own}
+    run = make_run(scores)
+    update = {"protocol": protocol.as_data(), "own_metrics": dict.fromkeys(own, "digest")}
+    return replace(run, info=run.info.model_copy(update=update | {"columns": tuple(own.values())}))
+
+
+def write_votes(path, run, taste, design="pairwise", noise=0.1, seed=0, tasks=TASKS):
+    rng, rows = np.random.default_rng(seed), []
+    for task, outputs in list(run.scores.groupby("task"))[:tasks]:
+        for rater in "xy":
+            liked = taste(outputs) + rng.normal(0, noise, len(outputs))
+            seen = dict(zip(outputs["system"], liked, strict=True))
+            if design == "pairwise":
+                pairs = list(combinations(seen, 2))[::2]
+                given = [
+                    {"a": a, "b": b, "winner": a if seen[a] > seen[b] else b} for a, b in pairs
+                ]
+                given = [
+                    vote | {"winner": "left" if vote["winner"] == vote["a"] else "right"}
+                    for vote in given
+                ]
+            else:
+                mark = (
+                    (lambda v: int(v > 0.75))
+                    if design == "pass-fail"
+                    else (lambda v: round(5 * v) + 2)
+                )
+                given = [{"system": system, "value": mark(v)} for system, v in seen.items()]
+            rows += [{"rater": rater, "task": task, **answer} for answer in given]
+    pd.DataFrame(rows).to_csv(path, index=False)
+    return path
+
+
+def minds_shape(outputs):
+    return outputs["structure"]
+
+
+@pytest.mark.parametrize("design", ["pairwise", "graded", "pass-fail"])
+def test_raters_who_mind_shape_and_forgive_light_get_that_protocol(tmp_path, design):
+    run = run_with()
+    votes = write_votes(tmp_path / "votes.csv", run, minds_shape, design)
+    found = editgauge.calibrate(run, votes, out=tmp_path / "ours.toml")
+    assert found.outcome == "calibrated"
+    assert found.order.before + 0.05 < found.order.after and found.order.raters > 0.7
+    assert found.weights["structure"] > 3 * found.weights["harmony"]
+    written = load_protocol(tmp_path / "ours.toml")
+    assert written.rules.calibration["votes"] == "votes.csv"
+    assert written.measures.digest == load_protocol("material").measures.digest
+    if design == "pass-fail":
+        verdict, row = written.measures.verdict, run.scores.iloc[0].to_dict() | {"harmony": 0.6}
+        for structure, passes in (0.65, False), (0.88, True):
+            scores = row | {"structure": structure}
+            quality = combine(verdict.losses(scores, verdict.counted(scores, True)).values())
+            assert (quality >= verdict.threshold) == passes
+
+
+def test_an_own_column_of_any_range_and_direction_takes_part(tmp_path):
+    run = run_with(blur=Column(name="blur", low=None, high=None, higher_is_better=False))
+    votes = write_votes(tmp_path / "votes.csv", run, lambda outputs: -outputs["blur"] / 90)
+    found = editgauge.calibrate(run, votes, out=tmp_path / "ours.toml")
+    assert found.order.before < 0.6 and found.order.after > 0.8
+    with pytest.raises(editgauge.InputError, match="counts 'blur' in quality, but nothing"):
+        editgauge.Scorer(tmp_path / "ours.toml")
+
+
+@pytest.mark.parametrize("design", ["pairwise", "graded", "pass-fail"])
+@pytest.mark.parametrize("seed", range(3))
+def test_random_votes_keep_the_default(tmp_path, design, seed):
+    run = run_with()
+    votes = write_votes(tmp_path / "v.csv", run, lambda o: 0.75, design, noise=0.2, seed=seed)
+    assert editgauge.calibrate(run, votes, out=tmp_path / "p.toml").outcome == "no gain"
+    assert load_protocol(tmp_path / "p.toml").digest == load_protocol("material").digest
+
+
+def test_a_few_votes_are_too_few(tmp_path):
+    run = run_with()
+    votes = write_votes(tmp_path / "v.csv", run, minds_shape, tasks=3)
+    found = editgauge.calibrate(run, votes, out=tmp_path / "p.toml")
+    assert (found.outcome, found.order) == ("too few votes", None)
+    with pytest.raises(editgauge.InputError, match="exists"):
+        editgauge.calibrate(run, votes, out=tmp_path / "p.toml")
+
+
+@pytest.mark.slow
+def test_the_protocol_applies_to_scored_outputs_with_no_new_pass(tmp_path, backbone, cli):
+    def redness(output):
+        return output[..., 0].mean()
+
+    outputs, ours = material_suite(tmp_path, 8, tuple(SYSTEMS)), tmp_path / "ours.toml"
+    run = editgauge.score(tmp_path, outputs, out=tmp_path / "run", metrics=[redness])
+    rated = replace(run, scores=run.scores[run.scores["system"].isin([*SYSTEMS])])
+    votes = write_votes(tmp_path / "votes.csv", rated, lambda outputs: outputs["redness"])
+    done, passes = cli("calibrate", tmp_path / "run", votes, "--out", ours), backbone.seen.copy()
+    assert (done.status, "Calibrated on 128 answers" in done.out) == (0, True), done.out
+    again = editgauge.score(tmp_path, outputs, protocol=ours, metrics=[redness])
+    assert backbone.seen == passes
+    by_task = [
+        r.scores.groupby("task")
+        .apply(lambda t: t["quality"].corr(t["redness"], method="spearman"))
+        .mean()
+        for r in (run, again)
+    ]
+    assert by_task[1] > by_task[0] + 0.2
+    assert tomllib.loads(ours.read_text())["name"] == "material+ours"

@@ -1,0 +1,46 @@
+"""A mock chat endpoint on loopback."""
+
+import json
+import threading
+from base64 import b64decode
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+
+import pytest
+
+KEY = "secret-key-123"
+
+
+def says(text):
+    return 200, {"choices": [{"message": {"content": text}}]}
+
+
+def pictures(body):
+    parts = body["messages"][0]["content"]
+    return [b64decode(p["image_url"]["url"].partition(",")[2]) for p in parts if "image_url" in p]
+
+
+@pytest.fixture
+def endpoint(monkeypatch):
+    monkeypatch.setenv("EDITGAUGE_JUDGE_KEY", KEY)
+    monkeypatch.setattr("editgauge.clients.retrying._FIRST_BACKOFF", 0)
+    mock = SimpleNamespace(requests=[], reply=lambda body: says('{"answer": "a"}'))
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            mock.requests.append((self.path, self.headers["Authorization"], body))
+            status, reply = mock.reply(body)
+            self.send_response(status)
+            self.send_header("Retry-After", "0")
+            self.end_headers()
+            self.wfile.write(json.dumps(reply).encode())
+
+        def log_message(self, *arguments):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        mock.options = {"base_url": f"http://127.0.0.1:{server.server_port}/v1", "model": "org/vlm"}
+        yield mock
+        server.shutdown()
