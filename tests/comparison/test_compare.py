@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,9 @@ import editgauge
 from editgauge.core.column import Column
 from editgauge.core.errors import InputError
 from editgauge.runs.files import write_run
+from editgauge.runs.summary.grid import task_grid
 from editgauge.runs.summary.means import summarize
+from editgauge.runs.summary.ranking import beats_among
 from tests.synthetic_runs import make_run, material_run
 
 KINDS = ["shirt"] * 100 + ["saree"] * 100 + ["coat"] * 100
@@ -273,3 +276,104 @@ def test_a_run_of_the_papers_size_is_compared_on_every_task():
     result = editgauge.compare(run, "editor-1", "editor-3", metrics=["harmony"])
     whole = next(row for row in result.rows if row.metric == "harmony" and not row.axis)
     assert (whole.n, whole.difference) == (len(expected), pytest.approx(expected.mean()))
+
+
+def with_verdicts(quality):
+    return {"quality": quality, "accepted": np.asarray(quality) >= 0.5}
+
+
+def test_a_seed_that_crashed_is_a_regression_and_no_tie():
+    scores = {"ssim": np.random.default_rng(0).normal(0.9, 0.01, (6, 3))}
+    run = make_run({"old": scores, "new": scores})
+    crashed = (run.scores.system == "new") & (run.scores.seed == 2)
+    run.scores.loc[crashed, ["status", "ssim"]] = "missing", 0.0
+    assert compare(run).exit_status == 1
+    assert "clearly ahead of new" in summarize(run).verdict
+
+
+def test_seeds_that_disagree_are_named_as_the_obstacle():
+    tasks = np.random.default_rng(0).normal(0.7, 0.01, (200, 1))
+    run = make_run({"old": {"ssim": tasks + np.zeros(3)}, "new": {"ssim": tasks * [1, 1, 0.1]}})
+    assert "Look for a broken seed" in said(compare(run))
+
+
+@pytest.mark.parametrize("noise", [0.01, 0.05, 0.1])
+@pytest.mark.parametrize("seed", range(5))
+def test_a_slice_in_which_some_tasks_collapse_never_passes(noise, seed):
+    rng = np.random.default_rng(seed)
+    kinds = ["saree"] * 12 + [f"kind {i % 19}" for i in range(388)]
+    old, new = rng.normal(0.8, noise, (2, 400)).clip(0, 1)
+    new[:5] = 0
+    run = make_run({"old": {"gated": old}, "new": {"gated": new}}, axes={"kind": kinds})
+    found = compare(run)
+    assert found.outcome != "pass"
+    assert "kind is saree" in found.verdict + said(found)
+
+
+def test_one_rare_failure_in_a_small_slice_holds_nothing_up():
+    rng = np.random.default_rng(0)
+    old, new = rng.normal(0.8, 0.02, (2, 400))
+    old[[50, 150]] = new[[0, 250]] = 0
+    kinds = [f"kind {i // 10}" for i in range(400)]
+    run = make_run({"old": {"gated": old}, "new": {"gated": new}}, axes={"kind": kinds})
+    assert compare(run).outcome == "pass"
+
+
+def test_the_tolerance_follows_the_baselines_spread_unless_a_limit_was_chosen():
+    old = np.tile([0.3, 0.9], 100)
+    run = make_run({"old": {"ssim": old}, "new": {"ssim": old[::-1]}})
+    assert (compare(run).outcome, compare(run).rows[0].tolerance) == ("pass", 0.1)
+    for chosen in ({"margin": 0.03}, {"tolerance": 0.02}, {"strict": True}):
+        assert compare(run, **chosen).outcome == "inconclusive"
+    steady = make_run({"old": {"ssim": np.full(200, 0.6)}, "new": {"ssim": old}})
+    assert compare(steady).rows[0].tolerance == 0.02
+    lower = make_run({"old": {"ssim": old}, "new": {"ssim": old - 0.03}})
+    assert compare(lower).outcome == "regression"
+
+
+def test_slices_that_are_too_small_are_told_their_size():
+    found = compare(run_with(0, noise=0.2, kinds=["a"] * 20 + ["b"] * 200))
+    assert "needs about 57 tasks for a loss of 0.1" in said(found)
+
+
+def test_a_comparison_says_why_the_leaderboard_seems_to_differ():
+    assert "That lead is real, but within the margin" in said(compare(run_with(-0.012)))
+    assert "by the total alone" in said(compare(run_with({"saree": -0.1, "shirt": 0.1})))
+    assert "leaderboard" not in said(compare(run_with(-0.1)))
+    old = np.full(40, 0.6)
+    scores = {"old": {"ssim": old}, "new": {"ssim": old - 0.04 + np.tile([0.1, -0.1], 20)}}
+    crowd = make_run(scores | {f"copy {i}": {"ssim": old} for i in range(9)})
+    assert "because it allows for testing every pair" in said(compare(crowd))
+
+
+def test_tasks_that_went_from_accepted_to_rejected_are_listed_with_reasons(cli, tmp_path):
+    run = make_run(
+        {"old": with_verdicts([0.9, 0.6, 0.2, 0.8]), "new": with_verdicts([0.4, 0.7, 0.9, 0.8])},
+        notes=[("00000", "new", 0, "reason:limbs", "a hand is lost")],
+    )
+    gone = (run.scores.system == "new") & (run.scores.task == "00003")
+    run.scores.loc[gone, ["status", "quality", "accepted"]] = "missing", 0.0, 0.0
+    found = compare(run)
+    lost = [(task.task, *task.reasons) for task in found.lost]
+    assert lost == [("00003", "the output is missing"), ("00000", "a hand is lost")]
+    assert found.gained == 1
+    write_run(run, tmp_path)
+    assert "00000: a hand is lost." in cli("compare", tmp_path, "old", "new").out
+
+
+def test_no_interval_claims_that_a_few_tasks_leave_no_doubt():
+    scores = {"gated": np.zeros(30), "ssim": np.full(30, 0.7)}
+    never, constant = summarize(make_run({"a": scores})).systems[0].scores.values()
+    assert (never.low, never.high) == (0, pytest.approx(1 - 0.025 ** (1 / 30)))
+    assert (constant.mean, constant.low, constant.high) == (0.7, None, None)
+
+
+def test_ranking_many_systems_takes_memory_in_line_with_their_scores():
+    rng = np.random.default_rng(0)
+    run = make_run({f"s{i}": {"ssim": rng.random(200)} for i in range(200)})
+    grid = task_grid(run)
+    tracemalloc.start()
+    beats_among(run.info, grid, [system.name for system in run.info.systems])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 30 * grid.by_seed.nbytes

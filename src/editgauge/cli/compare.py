@@ -25,6 +25,10 @@ def compare(
     margin: Annotated[
         float, Option(metavar="X", help="The loss to tolerate, in each metric's own units.")
     ] = 0.02,
+    tolerance: Annotated[
+        float | None,
+        Option(metavar="X", help="The loss that a pass must rule out. Default: by the spread."),
+    ] = None,
     baseline_run: Annotated[
         Path | None, Option(metavar="RUN", help="Take the baseline from this run.")
     ] = None,
@@ -54,6 +58,7 @@ def compare(
         metrics=metric or (),
         by=by or (),
         margin=margin,
+        tolerance=tolerance,
         strict=strict,
         baseline_run=baseline_run,
     )

@@ -45,7 +45,6 @@ def verdict_sentence(
     *,
     baseline: str,
     candidate: str,
-    margin: float,
 ) -> str:
     """Give the decision with its reason.
 
@@ -55,10 +54,9 @@ def verdict_sentence(
         columns: The metrics compared.
         baseline: Its name.
         candidate: Its name.
-        margin: The loss that is tolerated.
     """
     named = {column.name: column for column in columns}
-    rows = [row for row in deciding if row.axis is None] or deciding
+    rows = [row for row in deciding if row.axis is None or row.suspect] or deciding
     reasons = list_some(
         f"{row.metric} {'overall' if row.axis is None else f'where {_place(row)}'} "
         f"({_estimate(row, named[row.metric])})"
@@ -67,10 +65,7 @@ def verdict_sentence(
     if outcome == "regression":
         return f"Regression: {candidate} is worse than {baseline} on {reasons}."
     if outcome == "inconclusive":
-        return (
-            f"Inconclusive: {candidate} may be worse than {baseline} by more than {margin:g} "
-            f"on {reasons}."
-        )
+        return f"Inconclusive: {candidate} may be worse than {baseline} on {reasons}."
     relation = "better" if all(row.verdict == "better" for row in rows) else "no worse"
     return f"Pass: {candidate} is {relation} than {baseline} on {reasons}."
 
@@ -83,7 +78,7 @@ def findings(
     for column in columns:
         if own := [row for row in rows if row.metric == column.name and row.n]:
             metrics.append(_Metric(column, own[0], own[1:]))
-    for find in (_hidden_losses, _narrow_gains, _flips, _open_questions, _no_headroom):
+    for find in (_hidden_losses, _suspects, _narrow_gains, _flips, _open_questions, _no_headroom):
         for metric in metrics:
             yield from find(metric, margin)
 
@@ -97,6 +92,15 @@ def _hidden_losses(metric: _Metric, margin: float) -> Iterator[str]:
         yield (
             f"The total hides a loss: {metric.column.name} {trend} overall "
             f"({metric.written(gain)}), but is worse where {places}."
+        )
+
+
+def _suspects(metric: _Metric, margin: float) -> Iterator[str]:
+    if suspects := sorted((row for row in metric.slices if row.suspect), key=metric.gain):
+        places = list_some(f"{_place(r)} ({metric.written(metric.gain(r))})" for r in suspects)
+        yield (
+            f"{metric.column.name} falls further than the run's noise explains where {places}. "
+            "Those tasks are too few or too uneven to prove it: look at them."
         )
 
 

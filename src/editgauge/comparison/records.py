@@ -21,9 +21,11 @@ class ComparisonRow(Difference):
     Attributes:
         axis: With `slice`, the tasks that it covers; both None for the whole suite.
         verdict: `worse` is significantly behind after correction, and by more than the margin.
-            `no worse` has an interval that rules out such a loss. `better` has one too, and is
-            significantly ahead by more than the margin.
+            `no worse` has an interval that rules out a loss past the `tolerance`. `better` has one
+            too, and is significantly ahead by more than the margin.
         more_tasks: About how many more tasks would settle an inconclusive row, if that can be told.
+        tolerance: The margin, or a wider loss that is small beside the baseline's spread.
+        suspect: This slice loses more than the whole run's noise explains, so it holds up a pass.
     """
 
     metric: str
@@ -31,6 +33,17 @@ class ComparisonRow(Difference):
     slice: str | None
     verdict: RowVerdict
     more_tasks: int | None
+    tolerance: float | None = None
+    suspect: bool = False
+
+
+class LostTask(Record):
+    """A task on which the baseline is accepted and the candidate is not, with both `quality`s."""
+
+    task: str
+    baseline: float
+    candidate: float
+    reasons: tuple[str, ...]
 
 
 class Comparison(Record):
@@ -46,6 +59,9 @@ class Comparison(Record):
         findings: Sentences on what the totals hide.
         warnings: Sentences on missing outputs and on tasks that were left out.
         rows: For each metric, the total and then the slices. They are one family of tests.
+        lost: The tasks that went from accepted to rejected, the largest fall first. With several
+            seeds, a task is accepted if at least half of them are.
+        gained: How many went the other way.
     """
 
     format_version: int = COMPARISON_FORMAT
@@ -61,6 +77,8 @@ class Comparison(Record):
     findings: tuple[str, ...]
     warnings: tuple[str, ...]
     rows: tuple[ComparisonRow, ...]
+    lost: tuple[LostTask, ...] = ()
+    gained: int = 0
 
     def _repr_html_(self) -> str:
         from editgauge.comparison.tables import comparison_report

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from editgauge.comparison.records import Comparison, ComparisonRow
 from editgauge.core.column import Column
+from editgauge.core.wording import quantity
 from editgauge.documents.layout import (
     EMPTY,
     Cell,
@@ -18,6 +19,8 @@ from editgauge.documents.layout import (
 )
 from editgauge.runs.summary.records import Difference, decimals
 
+_LOST_SHOWN = 10
+
 
 def comparison_report(comparison: Comparison) -> Report:
     """Lay out the verdict, the findings, the totals and then each metric's slices."""
@@ -25,6 +28,8 @@ def comparison_report(comparison: Comparison) -> Report:
     totals = [row for row in comparison.rows if row.axis is None]
     names = name_field("metric", [column_title(columns[row.metric]) for row in totals])
     tables = [Table("Overall", (names,), _fields(totals, columns), _legend(comparison))]
+    if comparison.lost:
+        tables.append(_lost(comparison))
     for name, column in columns.items():
         for axis in dict.fromkeys(row.axis for row in comparison.rows if row.axis is not None):
             if rows := [r for r in comparison.rows if (r.metric, r.axis) == (name, axis)]:
@@ -48,8 +53,24 @@ def comparison_report(comparison: Comparison) -> Report:
     )
 
 
+def _lost(comparison: Comparison) -> Table:
+    shown = comparison.lost[:_LOST_SHOWN]
+    notes = [plain(f"{task.task}: {'; '.join(task.reasons)}.") for task in shown if task.reasons]
+    if len(comparison.lost) > len(shown):
+        notes.append(f"The JSON form lists all {len(comparison.lost):,}.")
+    return Table(
+        title=f"Accepted before, rejected now: {quantity(len(comparison.lost), 'task')}",
+        stub=(name_field("task", (task.task for task in shown)),),
+        fields=(
+            number_field("baseline", (number(task.baseline, 3) for task in shown)),
+            number_field("candidate", (number(task.candidate, 3) for task in shown)),
+        ),
+        notes=(*notes, f"Rejected before, accepted now: {comparison.gained:,}."),
+    )
+
+
 def _holds_up(row: ComparisonRow, strict: bool) -> bool:
-    return row.verdict == "worse" or (strict and row.verdict == "inconclusive")
+    return row.verdict == "worse" or row.suspect or (strict and row.verdict == "inconclusive")
 
 
 def _seems_settled(row: ComparisonRow) -> bool:
@@ -59,10 +80,12 @@ def _seems_settled(row: ComparisonRow) -> bool:
 def _legend(comparison: Comparison) -> tuple[str, ...]:
     tests, margin = len(comparison.rows), comparison.margin
     corrected = f", corrected for {tests} tests," if tests > 1 else ""
+    totals = (row for row in comparison.rows if row.axis is None)
+    tolerances = " and ".join(dict.fromkeys(f"{row.tolerance or margin:g}" for row in totals))
     notes = [
         "Differences are candidate minus baseline, paired by task, with 95% intervals.",
         f"Worse: significantly behind{corrected} and by more than {margin:g}.",
-        f"No worse: the interval rules out a loss of more than {margin:g}.",
+        f"No worse: the interval rules out a loss of more than {tolerances}.",
     ]
     if any(row.more_tasks for row in comparison.rows):
         notes.append("Needs: about how many more tasks would settle it.")
@@ -89,7 +112,7 @@ def _fields(rows: Sequence[ComparisonRow], columns: dict[str, Column]) -> tuple[
 
 def _verdict(row: ComparisonRow) -> Cell:
     remark = f"needs {row.more_tasks:,}" if row.more_tasks else ""
-    worse = row.verdict == "worse"
+    worse = row.verdict == "worse" or row.suspect
     return Cell(row.verdict, remark=remark, alarming=worse, strong=worse)
 
 

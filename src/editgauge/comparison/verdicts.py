@@ -1,7 +1,7 @@
 """A candidate against a baseline, paired by task, for each metric and slice."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
 
@@ -10,22 +10,21 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from editgauge.comparison.comparable import require_comparable
+from editgauge.comparison.context import against_leaderboard, changes_of_verdict, reach
 from editgauge.comparison.findings import findings, verdict_sentence
-from editgauge.comparison.records import Comparison, ComparisonRow, Outcome, RowVerdict
-from editgauge.core.column import Column
+from editgauge.comparison.records import Comparison
+from editgauge.comparison.rules import DEFAULT_MARGIN, decide, judge_rows, small_losses
 from editgauge.core.errors import InputError, suggest
 from editgauge.core.wording import list_some, option
 from editgauge.runs.model import Run
 from editgauge.runs.summary.grid import task_grid
-from editgauge.runs.summary.pairing import Pair, difference_record, pair_up
-from editgauge.runs.summary.records import Difference, ProtocolId
-from editgauge.runs.summary.slicing import Tasks, slice_tasks
-from editgauge.stats.differences import holm, tasks_to_settle
+from editgauge.runs.summary.pairing import pair_up
+from editgauge.runs.summary.records import ProtocolId
+from editgauge.runs.summary.slicing import slice_tasks
+from editgauge.stats.differences import paired_shift
 from editgauge.tables.reading import column_key
 
 __all__ = ["DEFAULT_MARGIN", "Comparison", "compare_systems"]
-
-DEFAULT_MARGIN = 0.02
 
 _Flags = NDArray[np.bool_]
 
@@ -37,12 +36,14 @@ class _Side:
     Attributes:
         label: What sentences call it.
         scores: Tasks × metrics × seeds.
+        delivered: The same, without the zeros that stand for failures.
         has_score: Tasks × metrics.
         failed: Per task, whether an output is missing, unreadable or refused.
     """
 
     label: str
     scores: NDArray[np.float64]
+    delivered: NDArray[np.float64]
     has_score: _Flags
     failed: _Flags
 
@@ -55,6 +56,7 @@ def compare_systems(
     metrics: Sequence[str] = (),
     by: Sequence[str] = (),
     margin: float = DEFAULT_MARGIN,
+    tolerance: float | None = None,
     strict: bool = False,
     baseline_run: Run | None = None,
 ) -> Comparison:
@@ -68,7 +70,10 @@ def compare_systems(
     names = list(dict.fromkeys(metrics)) or [run.info.primary]
     by = [axis if axis in run.slices else column_key(axis) for axis in by]
     problems = [*_unknown_system(source, baseline), *_unknown_system(run, candidate)]
-    if problems := problems + list(_bad_options(run, source, names, by, margin)):
+    problems += _bad_options(run, source, names, by, margin)
+    if tolerance is not None and not margin <= tolerance < math.inf:
+        problems.append(f"{option('tolerance')}: is {tolerance:g}. Give the margin or more.")
+    if problems:
         raise InputError(*dict.fromkeys(problems))
 
     columns = [next(c for c in run.info.columns if c.name == name) for name in names]
@@ -76,11 +81,18 @@ def compare_systems(
     clash = baseline == candidate and source is not run
     before = _side(source, baseline, names, tasks, f"{baseline} (baseline run)" if clash else "")
     after = _side(run, candidate, names, tasks)
-    pair = pair_up(before.scores, after.scores, columns, pd.factorize(run.groups[tasks])[0])
+    groups = pd.factorize(run.groups[tasks])[0]
+    shift = paired_shift(before.delivered, after.delivered)
+    pair = pair_up(before.scores, after.scores, columns, groups, shift)
     axes, skipped = slice_tasks(run, by)
     dodged = before.has_score & ~after.has_score & after.failed[:, None]
-    rows = _rows(pair, columns, axes, margin, dodged)
-    outcome, deciding = _decide(rows, strict)
+    if tolerance is None and margin == DEFAULT_MARGIN and not strict:
+        tolerances = small_losses(pair, margin)
+    else:  # Whoever chose a margin, or asked to be strict, means it.
+        tolerances = [margin if tolerance is None else tolerance] * len(columns)
+    rows = judge_rows(pair, columns, axes, margin=margin, tolerances=tolerances, dodged=dodged)
+    outcome, deciding = decide(rows, strict)
+    lost, gained = changes_of_verdict(source, baseline, run, candidate)
     same = list(compress(names, pair.identical))
     sameness = [f"The two have the same {', '.join(same)} on every task."] if same else []
     return Comparison(
@@ -93,9 +105,14 @@ def compare_systems(
         columns=tuple(columns),
         outcome=outcome,
         verdict=verdict_sentence(
-            outcome, deciding, columns, baseline=before.label, candidate=after.label, margin=margin
+            outcome, deciding, columns, baseline=before.label, candidate=after.label
         ),
-        findings=(*sameness, *findings(rows, columns, margin)),
+        findings=(
+            *sameness,
+            *findings(rows, columns, margin),
+            *reach(pair, columns, rows),
+            *(against_leaderboard(run, baseline, candidate, rows, margin) if source is run else ()),
+        ),
         warnings=(
             *_gaps(before, after, names, tasks, dodged),
             *_retagged(source, run, list(axes)),
@@ -103,6 +120,8 @@ def compare_systems(
             *(f"{column.name} is experimental." for column in columns if column.experimental),
         ),
         rows=tuple(rows),
+        lost=lost,
+        gained=gained,
     )
 
 
@@ -140,96 +159,11 @@ def _bad_options(
 def _side(run: Run, name: str, metrics: Sequence[str], tasks: pd.Index, label: str = "") -> _Side:
     system = [system.name for system in run.info.systems].index(name)
     columns = [[column.name for column in run.info.columns].index(metric) for metric in metrics]
-    scores = task_grid(run).by_seed[run.slices.index.get_indexer(tasks), system][:, columns]
+    grid, order = task_grid(run), run.slices.index.get_indexer(tasks)
+    scores, delivered = (each[order, system][:, columns] for each in (grid.by_seed, grid.delivered))
     failures = run.scores[(run.scores["system"] == name) & (run.scores["status"] != "ok")]
     has_score = np.isfinite(scores).sum(axis=-1) > 0
-    return _Side(label or name, scores, has_score, tasks.isin(failures["task"]))
-
-
-def _rows(
-    pair: Pair,
-    columns: Sequence[Column],
-    axes: Mapping[str, Mapping[str, Tasks]],
-    margin: float,
-    dodged: _Flags,
-) -> list[ComparisonRow]:
-    """Judge every metric on the whole and on each slice, as one family of tests.
-
-    `dodged` marks, by task and metric, where the candidate is left out for want of an output.
-    """
-    parts: dict[tuple[str | None, str | None], Tasks] = {(None, None): np.arange(len(pair.groups))}
-    parts |= {(axis, tag): tasks for axis, slices in axes.items() for tag, tasks in slices.items()}
-    found = {part: pair.differences(tasks) for part, tasks in parts.items()}
-    # A slice to which a metric does not apply is no test, and must not hold up --strict.
-    tests = [
-        (index, part)
-        for index in range(len(columns))
-        for part, tasks in parts.items()
-        if part[0] is None or found[part].n[index] or dodged[tasks, index].any()
-    ]
-    apart = holm(np.array([found[part].p[index] for index, part in tests]))
-
-    rows = []
-    for (index, part), is_apart in zip(tests, apart, strict=True):
-        column, more = columns[index], None
-        sign = 1 if column.higher_is_better else -1
-        record = difference_record(found[part], index, column)
-        verdict = "no worse" if pair.identical[index] else _judge(record, sign, margin, is_apart)
-        if verdict != "worse" and dodged[parts[part], index].any():
-            # Otherwise a candidate could pass by giving no output for the hard tasks.
-            verdict = "inconclusive"
-        elif verdict == "inconclusive":
-            more = tasks_to_settle(found[part], index, sign=sign, margin=margin, tests=len(tests))
-        if verdict in ("worse", "better"):
-            record = _clear_of_zero(record, found[part].tested_reach(index))
-        rows.append(
-            ComparisonRow(
-                **dict(record),
-                metric=column.name,
-                axis=part[0],
-                slice=part[1],
-                verdict=verdict,
-                more_tasks=more,
-            )
-        )
-    return rows
-
-
-def _clear_of_zero(record: Difference, half_width: float) -> Difference:
-    """Let a significant difference's interval agree with its test.
-
-    The interval makes room for skew and for failures that the tasks lack, and the test does not.
-    Where that room reaches past zero, the end on that side becomes the test's own bound.
-    """
-    mean, low, high = record.difference, record.low, record.high
-    if mean is None or low is None or high is None or not low <= 0 <= high:
-        return record
-    return record.model_copy(
-        update={"high": mean + half_width} if mean < 0 else {"low": mean - half_width}
-    )
-
-
-def _judge(record: Difference, sign: int, margin: float, apart: bool) -> RowVerdict:
-    worst = record.low if sign > 0 else record.high
-    if record.difference is None or worst is None:
-        return "inconclusive"
-    gain = sign * record.difference
-    if apart and gain < -margin:
-        return "worse"
-    if sign * worst < -margin:
-        return "inconclusive"
-    return "better" if apart and gain > margin else "no worse"
-
-
-def _decide(rows: Sequence[ComparisonRow], strict: bool) -> tuple[Outcome, list[ComparisonRow]]:
-    """Return the outcome, and the rows that bring it about, the largest difference first."""
-    totals = [row for row in rows if row.axis is None]
-    by_size = sorted(rows, key=lambda row: -abs(row.difference or 0))
-    if worse := [row for row in by_size if row.verdict == "worse"]:
-        return "regression", worse
-    if unsure := [row for row in (rows if strict else totals) if row.verdict == "inconclusive"]:
-        return "inconclusive", unsure
-    return "pass", totals
+    return _Side(label or name, scores, delivered, has_score, tasks.isin(failures["task"]))
 
 
 def _gaps(

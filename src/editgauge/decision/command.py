@@ -18,6 +18,7 @@ def compare(
     metrics: str | Sequence[str] = (),
     by: str | Sequence[str] = (),
     margin: float = DEFAULT_MARGIN,
+    tolerance: float | None = None,
     strict: bool = False,
     baseline_run: Run | PathLike | None = None,
 ) -> Comparison:
@@ -25,7 +26,11 @@ def compare(
 
     The outcome is a regression if the total or any slice is worse: significantly behind, with the
     family-wise error held to 5%, and by more than the margin. Otherwise it is a pass if each
-    total's 95% interval rules out a loss of more than the margin, and else inconclusive.
+    total's 95% interval rules out a loss past the tolerance and no slice loses more than the run's
+    noise explains, and else inconclusive.
+
+    Example:
+        `editgauge.compare("runs/today", "v1", "v2").outcome`
 
     Args:
         run: The run that holds the candidate, or its folder.
@@ -34,6 +39,8 @@ def compare(
         metrics: The columns to compare; by default, the protocol's primary one.
         by: The axes to slice by; by default, all.
         margin: The loss that is tolerated, in each metric's own units.
+        tolerance: The loss that a pass must rule out. By default it is the margin if you chose
+            that or `strict`, and else at least a third of the baseline's standard deviation.
         strict: Pass only if every slice's interval rules out such a loss too.
         baseline_run: The run that holds the baseline, if that is not `run`. If it follows another
             version of the protocol, the candidate is scored again in that one.
@@ -53,6 +60,7 @@ def compare(
         metrics=listed(metrics),
         by=listed(by),
         margin=margin,
+        tolerance=tolerance,
         strict=strict,
         baseline_run=kept,
     )

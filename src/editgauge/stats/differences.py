@@ -114,9 +114,11 @@ def paired_differences(
         moments = with_shift(over_tasks, shift or paired_shift(baseline, candidate))
         mean = np.round(moments.mean, _DECIMALS)
         # A failure of the candidate would cost it its usual score, and likewise for the baseline.
+        # Where both fail throughout, it is a success that may have gone unseen.
         rate = np.where(can_fail, unseen_failure_rate(moments), 0)
-        below = np.maximum(half_width(moments, side=-1), rate * after)
-        above = np.maximum(half_width(moments, side=1), rate * before)
+        never = (before == 0) & (after == 0)
+        below = np.maximum(half_width(moments, side=-1), rate * (after + never))
+        above = np.maximum(half_width(moments, side=1), rate * (before + never))
         t = np.where(mean == 0, 0, np.abs(mean) / np.sqrt(moments.variance))
     # Equals that each fail half the time differ in a given direction on a quarter of the tasks.
     # A few tasks can so agree by chance, and t, seeing no spread, would take that for proof.

@@ -35,7 +35,7 @@ class Means:
 
     Attributes:
         mean: NaN where no task has a value.
-        low: The 95% interval's lower end; NaN with fewer than two independent tasks.
+        low: The 95% interval's lower end; NaN for a constant, or with under two independent tasks.
         high: Its upper end.
         n: The number of tasks that have a value.
     """
@@ -56,8 +56,8 @@ def mean_intervals(
 ) -> Means:
     """Return the mean of each score, with its 95% interval.
 
-    Intervals are clipped to the column's range. A constant c gives [c, c], except in an
-    all-or-nothing column that every task passed in full: 30 passes do not prove a rate of 100%.
+    Intervals are clipped to the column's range. A constant shows no spread and gets none, except in
+    an all-or-nothing column that every task passed in full or failed: that bounds a rate.
 
     Args:
         values: Tasks × scores, with at least one task; NaN where a task has no value. Average a
@@ -84,10 +84,11 @@ def mean_intervals(
         below, above = _margins(moments, can_fail)
         # Rounding must not move a mean outside its values, or a constant off itself.
         mean = moments.mean.clip(smallest, largest)
-        all_passed = mean * (1 - TAIL ** (1 / moments.groups))  # Clopper–Pearson
-    below = np.where(constant, np.where(can_fail & (mean == most), all_passed, 0), below)
-    above = np.where(constant, 0, above)
-    several = moments.groups > 1 + 1e-9
+        unseen = 1 - TAIL ** (1 / moments.groups)  # Clopper–Pearson
+    passed, failed = (constant & can_fail & (mean == end) for end in (most, least))
+    below = np.where(constant, np.where(passed, mean * unseen, 0), below)
+    above = np.where(constant, np.where(failed, most * unseen, 0), above)
+    several = (moments.groups > 1 + 1e-9) & (~constant | passed | failed)
     return Means(
         mean=mean,
         low=np.where(several, np.maximum(mean - below, np.minimum(least, mean)), np.nan),

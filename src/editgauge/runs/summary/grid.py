@@ -17,6 +17,8 @@ class Grid:
     Attributes:
         values: Tasks × systems × columns: the mean over seeds, NaN where no seed has a value.
         by_seed: Tasks × systems × columns × seeds, each system's seeds in order, padded with NaN.
+        delivered: The same, without the zeros that stand for failures. Seeds are judged by it, or
+            a seed that crashed would pass for bad luck and hide the loss in a wide interval.
         shift: The seeds' shift of each system's each column, flattened in that order.
         scored: Tasks × systems × columns: how many outputs were present and got the score.
         expected: Tasks × systems: how many outputs there should be; 0 where an anchor has none.
@@ -25,6 +27,7 @@ class Grid:
 
     values: NDArray[np.float64]
     by_seed: NDArray[np.float64]
+    delivered: NDArray[np.float64]
     shift: SeedShift
     scored: NDArray[np.int64]
     expected: NDArray[np.int64]
@@ -47,13 +50,16 @@ def task_grid(run: Run) -> Grid:
     seeds = run.scores.groupby("system")["seed"].rank(method="dense").to_numpy(np.intp) - 1
     by_seed = np.full((*shape, seeds.max(initial=0) + 1), np.nan)
     by_seed[*place, :, seeds] = np.where(finite, rows, np.nan)
+    delivered, usable = by_seed.copy(), finite & (run.scores["status"] == "ok").to_numpy()[:, None]
+    delivered[*place, :, seeds] = np.where(usable, rows, np.nan)
     scored, expected = np.zeros(shape, dtype=np.int64), np.zeros(shape[:2], dtype=np.int64)
-    np.add.at(scored, place, finite & (run.scores["status"] == "ok").to_numpy()[:, None])
+    np.add.at(scored, place, usable)
     np.add.at(expected, place, 1)
     return Grid(
         values=seed_means(by_seed),
         by_seed=by_seed,
-        shift=seed_shift(by_seed.reshape(len(tasks), len(systems) * len(names), by_seed.shape[-1])),
+        delivered=delivered,
+        shift=seed_shift(delivered.reshape(len(tasks), shape[1] * shape[2], by_seed.shape[-1])),
         scored=scored,
         expected=expected,
         groups=pd.factorize(run.groups.reindex(tasks))[0],

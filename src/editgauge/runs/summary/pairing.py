@@ -54,7 +54,11 @@ class Pair:
 
 
 def pair_up(
-    baseline: _Array, candidate: _Array, columns: Sequence[Column], groups: NDArray[np.intp]
+    baseline: _Array,
+    candidate: _Array,
+    columns: Sequence[Column],
+    groups: NDArray[np.intp],
+    shift: SeedShift | None = None,
 ) -> Pair:
     """Pair two arrays of tasks × columns × seeds, which cover the whole run."""
     table = task_differences(baseline, candidate)
@@ -69,7 +73,7 @@ def pair_up(
         baseline=baseline,
         candidate=candidate,
         groups=groups,
-        shift=paired_shift(baseline, candidate),
+        shift=shift or paired_shift(baseline, candidate),
         # Scores that move in lockstep come from the same outputs, which fail together.
         can_fail=np.array(can_fail, dtype=bool) & (largest - smallest > 1e-9),
         identical=(smallest == 0) & (largest == 0),

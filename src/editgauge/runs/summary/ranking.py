@@ -12,7 +12,9 @@ from editgauge.core.wording import list_some
 from editgauge.runs.model import RunInfo
 from editgauge.runs.summary.grid import Grid
 from editgauge.runs.summary.records import SystemSummary, decimals
-from editgauge.stats.differences import holm, paired_differences
+from editgauge.stats.differences import holm, paired_differences, paired_shift
+
+_PAIRS_AT_ONCE = 128
 
 
 @dataclass(frozen=True)
@@ -34,11 +36,9 @@ def standings(info: RunInfo, grid: Grid, losses: Mapping[str, float]) -> dict[st
         grid: Its scores.
         losses: Each system's primary mean, signed so that less is better; infinite without one.
     """
-    place = {system.name: i for i, system in enumerate(info.systems) if not system.anchor}
-    names = sorted((n for n in place if math.isfinite(losses[n])), key=lambda n: (losses[n], n))
-    primary = _primary(info)
-    scores = grid.by_seed[:, [place[name] for name in names], info.columns.index(primary)]
-    beats = _beats(scores if primary.higher_is_better else -scores, grid.groups)
+    systems = (system.name for system in info.systems if not system.anchor)
+    names = sorted((n for n in systems if math.isfinite(losses[n])), key=lambda n: (losses[n], n))
+    beats = beats_among(info, grid, names)
     ranked = {}
     for i, name in enumerate(names):
         rank = 1 + sum(losses[other] < losses[name] for other in names)
@@ -49,6 +49,25 @@ def standings(info: RunInfo, grid: Grid, losses: Mapping[str, float]) -> dict[st
         # A test sees only the tasks that both systems have, and so may disagree with the means.
         ranked[name] = Standing(rank, (min(best, rank), max(worst, rank)), tuple(tied))
     return ranked
+
+
+def beats_among(info: RunInfo, grid: Grid, names: Sequence[str]) -> NDArray[np.bool_]:
+    """Return whether the ith of some systems is significantly ahead of the jth."""
+    primary, known = _primary(info), [system.name for system in info.systems]
+    places, column = [known.index(name) for name in names], info.columns.index(primary)
+    scores, delivered = (each[:, places, column] for each in (grid.by_seed, grid.delivered))
+    first, second = np.triu_indices(len(names), 1)
+    p, lead = np.ones(len(first)), np.zeros(len(first))
+    # A batch at a time, or memory would grow with the square of the systems.
+    for start in range(0, len(first), _PAIRS_AT_ONCE):
+        batch = slice(start, start + _PAIRS_AT_ONCE)
+        i, j = first[batch], second[batch]
+        shift = paired_shift(delivered[:, j], delivered[:, i])
+        pairs = paired_differences(scores[:, j], scores[:, i], groups=grid.groups, shift=shift)
+        p[batch], lead[batch] = pairs.p, pairs.mean if primary.higher_is_better else -pairs.mean
+    beats, apart = np.zeros((len(names), len(names)), dtype=bool), holm(p)
+    beats[first, second], beats[second, first] = apart & (lead > 0), apart & (lead < 0)
+    return beats
 
 
 def leaderboard_verdict(info: RunInfo, systems: Sequence[SystemSummary]) -> str:
@@ -78,18 +97,6 @@ def leaderboard_verdict(info: RunInfo, systems: Sequence[SystemSummary]) -> str:
 
 def _primary(info: RunInfo) -> Column:
     return next(column for column in info.columns if column.name == info.primary)
-
-
-def _beats(scores: NDArray[np.float64], groups: NDArray[np.intp]) -> NDArray[np.bool_]:
-    """Return whether system i is significantly above system j, from tasks × systems × seeds."""
-    count = scores.shape[1]
-    beats = np.zeros((count, count), dtype=bool)
-    if count > 1:
-        i, j = np.triu_indices(count, 1)
-        pairs = paired_differences(scores[:, j], scores[:, i], groups=groups)
-        apart = holm(pairs.p)
-        beats[i, j], beats[j, i] = apart & (pairs.mean > 0), apart & (pairs.mean < 0)
-    return beats
 
 
 def _weighted_leader(ranked: Sequence[SystemSummary], primary: Column) -> str | None:

@@ -19,7 +19,7 @@ class Estimate(Record):
 
     Attributes:
         mean: None where no task has a value.
-        low: The 95% interval's lower end; None with fewer than two independent tasks.
+        low: The 95% interval's lower end; None for a constant or under two independent tasks.
         high: Its upper end.
         n: The tasks in the mean, including those whose missing output counts as 0.
         coverage: The share of the expected outputs that were present and got this score; None

@@ -8,6 +8,7 @@ from editgauge.runs.model import RunInfo
 from editgauge.runs.summary.grid import Grid
 from editgauge.runs.summary.pairing import difference_record, pair_up
 from editgauge.runs.summary.records import TrackEffect
+from editgauge.stats.differences import paired_shift
 
 _ADDED_INPUT: dict[tuple[str | None, str | None], Literal["mask", "reference"]] = {
     ("A", "B"): "mask",
@@ -21,7 +22,8 @@ def track_effects(info: RunInfo, grid: Grid) -> Iterator[TrackEffect]:
     for (i, baseline), (j, candidate) in permutations(entries, 2):
         added = _ADDED_INPUT.get((baseline.track, candidate.track))
         if added and baseline.family and baseline.family == candidate.family:
-            pair = pair_up(grid.by_seed[:, i], grid.by_seed[:, j], info.columns, grid.groups)
+            shift = paired_shift(grid.delivered[:, i], grid.delivered[:, j])
+            pair = pair_up(grid.by_seed[:, i], grid.by_seed[:, j], info.columns, grid.groups, shift)
             differences = pair.differences()
             yield TrackEffect(
                 family=baseline.family,
