@@ -17,6 +17,8 @@ from .generation.command import generate as generate
 from .generation.try_on import try_on as try_on
 from .images.files import read_image as read_image
 from .images.masks import read_mask as read_mask
+from .inspection.command import inspect_edit as inspect_edit
+from .paper.command import tryon_paper as tryon_paper
 from .probe.command import probe_metrics as probe_metrics
 from .protocols.files import format_protocol as format_protocol
 from .release.bundling import release_run as release_run
@@ -27,6 +29,7 @@ from .runs.model import Run as Run
 from .scoring.checking import check as check
 from .scoring.command import score as score
 from .scoring.demo import run_demo as run_demo
+from .selection.command import best_outputs as best_outputs
 from .sensitivity.command import rank_sensitivity as rank_sensitivity
 from .study.analysis.command import analyze_study as analyze_study
 from .study.design.command import new_study as new_study

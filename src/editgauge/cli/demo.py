@@ -1,6 +1,9 @@
 """`editgauge demo`."""
 
 from pathlib import Path
+from typing import Annotated
+
+from typer import Option
 
 import editgauge
 from editgauge.cli import options
@@ -12,10 +15,18 @@ def demo(
     device: options.Device = "auto",
     overwrite: options.Overwrite = False,
     json: options.Json = False,
+    full: options.Full = False,
+    copy: Annotated[
+        Path | None, Option(metavar="DIR", help="Only copy its files there, to try commands on.")
+    ] = None,
 ) -> None:
     """Score the packaged suite of rendered rooms with real models.
 
     The first run downloads about 1.6 GB of weights.
     """
+    if copy is not None:
+        from editgauge.scoring.demo import copy_demo
+
+        return copy_demo(copy)
     run = editgauge.run_demo(out=out, device=device, overwrite=overwrite, progress=True)
-    print_run(run, as_json=json)
+    print_run(run, as_json=json, full=full)

@@ -69,6 +69,7 @@ Address = Annotated[
     ),
 ]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace whatever run the folder holds.")]
+Full = Annotated[bool, Option("--full", help="Print every table, and not one screen.")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]
 
 

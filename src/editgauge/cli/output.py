@@ -11,13 +11,19 @@ if TYPE_CHECKING:
     from editgauge.documents.layout import Report
 
 
-def print_run(run: "editgauge.Run", *, as_json: bool) -> None:
-    """Print the leaderboard, slices and warnings of a saved run, and its place."""
+def print_run(run: "editgauge.Run", *, as_json: bool, full: bool = False) -> None:
+    """Print a saved run in one screen or in full, and what to do next.
+
+    Raises:
+        InputError: Afterwards, if no output has the score that ranks the systems.
+    """
     from rich.console import Console
 
     from editgauge.documents.terminal import print_report
+    from editgauge.report.brief import brief_report, next_step
     from editgauge.report.tables import build_report
     from editgauge.runs.files import REPORT_PAGE, SUMMARY_FILE
+    from editgauge.runs.summary.caveats import why_nothing_was_scored
     from editgauge.runs.summary.records import Summary
 
     assert run.path is not None
@@ -27,10 +33,15 @@ def print_run(run: "editgauge.Run", *, as_json: bool) -> None:
         sys.stdout.write(written)
         print_warnings(summary.warnings)
     else:
-        print_report(build_report(summary), Console(), warnings_to=Console(stderr=True))
+        report = build_report(summary) if full else brief_report(summary)
+        print_report(report, Console(), warnings_to=Console(stderr=True))
+    if cause := why_nothing_was_scored(run):
+        raise editgauge.InputError(cause)
     print(
         f"\nThe run is in {run.path}. Open {run.path / REPORT_PAGE} in a browser.", file=sys.stderr
     )
+    if step := next_step(run, summary):
+        print(f"Next: {step}", file=sys.stderr)
 
 
 def print_result(record: "BaseModel", report: "Report", format: str, *, level: int = 1) -> None:

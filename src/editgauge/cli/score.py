@@ -33,6 +33,7 @@ def score(
     address: options.Address = None,
     overwrite: options.Overwrite = False,
     json: options.Json = False,
+    full: options.Full = False,
 ) -> None:
     """Score systems' outputs on a suite, and rank them by slice.
 
@@ -60,4 +61,4 @@ def score(
         overwrite=overwrite,
         progress=True,
     )
-    print_run(run, as_json=json)
+    print_run(run, as_json=json, full=full)

@@ -9,7 +9,8 @@ from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 
-from editgauge.core.errors import ResourceError
+from editgauge.core.errors import InputError, ResourceError
+from editgauge.core.paths import visible_entries
 
 _PARTIAL = re.compile(r"\.[0-9a-f]{32}\.partial")
 _ABANDONED_AFTER = 3600  # Seconds without a write.
@@ -33,6 +34,12 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def require_empty(folder: Path) -> None:
+    """Refuse a place at which `filling` would meet other files."""
+    if folder.exists() and not (folder.is_dir() and not visible_entries(folder)):
+        raise InputError(f"{folder}: is there already, and is no empty folder. Choose a new one.")
 
 
 @contextmanager

@@ -11,6 +11,7 @@ _ROWS_PER_TABLE = 18
 _CAPTION_LINES = 4
 # LaTeX stops with an error when too many floats wait for a page.
 _WAITING_FLOATS = 16
+_PREAMBLE = r"% Needs \usepackage{booktabs}."
 
 _SPECIAL = {char: f"\\{char}" for char in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
@@ -22,6 +23,8 @@ _SPECIAL = {char: f"\\{char}" for char in "#$%&_{}"} | {
     "`": r"\textasciigrave{}",
     "×": r"$\times$",
     "–": "--",
+    "↑": r"$\uparrow$",
+    "↓": r"$\downarrow$",
     # Braces stop ligatures, and stop the preceding `\\` from taking these as its arguments.
     "-": "{-}",
     "[": "{[}",
@@ -32,7 +35,7 @@ _SPECIAL = {char: f"\\{char}" for char in "#$%&_{}"} | {
 
 def write_latex(report: Report) -> str:
     """Return the report's verdict, its tables as floats, and its warnings."""
-    blocks = [r"% Needs \usepackage{booktabs}.", rf"\noindent {_escape(report.verdict)}"]
+    blocks = [_PREAMBLE, rf"\noindent {_escape(report.verdict)}"]
     floats = (part for table in report.tables for part in _floats(table, report.title))
     for count, part in enumerate(floats, start=1):
         blocks.append(part if count % _WAITING_FLOATS else f"{part}\n\\clearpage")
@@ -43,6 +46,12 @@ def write_latex(report: Report) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
+def write_table(table: Table) -> str:
+    """Return one table as one float, however large."""
+    caption = " ".join([f"{table.title}.", *table.notes])
+    return f"{_PREAMBLE}\n{_float([*table.stub, *table.fields], slice(None), caption)}\n"
+
+
 def _floats(table: Table, subject: str) -> Iterator[str]:
     caption = " ".join([f"{table.title}.", f"{subject}.", *table.notes])
     # A row takes two lines, so a caption that lists many ties leaves room for fewer rows.
@@ -50,22 +59,25 @@ def _floats(table: Table, subject: str) -> Iterator[str]:
     rows = max(_ROWS_PER_TABLE - (spilled + 1) // 2, _ROWS_PER_TABLE // 3)
     for fields in _across_pages(table):
         for top in range(0, len(fields[0].cells), rows):
-            columns = [field.cells[top : top + rows] for field in fields]
-            lines = [
-                r"\begin{table}[htbp]",
-                r"\centering\footnotesize",
-                rf"\caption{{{_escape(caption)}}}\smallskip",
-                rf"\begin{{tabular}}{{{''.join('r' if f.numeric else 'l' for f in fields)}}}",
-                r"\toprule",
-                _row([field.heading for field in fields]),
-                r"\midrule",
-                *map(_row, zip(*columns, strict=True)),
-                r"\bottomrule",
-                r"\end{tabular}",
-                r"\end{table}",
-            ]
-            yield "\n".join(lines)
+            yield _float(fields, slice(top, top + rows), caption)
             caption = f"{table.title}, continued."
+
+
+def _float(fields: Sequence[Field], rows: slice, caption: str) -> str:
+    lines = [
+        r"\begin{table}[htbp]",
+        r"\centering\footnotesize",
+        rf"\caption{{{_escape(caption)}}}\smallskip",
+        rf"\begin{{tabular}}{{{''.join('r' if f.numeric else 'l' for f in fields)}}}",
+        r"\toprule",
+        _row([field.heading for field in fields]),
+        r"\midrule",
+        *map(_row, zip(*(field.cells[rows] for field in fields), strict=True)),
+        r"\bottomrule",
+        r"\end{tabular}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines)
 
 
 def _across_pages(table: Table) -> Iterator[list[Field]]:
@@ -90,7 +102,7 @@ def _row(cells: Sequence[Cell]) -> str:
 
 def _cell(cell: Cell) -> str:
     if not cell.details:
-        return _escape(cell.text)
+        return rf"\textbf{{{_escape(cell.text)}}}" if cell.strong else _escape(cell.text)
     lines = [_escape(cell.text), *(rf"\scriptsize {_escape(line)}" for line in cell.details)]
     return r"\begin{tabular}[t]{@{}r@{}}" + r"\\".join(lines) + r"\end{tabular}"
 

@@ -121,8 +121,9 @@ class Scorer:
             InputError: An argument has the wrong form, or the protocol needs one that is missing.
         """
         images = {"source": source, "mask": mask, "reference": reference, "truth": truth}
-        task = self._task(images | {"label": label, "instruction": instruction}, {})
-        return self._results(iter([self._job(0, task, output, "output")]))[0]
+        return self._result(
+            self._one(output, images | {"label": label, "instruction": instruction})
+        )
 
     def batch(
         self,
@@ -162,7 +163,11 @@ class Scorer:
                     task = self._task(given | own, {name: f"{name}[{index}]" for name in each})
                 yield self._job(index, task, output, f"outputs[{index}]")
 
-        return self._results(jobs())
+        return [self._result(outcome) for outcome in self._outcomes(jobs())]
+
+    def _one(self, output: Any, inputs: Mapping[str, Any]) -> Outcome[int]:
+        job = self._job(0, self._task(inputs, {}), output, "output")
+        return self._outcomes(iter([job]))[0]
 
     def _task(self, given: Mapping[str, Any], places: Mapping[str, str]) -> Task[InMemory]:
         present = {name: value for name, value in given.items() if value is not None}
@@ -206,10 +211,9 @@ class Scorer:
         image = Path(output) if isinstance(output, str | os.PathLike) else as_image(output, place)
         return Job(index, task, self._protocol.measures, image)
 
-    def _results(self, jobs: Iterator[Job[int]]) -> list[Result]:
+    def _outcomes(self, jobs: Iterator[Job[int]]) -> list[Outcome[int]]:
         with self._lock, closing(self._engine.run(jobs)) as outcomes:
-            results = {outcome.job.tag: self._result(outcome) for outcome in outcomes}
-        return [results[index] for index in range(len(results))]
+            return sorted(outcomes, key=lambda outcome: outcome.job.tag)
 
     def _result(self, outcome: Outcome[int]) -> Result:
         if outcome.failure:
@@ -223,6 +227,14 @@ class Scorer:
             flags={key[5:]: text for key, text in notes.items() if key.startswith("flag:")},
             reasons=tuple(reasons(outcome.reading)),
         )
+
+
+def scored_in_full(
+    scorer: Scorer, output: Any, inputs: Mapping[str, Any]
+) -> tuple[Result, Outcome[int]]:
+    """Return what calling the scorer would, and beside it the task and the maps."""
+    outcome = scorer._one(output, inputs)
+    return scorer._result(outcome), outcome
 
 
 def _is_batch(name: str, value: Any, count: int | None = None) -> bool:

@@ -19,7 +19,7 @@ from editgauge.metrics.preservation import Preservation, PreservationV2
 from editgauge.metrics.realism.region import Realism
 from editgauge.metrics.region.finder import RegionFinder
 from editgauge.metrics.seam.metric import Seam, SeamV2
-from editgauge.metrics.standard import lpips
+from editgauge.metrics.standard import at_size, lpips
 from editgauge.metrics.standard.baselines import Baselines
 from editgauge.metrics.standard.distribution import FrechetDinov2, FrechetInception
 from editgauge.metrics.standard.pie_bench import PieBenchBackground
@@ -39,6 +39,7 @@ from editgauge.metrics.tryon.replacement import Replacement
 from editgauge.metrics.tryon.sheer import Sheer
 
 _BUILT_IN: dict[str, type[Metric]] = {
+    "frechet_at_size": at_size.FrechetAtSize,
     "frechet_dinov2": FrechetDinov2,
     "frechet_inception": FrechetInception,
     "adherence": Adherence,
@@ -59,6 +60,7 @@ _BUILT_IN: dict[str, type[Metric]] = {
     "limbs": Limbs,
     "lpips_alex": lpips.LpipsAlex,
     "lpips_alex_outside": lpips.LpipsAlexOutside,
+    "lpips_at_size": at_size.LpipsAtSize,
     "lpips_vgg": lpips.LpipsVgg,
     "lpips_vgg_outside": lpips.LpipsVggOutside,
     "material": Material,
@@ -75,6 +77,7 @@ _BUILT_IN: dict[str, type[Metric]] = {
     "replacement": Replacement,
     "seam": Seam,
     "sheer": Sheer,
+    "ssim_at_size": at_size.SsimAtSize,
     "structure": Structure,
     "structure_depth_model": StructureDepthModel,
     "surface_coverage": SurfaceCoverage,

@@ -31,7 +31,7 @@ def build_report(summary: Summary) -> Report:
     others = [
         column for column in summary.columns if column not in (primary, *_beside(summary, primary))
     ]
-    tables = [_leaderboard(summary, primary)]
+    tables = [leaderboard_table(summary)]
     tables += rejection_tables(summary, each=1)
     tables += track_tables(summary, primary)
     if others:
@@ -40,14 +40,18 @@ def build_report(summary: Summary) -> Report:
     sliced = [primary, *others] if len(others) == 1 else [primary]
     tables += [_by_slice(summary, axis, column) for axis in _axes(summary) for column in sliced]
     tables += set_tables(summary)
-    protocol = summary.protocol
-    tasks = quantity(summary.n, "task")
     return Report(
-        title=plain(f"{summary.suite}: {tasks}, protocol {protocol.name} v{protocol.version}"),
+        title=report_title(summary),
         tables=tuple(tables),
         warnings=tuple(map(plain, summary.warnings)),
         verdict=plain(summary.verdict),
     )
+
+
+def report_title(summary: Summary) -> str:
+    """Name the suite, its size and the protocol."""
+    protocol, tasks = summary.protocol, quantity(summary.n, "task")
+    return plain(f"{summary.suite}: {tasks}, protocol {protocol.name} v{protocol.version}")
 
 
 def _beside(summary: Summary, primary: Column) -> list[Column]:
@@ -63,7 +67,9 @@ def _axes(summary: Summary) -> list[str]:
     return list(dict.fromkeys(axes))
 
 
-def _leaderboard(summary: Summary, primary: Column) -> Table:
+def leaderboard_table(summary: Summary) -> Table:
+    """Lay out each system's primary score, coverage and ranks."""
+    primary = next(column for column in summary.columns if column.name == summary.primary)
     systems = summary.systems
     means = [system.scores[primary.name] for system in systems]
     fields = [Field(_heading(primary), tuple(_mean(mean, primary) for mean in means))]

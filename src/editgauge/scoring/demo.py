@@ -1,7 +1,9 @@
 """Scoring the packaged suite."""
 
+import shutil
 from pathlib import Path
 
+from editgauge.core.atomic import filling, require_empty
 from editgauge.core.paths import PathLike
 from editgauge.runs.model import Run
 from editgauge.scoring.command import score
@@ -27,3 +29,10 @@ def run_demo(
         overwrite=overwrite,
         progress=progress,
     )
+
+
+def copy_demo(folder: Path) -> None:
+    """Copy the packaged suite and its outputs into a new folder."""
+    require_empty(folder)
+    with filling(folder) as staged:
+        shutil.copytree(DEMO_SUITE, staged, dirs_exist_ok=True, copy_function=shutil.copyfile)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
@@ -57,6 +58,12 @@ def require_scored_systems(run: Run, suite: Suite) -> list[System]:
     if problems := [f"{s.path}: {_MOVED}" for s in scored if digests.get(s.name) != s.digest]:
         raise InputError(*problems)
     return systems
+
+
+def only_system(run: Run, name: str) -> Run:
+    """Return a run that names one system, so that the others' files need not be there."""
+    systems = tuple(system for system in run.info.systems if system.name == name)
+    return replace(run, info=run.info.model_copy(update={"systems": systems}))
 
 
 def _place(run: Run, path: str) -> Path:

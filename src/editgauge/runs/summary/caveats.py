@@ -115,3 +115,15 @@ def _lost_set_slices(run: Run) -> Iterator[_Finding]:
         if axes := [a for a in run.info.by if any((a, t) not in have for t in set(run.slices[a]))]:
             advice = "Score it again to get them; cached work is reused."
             yield str(name), f"lacks set scores for new slices of {', '.join(axes)}. {advice}"
+
+
+def why_nothing_was_scored(run: Run) -> str | None:
+    """Give the commonest cause, if no system's output has the primary score."""
+    primary, systems = run.info.primary, [s.name for s in run.info.systems if not s.anchor]
+    rows = run.scores[run.scores["system"].isin(systems)]
+    if ((rows["status"] == "ok") & rows[primary].notna()).any():
+        return None
+    notes = run.notes[run.notes["system"].isin(systems)]
+    causes = notes["text"][notes["subject"].isin(["status", primary])].mode()
+    cause = f" The commonest cause: {causes.iloc[0].rstrip('.')}." if len(causes) else ""
+    return f"{run.path}: no output could be given a {primary} score.{cause} See notes.csv there."

@@ -1,0 +1,1 @@
+"""Judging one edit, and showing its faults."""

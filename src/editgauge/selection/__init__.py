@@ -1,0 +1,1 @@
+"""Best of N: choosing among a system's seeds."""
