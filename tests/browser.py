@@ -18,7 +18,7 @@ def chromium():
 
 
 @contextmanager
-def opened(browser, path, *, size=(1280, 800), **settings):
+def opened(browser, path, *, view="", size=(1280, 800), **settings):
     """Yield the page. Fail if it asks for any other file, or reports an error."""
     viewport = dict(zip(("width", "height"), size, strict=True))
     with browser.new_context(viewport=viewport, offline=True, **settings) as context:
@@ -26,8 +26,8 @@ def opened(browser, path, *, size=(1280, 800), **settings):
         page.set_default_timeout(15_000)
         page.on("console", lambda m: m.type in ("error", "warning") and faults.append(m.text))
         page.on("pageerror", lambda error: faults.append(error.stack or error.message))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(path.as_uri())
+        page.on("request", lambda request: requests.append(request.url.partition("#")[0]))
+        page.goto(path.as_uri() + (view and f"#{view}"))
         assert not faults, faults
         page.wait_for_selector("#leaderboard svg")
         yield page

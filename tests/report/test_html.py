@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 import editgauge
 from editgauge.core.column import Column
+from editgauge.report.html.checkpoints import training_runs
 from editgauge.runs.gallery import Gallery
 from editgauge.runs.model import SystemInfo
 from editgauge.scoring import gallery
@@ -63,7 +64,7 @@ def test_the_first_screen_has_the_verdict_the_intervals_and_the_floor(show):
         for text in ("doing nothing: 0.1", " to 0.", "editor-3 !", "96% scored"):
             expect(chart).to_contain_text(text)
         expect(page.locator("#coverage")).to_contain_text("missing")
-        expect(page.locator("#comparisons")).to_contain_text("editor-2 against editor-1")
+        expect(page.locator("#comparisons")).to_contain_text("editor-2 is worse than editor-1")
         charts = list(saved_charts(page))
         assert len(charts) == 4
         page.get_by_role("link", name="Profiles").click()
@@ -92,7 +93,7 @@ def test_a_cell_opens_its_worst_cases_by_keyboard(browser, tmp_path, backbone):
         expect(page.locator("canvas.errors")).to_have_attribute("width", "48")
         page.get_by_label("Order").select_option("best first")
         assert listed(page) == worst[::-1]
-        page.get_by_label("Find").fill("kitchen")
+        page.get_by_label("Find", exact=True).fill("kitchen")
         assert listed(page) == ["002"]
         page.get_by_role("button", name="Close").press("Escape")
         expect(cell(page, "a", "label: wood")).to_be_focused()
@@ -172,3 +173,113 @@ def test_a_run_in_which_nothing_was_scored(show):
     with show(make_run({"a": {"ssim": [np.nan]}})) as page:
         page.locator(".heat").click()
         expect(page.locator(".case")).to_have_count(1)
+
+
+SIZES = pytest.mark.parametrize("size", [(1280, 800), (360, 740)], ids=["desk", "phone"])
+
+
+def verdict_run(qualities, **more):
+    scores = {
+        name: {"quality": quality, "accepted": np.asarray(quality) >= 0.5, "limbs": quality}
+        for name, quality in qualities.items()
+    }
+    return make_run(scores, **more)
+
+
+@SIZES
+def test_the_first_screen_says_what_is_usable_and_what_goes_wrong(show, size):
+    notes = [("00003", "new", 0, "reason:limbs", "a hand is lost")]
+    run = verdict_run({"old": [0.6] * 4, "new": [0.9, 0.9, 0.9, 0.4]}, notes=notes)
+    with show(run, size=size) as page:
+        for words in ("new has the best", "75% of the outputs of new are usable", "a hand is lost"):
+            expect(page.locator("main > header").get_by_text(words)).to_be_in_viewport(ratio=1)
+        assert page.evaluate("document.documentElement.scrollWidth") == size[0]
+
+
+@SIZES
+def test_the_reader_chooses_and_swaps_the_baseline(show, size):
+    base = np.linspace(0.5, 0.7, 40)
+    run = verdict_run({"old": base, "new": base + 0.2, "other": base + 0.1})
+    with show(run, size=size) as page:
+        lead = page.locator("#comparisons .lead")
+        expect(lead).to_contain_text("new is better than old")
+        page.get_by_role("button", name="Swap").press("Enter")
+        expect(lead).to_contain_text("old is worse than new")
+        expect(page.locator(".loss")).to_have_count(4)
+        page.get_by_label("Baseline").select_option("other")
+        expect(lead).to_contain_text("old is worse than other")
+        assert page.url.endswith("#baseline=other&candidate=old")
+
+
+@SIZES
+def test_a_link_opens_the_case_that_was_found(browser, tmp_path, monkeypatch, size):
+    monkeypatch.setattr(gallery, "MAX_CASES", 1)
+    editgauge.score(tmp_path, material_suite(tmp_path), protocol="pixels", out=tmp_path / "run")
+    with opened(browser, tmp_path / "run/report.html", size=size) as page:
+        page.get_by_label("Find a task").fill("003")
+        page.keyboard.press("Enter")
+        page.get_by_label("System", exact=True).select_option("b")
+        expect(page.locator(".detail h3").first).to_have_text("003 · b")
+        link = page.url.partition("#")[2]
+        page.get_by_role("button", name="Close").click()
+        page.wait_for_url(lambda url: "task=" not in url)
+    with opened(browser, tmp_path / "run/report.html", view=link, size=size) as page:
+        expect(page.locator(".detail h3").first).to_have_text("003 · b")
+        expect(page.locator(".paths")).to_contain_text("b/003.png")
+        expect(page.locator(".numbers")).to_contain_text("ssim_outside")
+    assert str(tmp_path) not in (tmp_path / "run/report.html").read_text()
+
+
+@SIZES
+def test_losses_are_side_by_side_and_their_pictures_enlarge(browser, tmp_path, backbone, size):
+    editgauge.score(tmp_path, material_suite(tmp_path), out=tmp_path / "run")
+    report = tmp_path / "run/report.html"
+    with opened(browser, report, view="baseline=a&candidate=identity", size=size) as page:
+        loss = page.locator(".loss").first
+        expect(loss).to_contain_text("Rejected: ")
+        expect(loss.locator("canvas.errors")).to_have_count(1)
+        small = loss.get_by_role("button", name="Enlarge source")
+        small.press("Enter")
+        large = page.locator("dialog.enlarged img")
+        assert large.bounding_box()["width"] > 1.8 * small.bounding_box()["width"]
+        page.keyboard.press("Escape")
+        expect(small).to_be_focused()
+
+
+@SIZES
+def test_checkpoints_with_long_names_make_curves_and_stay_apart(show, size):
+    names = [f"flux-fill-lora-rank-64-all-garments-step-{step}" for step in (500, 1000, 10000)]
+    qualities = {name: np.linspace(0.6, 0.7, 6) + i / 10 for i, name in enumerate(names)}
+    run = verdict_run(qualities | {"identity": [0] * 6}, axes={"kind": ["saree", "shirt"] * 3})
+    with show(run, size=size) as page:
+        page.locator("#training").scroll_into_view_if_needed()
+        expect(page.locator("#training svg")).to_contain_text("saree (3)")
+        assert all(name in page.locator("#leaderboard svg").text_content() for name in names)
+        fits = "names => names.every((name) => name.scrollWidth <= name.clientWidth)"
+        assert page.locator("#slices tbody .name").evaluate_all(fits)
+        expect(page.locator("#slices .legend")).to_contain_text("worse 0.64")
+        assert all("rooms, protocol material v1" in chart for chart in saved_charts(page))
+
+
+def test_it_prints_within_the_page_and_in_light_colours(show):
+    with show(material_run(), size=(700, 900), color_scheme="dark") as page:
+        page.emulate_media(media="print")
+        page.evaluate("dispatchEvent(new Event('beforeprint'))")
+        expect(page.locator("html")).to_have_css("color-scheme", "light")
+        expect(page.locator(".chart svg")).to_have_count(page.locator(".chart").count())
+        assert page.evaluate("document.documentElement.scrollWidth") <= 700
+
+
+@pytest.mark.parametrize(
+    ("names", "steps"),
+    [
+        (["ckpt_900", "ckpt_100", "ckpt_1000", "base"], [100, 900, 1000]),
+        (["a-5k", "a-10k", "a-20k"], [5000, 10000, 20000]),
+        (["epoch=1-step=50", "epoch=2-step=100", "epoch=3-step=150"], [50, 100, 150]),
+        (["100", "200", "300"], [100, 200, 300]),
+        (["v1", "v2", "v3", "editor-1", "editor-2", "editor-3", "fit1", "fit2", "fit3"], []),
+        (["a-step-1", "b-step-2", "c-step-3"], []),
+    ],
+)
+def test_checkpoints_are_known_by_their_names(names, steps):
+    assert [step for run in training_runs(names).values() for step, _ in run] == steps

@@ -27,6 +27,7 @@ def demo(
     if copy is not None:
         from editgauge.scoring.demo import copy_demo
 
-        return copy_demo(copy)
+        copy_demo(copy)
+        return
     run = editgauge.run_demo(out=out, device=device, overwrite=overwrite, progress=True)
     print_run(run, as_json=json, full=full)

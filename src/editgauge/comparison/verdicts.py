@@ -59,8 +59,11 @@ def compare_systems(
     tolerance: float | None = None,
     strict: bool = False,
     baseline_run: Run | None = None,
+    is_whole_run: bool = True,
 ) -> Comparison:
     """Decide whether `candidate` may replace `baseline`. `editgauge.compare` has the details.
+
+    A run that was cut down to the two systems has no leaderboard to set beside the verdict.
 
     Raises:
         InputError: A name is unknown, the margin is negative, or the runs are not comparable.
@@ -93,6 +96,7 @@ def compare_systems(
     rows = judge_rows(pair, columns, axes, margin=margin, tolerances=tolerances, dodged=dodged)
     outcome, deciding = decide(rows, strict)
     lost, gained = changes_of_verdict(source, baseline, run, candidate)
+    ranked = is_whole_run and source is run
     same = list(compress(names, pair.identical))
     sameness = [f"The two have the same {', '.join(same)} on every task."] if same else []
     return Comparison(
@@ -111,7 +115,7 @@ def compare_systems(
             *sameness,
             *findings(rows, columns, margin),
             *reach(pair, columns, rows),
-            *(against_leaderboard(run, baseline, candidate, rows, margin) if source is run else ()),
+            *(against_leaderboard(run, baseline, candidate, rows, margin) if ranked else ()),
         ),
         warnings=(
             *_gaps(before, after, names, tasks, dodged),

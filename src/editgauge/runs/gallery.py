@@ -36,15 +36,18 @@ class Gallery:
         instructions: By task, where it has one.
         pictures: Small image files, of some cases only. A map is grey and covers the frame:
             0 where nothing is wrong, 255 where the score would be 0.
+        paths: Every input's and output's file, from the suite's folder or the system's name on.
     """
 
     instructions: Mapping[str, str] = field(default_factory=dict)
     pictures: Mapping[PictureKey, bytes] = field(default_factory=dict)
+    paths: Mapping[PictureKey, str] = field(default_factory=dict)
 
 
 class _Index(BaseModel):
     instructions: dict[str, str]
     pictures: list[tuple[str, str, int, str, str]]
+    paths: list[tuple[str, str, int, str, str]] = []
 
 
 def picture_format(picture: bytes) -> str:
@@ -61,6 +64,7 @@ def pack_gallery(gallery: Gallery) -> bytes:
     index = {
         "instructions": dict(gallery.instructions),
         "pictures": [(*key, names[picture]) for key, picture in gallery.pictures.items()],
+        "paths": [(*key, path) for key, path in gallery.paths.items()],
     }
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
@@ -84,4 +88,5 @@ def unpack_gallery(packed: bytes) -> Gallery:
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, ValueError) as error:
         raise ValueError("is not an intact archive of pictures") from error
     pictures = {PictureKey(*entry[:-1]): files[entry[-1]] for entry in index.pictures}
-    return Gallery(index.instructions, pictures)
+    paths = {PictureKey(*entry[:-1]): entry[-1] for entry in index.paths}
+    return Gallery(index.instructions, pictures, paths)

@@ -109,7 +109,7 @@ def score(
         balance=balance,
         allow_unbalanced=allow_unbalanced,
     )
-    galleries = GalleryBuilder(plan.suite, cache)
+    galleries = GalleryBuilder(plan.suite, plan.systems, cache)
     with nullcontext() if out is None else lock_folder(Path(out)) as folder:
         earlier = None
         if folder is not None:

@@ -1,8 +1,9 @@
 """Making a run's gallery, within a budget, while the images are at hand."""
 
+import os
 from base64 import b64decode
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -25,7 +26,7 @@ from editgauge.scoring.pictures import (
     repeated_input,
 )
 from editgauge.scoring.worst import worst_first
-from editgauge.suites.model import Suite
+from editgauge.suites.model import Suite, System
 
 MAX_BYTES = 24_000_000
 
@@ -35,7 +36,8 @@ _BATCH = 32
 class GalleryBuilder:
     """Notes where each output is, and afterwards pictures the worst. Pictures are cached."""
 
-    def __init__(self, suite: Suite, cache: Cache) -> None:
+    def __init__(self, suite: Suite, systems: Sequence[System], cache: Cache) -> None:
+        self._systems = systems
         self._suite = suite
         self._cache = cache
         self._tasks = {task.id: task for task in suite.tasks}
@@ -61,7 +63,23 @@ class GalleryBuilder:
         with image_threads() as pool:
             pictures = within_budget(self._cases(rows, usable, map if repeat else pool.map))
         instructions = {t.id: t.instruction for t in self._suite.tasks if t.instruction}
-        return Gallery(instructions, pictures)
+        names = {system.name for system in run.info.systems} - {s.name for s in self._systems}
+        paths = earlier.gallery.paths if earlier else {}
+        paths = {key: path for key, path in paths.items() if key.system in names}
+        return Gallery(instructions, pictures, dict(sorted([*paths.items(), *self._paths()])))
+
+    def _paths(self) -> Iterator[tuple[PictureKey, str]]:
+        suite = self._suite.path if self._suite.path.is_dir() else self._suite.path.parent
+        for task in self._suite.tasks:
+            for kind in ("source", "reference", "truth", "mask"):
+                if file := getattr(task, kind):
+                    yield PictureKey(task.id, "", 0, kind), _short(file, suite)
+        for system in self._systems:
+            for (name, seed), file in system.files.items():
+                yield (
+                    PictureKey(name, system.name, seed, "output"),
+                    _short(file, system.path.parent),
+                )
 
     def _cases(
         self, rows: list[RowKey], kept: Mapping[RowKey, Files], each: Callable[..., Iterator[Files]]
@@ -115,6 +133,12 @@ def within_budget(cases: Iterable[Mapping[PictureKey, bytes]]) -> dict[PictureKe
         distinct |= new
         pictures |= case
     return pictures
+
+
+def _short(file: Path, folder: Path) -> str:
+    """Leave out the folders above, since a report is made to be sent."""
+    inside = str(file).removeprefix(f"{folder}{os.sep}")
+    return Path(*file.parts[-2:]).as_posix() if inside == str(file) else inside.replace(os.sep, "/")
 
 
 def _scored_image(job: Job[RowKey], scene: Scene) -> Image:

@@ -43,6 +43,7 @@ def worst_first(run: Run) -> list[RowKey]:
             # Where the budget ends within a round, the coarser axes are complete.
             fineness = _FINEST_AXIS * number / len(cells)
             turn[order] = np.minimum(turn[order], place + delay + fineness)
+    turn = np.minimum(turn, _place_by_gap(run, tasks, systems, scored & ~anchor))
     turn += _ANCHOR * anchor + _NOT_SCORED * ~scored
 
     of_task = pd.Series(turn).groupby(tasks).transform("min").to_numpy()
@@ -53,6 +54,17 @@ def worst_first(run: Run) -> list[RowKey]:
     turn[best] = np.minimum(turn[best], of_task[best] + _BEST_ON_THE_TASK)
     keys = rows[list(ROW_KEYS)].iloc[np.argsort(turn, kind="stable")]
     return list(map(RowKey, *(keys[name].tolist() for name in ROW_KEYS)))
+
+
+def _place_by_gap(
+    run: Run, tasks: NDArray[np.intp], systems: NDArray[np.intp], rivals: NDArray[np.bool_]
+) -> NDArray[np.float64]:
+    """Return an output's place among those in which its system is furthest behind the best."""
+    primary = next(column for column in run.info.columns if column.name == run.info.primary)
+    merit = run.scores[primary.name].where(rivals) * (1 if primary.higher_is_better else -1)
+    gap = merit - merit.groupby(tasks).transform("max")
+    place = gap.where(gap < 0).groupby(systems).rank(method="first") - 1
+    return np.asarray(place.fillna(np.inf).to_numpy(float) + _FINEST_AXIS)
 
 
 def _slicings(run: Run) -> Iterator[NDArray[np.intp]]:

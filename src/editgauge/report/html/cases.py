@@ -44,7 +44,7 @@ def case_rows(run: Run, summary: Summary) -> dict[str, object]:
 
 
 def case_pictures(run: Run) -> dict[str, object]:
-    """Return each distinct picture once, and which tasks and rows show it."""
+    """Return each distinct picture once, which tasks and rows show it, and their files."""
     task_numbers = {task: number for number, task in enumerate(run.slices.index)}
     row_numbers = _row_numbers(run)
     files: dict[bytes, int] = {}
@@ -56,8 +56,16 @@ def case_pictures(run: Run) -> dict[str, object]:
             owners, number = tasks, task_numbers.get(key.task)
         if number is not None:
             owners[number][key.kind] = files.setdefault(picture, len(files))
+    paths: dict[str, dict[int, dict[str, str]]] = {
+        "tasks": defaultdict(dict),
+        "rows": defaultdict(dict),
+    }
+    for key, path in run.gallery.paths.items():
+        number = row_numbers.get(key[:3]) if key.system else task_numbers.get(key.task)
+        if number is not None:
+            paths["rows" if key.system else "tasks"][number][key.kind] = path
     urls = [f"data:image/{picture_format(f)};base64,{b64encode(f).decode()}" for f in files]
-    return {"tasks": tasks, "rows": rows, "files": urls}
+    return {"tasks": tasks, "rows": rows, "files": urls, "paths": paths}
 
 
 def _numbers(scores: "pd.Series[float]") -> list[float | None]:

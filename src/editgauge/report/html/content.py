@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
+from itertools import permutations
 
 from editgauge.comparison.verdicts import compare_systems
 from editgauge.documents.layout import Table
 from editgauge.protocols.verdict import alternatives
+from editgauge.report.headline import usual_pair
 from editgauge.report.html.cases import case_rows, case_tasks
+from editgauge.report.html.checkpoints import training_runs
 from editgauge.report.metric_check_tables import metric_check_tables
 from editgauge.report.rejection_tables import rejection_tables
 from editgauge.report.set_tables import set_tables
@@ -39,7 +42,8 @@ def page_content(run: Run, summary: Summary) -> dict[str, object]:
             for tag, part in summary.axes[axis].items()
         ],
         "dimensions": _dimensions(run),
-        "comparisons": [_comparison(run, *pair) for pair in _pairs(summary)[:_MAX_COMPARISONS]],
+        "comparisons": [_comparison(run, *pair) for pair in _pairs(run, summary)],
+        "training_runs": list(training_runs(s.name for s in summary.systems).items()),
         "table_sections": [
             {"id": name, "title": title, "tables": [asdict(table) for table in tables]}
             for name, (title, tables) in _table_sections(run, summary).items()
@@ -69,25 +73,28 @@ def _dimensions(run: Run) -> list[str]:
     )
 
 
-def _pairs(summary: Summary) -> list[tuple[str, str]]:
-    """Return baselines and candidates: all against the leader, and it against doing nothing."""
+def _pairs(run: Run, summary: Summary) -> list[tuple[str, str]]:
+    """Return baselines and candidates, as many as fit, the likeliest to be asked for first."""
     ranked = [system.name for system in summary.systems if system.rank is not None]
-    if not ranked:
-        return []
-    leader, *others = ranked
-    pairs = [(leader, other) for other in others]
+    usual = usual_pair(run.info, summary)
+    pairs = [usual, (usual[1], usual[0])] if usual else []
     # On any other score, doing nothing is not something to beat.
-    if summary.floor is not None and summary.primary in ("gated", "quality"):
-        pairs.insert(1, ("identity", leader))
-    return pairs
+    if ranked and summary.floor is not None and summary.primary in ("gated", "quality"):
+        pairs.append(("identity", ranked[0]))
+    if usual:
+        pairs += [(usual[0], name) for name in ranked if name != usual[0]]
+        pairs += sorted(
+            permutations(ranked[:_MAX_COMPARISONS], 2), key=lambda p: min(map(ranked.index, p))
+        )
+    return list(dict.fromkeys(pairs))[:_MAX_COMPARISONS]
 
 
 def _comparison(run: Run, baseline: str, candidate: str) -> dict[str, object]:
     # Without the other systems' rows, the work does not grow with the square of their number.
     pair = replace(run, scores=run.scores[run.scores["system"].isin([baseline, candidate])])
-    found = compare_systems(pair, baseline, candidate)
+    found = compare_systems(pair, baseline, candidate, is_whole_run=False)
     rows = [
-        row.model_dump(include={"axis", "low", "high", "n", "more_tasks"})
+        row.model_dump(include={"axis", "low", "high", "n", "more_tasks", "suspect"})
         | {"tag": row.slice, "value": row.difference, "outcome": row.verdict}
         for row in found.rows
     ]

@@ -8,6 +8,7 @@ from importlib.resources import files
 
 from editgauge.core.wording import quantity
 from editgauge.report.agreement import known_agreement
+from editgauge.report.headline import plain_findings
 from editgauge.report.html.cases import case_pictures
 from editgauge.report.html.content import page_content
 from editgauge.runs.model import Run
@@ -15,9 +16,10 @@ from editgauge.runs.summary.records import Summary
 
 _LIBRARY = "vendor/echarts/echarts.min.js"
 _STYLES = ("page", "tables", "viewer")
-_SECTIONS = ("leaderboard", "heatmap", "profiles", "comparisons", "provenance")
+_SECTIONS = ("leaderboard", "curves", "comparisons", "heatmap", "profiles", "tables", "provenance")
 """In the order shown."""
-_SCRIPTS = ("dom", "data", "charts", "pictures", "cases", "detail", "viewer", *_SECTIONS, "main")
+_SHARED = ("dom", "data", "address", "charts", "pictures", "cases", "detail", "viewer", "losses")
+_SCRIPTS = (*_SHARED, *_SECTIONS, "main")
 """They share one scope, since a file opened from disk cannot import modules."""
 
 
@@ -32,6 +34,7 @@ def to_html(run: Run, summary: Summary) -> str:
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     return environment.from_string(_read("static/page.html")).render(
         summary=summary,
+        findings=list(plain_findings(summary)),
         agreement=known_agreement(summary),
         counts=[quantity(summary.n, "task"), quantity(systems, "system")],
         warnings=summary.warnings and quantity(len(summary.warnings), "warning"),

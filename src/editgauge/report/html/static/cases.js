@@ -60,7 +60,11 @@ function findCases({ system, part, column, order, show, search }, measure) {
   const first = order === "worst" ? 1 : -1;
   const direction = column.higher_is_better ? first : -first;
   const tie = (row) => cases.scores.overall?.[row];
+  const exact = (row) => data.tasks.ids[cases.task[row]].toLowerCase() === search;
   return rows.sort(
-    (a, b) => byValue(measure(a), measure(b), direction) || byValue(tie(a), tie(b), first),
+    (a, b) =>
+      exact(b) - exact(a) ||
+      byValue(measure(a), measure(b), direction) ||
+      byValue(tie(a), tie(b), first),
   );
 }

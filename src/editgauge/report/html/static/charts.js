@@ -2,6 +2,8 @@
 // the library never reads users' text as a template or as markup.
 
 const FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, 'Helvetica Neue', Arial, sans-serif";
+const PRINTED_WIDTH = 660;
+const TITLE_HEIGHT = 36;
 const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
 
 function drawOn(instance, option) {
@@ -18,15 +20,16 @@ function chart(label, describe, onclick) {
   const node = el("div.chart", { role: "img", "aria-label": label });
   let instance;
   let wanted = false;
+  let onPaper = false;
   const draw = () => {
-    const width = node.clientWidth;
+    const width = onPaper ? PRINTED_WIDTH : node.clientWidth;
     if (!width) return;
     const { height, option } = describe(width);
     node.style.height = `${height}px`;
     if (!wanted) return;
     if (!instance) {
       instance = echarts.init(node, null, { renderer: "svg", width, height });
-      if (onclick) instance.on("click", (event) => onclick(event.dataIndex));
+      if (onclick) instance.on("click", (event) => onclick(event.dataIndex, event.seriesIndex));
     }
     instance.resize({ width, height });
     drawOn(instance, option);
@@ -51,8 +54,30 @@ function chart(label, describe, onclick) {
   nearness.observe(node);
   queueMicrotask(draw); // By then it is on the page, and has a width.
   document.addEventListener("themechange", draw, { signal: listening.signal });
-  window.addEventListener("beforeprint", want, { signal: listening.signal });
+  for (const name of ["beforeprint", "afterprint"]) {
+    const redraw = () => {
+      [onPaper, wanted] = [name === "beforeprint", true];
+      draw();
+    };
+    window.addEventListener(name, redraw, { signal: listening.signal });
+  }
   return el("figure", node, saveButton(label, describe));
+}
+
+/** Put a line above a chart that says what it shows, since it is leaving the page that did. */
+function addTitle(svg, label, width, height) {
+  const set = (node, attributes) => {
+    for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+    return node;
+  };
+  const make = (tag, attributes) => set(document.createElementNS(svg.namespaceURI, tag), attributes);
+  const { name, version } = summary.protocol;
+  const style = `font: 600 14px ${FONT}`;
+  const text = make("text", { x: 10, y: -12, fill: colour("ink"), style });
+  text.textContent = `${label}: ${summary.suite}, protocol ${name} v${version}`;
+  const whole = height + TITLE_HEIGHT;
+  svg.append(make("rect", { y: -TITLE_HEIGHT, width, height: TITLE_HEIGHT, fill: colour("card") }), text);
+  set(svg, { height: whole, viewBox: `0 ${-TITLE_HEIGHT} ${width} ${whole}` });
 }
 
 /** A button that draws a chart afresh, at a width fit for a document, and downloads it. */
@@ -61,7 +86,9 @@ function saveButton(label, describe, width = 960) {
     const { height, option } = describe(width);
     const instance = echarts.init(el("div"), null, { renderer: "svg", width, height });
     drawOn(instance, option);
-    const svg = new XMLSerializer().serializeToString(instance.getDom().querySelector("svg"));
+    const drawing = instance.getDom().querySelector("svg");
+    addTitle(drawing, label, width, height);
+    const svg = new XMLSerializer().serializeToString(drawing);
     instance.dispose();
     // XML has no way to write these characters.
     const valid = svg.replace(/[\x00-\x08\x0b\x0c\x0e-\x1f]/g, "\ufffd");
@@ -155,11 +182,14 @@ function intervalChart(rows, { title, line, span = [] }, width) {
     yAxis: [
       categoryAxis(
         rows.map((row) => row.label),
-        { width: left - 14, margin: 12 },
+        { width: left - 14, margin: 12, overflow: "breakAll", lineHeight: 15 },
       ),
       { ...categoryAxis(texts, { margin: 14 }), position: "right" },
     ],
     series: [whiskers, points, reach],
   };
-  return { height: top + 46 + rows.length * (rows.length > 12 ? 22 : 32), option };
+  // Names wrap, since checkpoints often differ only at the end.
+  const lines = Math.min(Math.ceil((7.6 * longest("label")) / (left - 14)), 8);
+  const pitch = Math.max(rows.length > 12 ? 22 : 32, 15 * lines + 6);
+  return { height: top + 46 + rows.length * pitch, option };
 }

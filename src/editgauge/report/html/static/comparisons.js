@@ -1,11 +1,25 @@
-// Paired comparisons, each computed in Python, and the sections that are plain tables.
+// One system against another. Python computed the verdicts, for the likeliest pairs.
 
 const OUTCOMES = {
   better: { tone: "accent", symbol: "circle" },
   worse: { tone: "bad", symbol: "triangle" },
 };
 
-function comparisonView({ baseline, candidate, verdict, findings, margin, rows }) {
+/** For a pair without a verdict, the differences of the means. */
+function plainComparison(baseline, candidate) {
+  const rows = [WHOLE, ...parts].map((part) => {
+    const [before, after] = [baseline, candidate].map((s) => estimateOf(s, primary, part).mean);
+    return { ...part, value: before == null || after == null ? null : after - before, outcome: "" };
+  });
+  const verdict = `${candidate.name} against ${baseline.name}, by their means alone.`;
+  return { rows, verdict, margin: 0.02, findings: ["For this pair's verdict, run editgauge compare."] };
+}
+
+function comparisonView(baseline, candidate) {
+  if (baseline === candidate) return note("Choose two different systems.");
+  const { verdict, findings, margin, rows } =
+    data.comparisons.find((c) => c.baseline === baseline.name && c.candidate === candidate.name) ??
+    plainComparison(baseline, candidate);
   const drawn = rows.map((row) => {
     const label = `${partName(row)} (${row.n})`;
     const text = `${signed(row.value, primary)}   ${row.outcome}`;
@@ -13,53 +27,54 @@ function comparisonView({ baseline, candidate, verdict, findings, margin, rows }
       ? `. About ${count(row.more_tasks, "more task")} would settle it.`
       : "";
     const tip = `${label}: ${text}, ${range(row, primary) || "no interval"}${more}`;
-    return { ...row, tone: "muted", symbol: "diamond", ...OUTCOMES[row.outcome], label, text, tip };
+    const mark = { tone: row.suspect ? "bad" : "muted", symbol: "diamond", ...OUTCOMES[row.outcome] };
+    return { ...row, ...mark, label, text, tip };
   });
-  const open = (part) =>
-    openCases({ system: systemNamed(candidate), against: systemNamed(baseline), part });
+  const open = (part) => openCases({ system: candidate, against: baseline, part });
   const settings = {
     title: `difference in ${primary.name}`,
-    line: { value: 0, label: baseline },
+    line: { value: 0, label: "baseline" },
     span: [-margin, margin], // Or a negligible difference would fill the chart.
   };
   return [
     el("p.lead", verdict),
     bullets(findings),
     chart(
-      "Comparison",
+      `${candidate.name} against ${baseline.name}`,
       (width) => intervalChart(drawn, settings, width),
       (index) => open(partOf(rows[index].axis, rows[index].tag)),
     ),
     note(
-      "Triangles are worse, circles better. Verdicts allow for many tests; the intervals do not.",
+      "Paired by task, in each slice (n). Triangles are worse, circles better. Verdicts allow for " +
+        "many tests; the intervals do not.",
     ),
+    lossesView(baseline, candidate),
     button("See the tasks where it is furthest behind", () => open(WHOLE), { class: "action" }),
   ];
 }
 
-sections.push(
-  {
-    id: "comparisons",
-    title: "Comparisons",
-    build() {
-      const { comparisons } = data;
-      if (!comparisons.length) return null;
-      const view = el("div", comparisonView(comparisons[0]));
-      const choices = comparisons.map((c) => [c, `${c.candidate} against ${c.baseline}`]);
-      return [
-        note(
-          "Differences paired by task, in each slice (n). For another pair or score, run ",
-          el("code", "editgauge compare"),
-          ".",
-        ),
-        toolbar(menu("Pair", choices, comparisons[0], (pair) => fill(view, comparisonView(pair)))),
-        view,
-      ];
-    },
+sections.push({
+  id: "comparisons",
+  title: "Comparisons",
+  build() {
+    const [usual] = data.comparisons;
+    if (!usual) return null;
+    const asked = (role) => systemNamed(addressed().get(role)) ?? systemNamed(usual[role]);
+    const pair = { baseline: asked("baseline"), candidate: asked("candidate") };
+    const view = el("div", comparisonView(pair.baseline, pair.candidate));
+    const update = (change) => {
+      const { baseline, candidate } = Object.assign(pair, change);
+      keepInAddress({ baseline: baseline.name, candidate: candidate.name });
+      const menus = controls.querySelectorAll("select");
+      [baseline, candidate].forEach((s, i) => (menus[i].selectedIndex = systems.indexOf(s)));
+      fill(view, comparisonView(baseline, candidate));
+    };
+    const swap = () => update({ baseline: pair.candidate, candidate: pair.baseline });
+    const controls = toolbar(
+      systemMenu("Baseline", pair.baseline, (baseline) => update({ baseline })),
+      button("Swap", swap, { class: "action" }),
+      systemMenu("Candidate", pair.candidate, (candidate) => update({ candidate })),
+    );
+    return [controls, view];
   },
-  ...data.table_sections.map(({ id, title, tables }) => ({
-    id,
-    title,
-    build: () => tables.length > 0 && tables.map(layoutTable),
-  })),
-);
+});

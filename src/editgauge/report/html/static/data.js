@@ -64,6 +64,11 @@ function scoreMenu(current, onchange) {
   );
 }
 
+function systemMenu(label, current, onchange) {
+  const choices = systems.map((system) => [system, markedName(system)]);
+  return menu(label, choices, current, onchange);
+}
+
 /** A system's name where only text will do. The marks are those of the other formats. */
 const markedName = (s) => s.name + (s.anchor ? " *" : s.worse_than_nothing ? " !" : "");
 

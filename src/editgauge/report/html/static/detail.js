@@ -15,18 +15,18 @@ function stage(row, inputs, look) {
   const view = el("div.view");
   const maps = Object.keys(own).filter((kind) => kind.startsWith("map:"));
   // A verdict has no map of its own, so it shows that of its weakest dimension.
-  const valueOf = (kind) => cases.scores[kind.slice(4)]?.[row] ?? 1;
-  const faulty = maps.filter((kind) => reasonsOf(row).includes(kind.slice(4)));
-  const weakest = faulty.sort((a, b) => valueOf(a) - valueOf(b))[0] ?? null;
-  const shown = () => (["map:quality", "map:accepted"].includes(look.map) ? weakest : look.map);
-  const draw = () => {
+  const shown = () =>
+    ["map:quality", "map:accepted"].includes(look.map) ? weakestMap(row) : look.map;
+  const frame = () => {
     const outline = look.outline && inputs.mask && maskOutline(inputs.mask);
     const errors = own[shown()] && errorMap(own[shown()]);
     const name = inputs.source ? "source" : "truth";
-    if (!own.output) return fill(view, framed(null, "", [], whyNoPicture(row)));
     const before = { name, url: inputs[name], share: errors ? 0 : 50 };
-    const after = { name: systemOf(row).name, url: own.output, overlay: errors };
-    fill(view, slider(before, after, outline), errors && el("div.legend", mapLegend()));
+    return slider(before, { name: systemOf(row).name, url: own.output, overlay: errors }, outline);
+  };
+  const draw = () => {
+    if (!own.output) return fill(view, framed(null, "", [], whyNoPicture(row)));
+    fill(view, frame(), own[shown()] && el("div.legend", mapLegend()));
   };
   const change = (name) => (value) => {
     look[name] = value;
@@ -40,6 +40,7 @@ function stage(row, inputs, look) {
   const controls = toolbar(
     maps.length > 0 && menu("Error map", choices, shown(), change("map")),
     own.output && inputs.mask && checkbox("Mask outline", look.outline, change("outline")),
+    own.output && button("Enlarge", () => enlarge(frame()), { class: "action" }),
   );
   return el("div.stage", view, controls);
 }
@@ -78,7 +79,13 @@ function caseDetail(row, state, onpick) {
   const task = taskOf(row);
   const inputs = picturesOf("tasks", task.index);
   const given = ["source", "reference", "truth"].filter((kind) => inputs[kind]);
-  const input = (kind) => el("figure", framed(inputs[kind], kind), el("figcaption", kind));
+  const input = (kind) =>
+    el(
+      "figure",
+      enlargeable(kind, () => framed(inputs[kind], kind)),
+      el("figcaption", kind),
+    );
+  const paths = Object.entries({ ...pathsOf("rows", row), ...pathsOf("tasks", task.index) });
   return [
     el(
       "header",
@@ -96,6 +103,10 @@ function caseDetail(row, state, onpick) {
         "div",
         el("div.inputs", given.map(input)),
         bullets(notesOf(row)),
+        el(
+          "dl.paths",
+          paths.map(([kind, path]) => [el("dt", kind), el("dd", path)]),
+        ),
         caseScores(row, state.column),
       ),
     ),

@@ -42,9 +42,9 @@ function menu(label, choices, current, onchange) {
   return el("label.field", el("span", label), select);
 }
 
-function searchBox(label, onchange) {
+function searchBox(label, onchange, value = "") {
   const oninput = (event) => onchange(event.target.value.trim().toLowerCase());
-  return el("label.field", el("span", label), el("input", { type: "search", oninput }));
+  return el("label.field", el("span", label), el("input", { type: "search", oninput, value }));
 }
 
 function checkbox(label, checked, onchange) {

@@ -5,13 +5,15 @@ const RAMP = ["#00224e", "#35456c", "#666970", "#948e77", "#c8b866", "#fee838"];
 const SLICES_AT_ONCE = 30;
 
 /** Return the range of the means shown, and the colours of a cell with a given mean. */
-function heatScale(column, shown) {
-  const means = systems.flatMap((s) => shown.map((part) => estimateOf(s, column, part).mean));
+function heatScale(column, shown, rows) {
+  // An anchor's 0 would leave every real system the same colour.
+  const rivals = rows.some((s) => !s.anchor) ? rows.filter((s) => !s.anchor) : rows;
+  const means = rivals.flatMap((s) => shown.map((part) => estimateOf(s, column, part).mean));
   const known = means.filter((mean) => mean != null);
   const low = known.reduce((a, b) => Math.min(a, b), known[0] ?? 0);
   const high = known.reduce((a, b) => Math.max(a, b), low);
   const shade = (mean) => {
-    const share = high > low ? (mean - low) / (high - low) : 0.5;
+    const share = mean < low ? 0 : mean > high ? 1 : (mean - low) / (high - low || 1);
     const merit = column.higher_is_better ? share : 1 - share;
     return { fill: echarts.color.lerp(merit, RAMP), ink: merit < 0.48 ? "#fff" : "#000" };
   };
@@ -68,10 +70,9 @@ function heatChart(column, shown, rows, shade) {
   );
   const across = shown.map((part) => `${partName(part)} (n = ${part.n})`);
   const option = {
-    title: { text: columnName(column), left: 8, textStyle: { color: colour("ink"), fontSize: 14 } },
-    grid: { left: 190, right: 10, top: 44, bottom: 160 },
+    grid: { left: 190, right: 10, top: 8, bottom: 160 },
     xAxis: { ...categoryAxis(across, { rotate: 45, width: 200 }), inverse: false },
-    yAxis: categoryAxis(rows.map(markedName), { width: 175 }),
+    yAxis: categoryAxis(rows.map(markedName), { width: 175, overflow: "breakAll" }),
     visualMap: { show: false, inRange: { opacity: 1 } },
     series: {
       type: "heatmap",
@@ -79,7 +80,7 @@ function heatChart(column, shown, rows, shade) {
       itemStyle: { borderColor: colour("card"), borderWidth: 2 },
     },
   };
-  return { height: 204 + 28 * rows.length, option };
+  return { height: 168 + 32 * rows.length, option };
 }
 
 sections.push({
@@ -88,13 +89,18 @@ sections.push({
   build() {
     const axes = [...new Set(parts.map((part) => part.axis))];
     const fitsAtOnce = parts.length <= SLICES_AT_ONCE;
-    const state = { column: primary, axis: fitsAtOnce ? null : axes[0], search: "" };
+    const state = {
+      column: columnNamed(addressed().get("heat")) ?? primary,
+      axis: axes.find((axis) => axis === addressed().get("by")) ?? (fitsAtOnce ? null : axes[0]),
+      search: "",
+    };
     const view = el("div");
     const update = (change) => {
       const { column, axis, search } = Object.assign(state, change);
+      if ("column" in change || "axis" in change) keepInAddress({ heat: column.name, by: axis });
       const shown = [WHOLE, ...parts.filter((part) => axis === null || part.axis === axis)];
       const rows = systems.filter((system) => system.name.toLowerCase().includes(search));
-      const { ends, shade } = heatScale(column, shown);
+      const { ends, shade } = heatScale(column, shown, rows);
       const ramp = el("span.ramp");
       ramp.style.background = `linear-gradient(to right, ${RAMP})`;
       const [worst, best] = ends.map((end) => heatText(end, column));
@@ -108,7 +114,7 @@ sections.push({
           el("span", `worse ${worst}`, ramp, `${best} better`),
           partial && el("span", "A cut corner marks outputs that are missing or lack this score."),
           saveButton(
-            "Slices",
+            `${columnName(column)} by slice`,
             () => heatChart(column, shown, rows, shade),
             260 + 52 * shown.length,
           ),
@@ -122,7 +128,7 @@ sections.push({
         "Choose a cell to see its worst cases. Small slices are noisy: tooltips give intervals.",
       ),
       toolbar(
-        scoreMenu(primary, (column) => update({ column })),
+        scoreMenu(state.column, (column) => update({ column })),
         axes.length > 1 && menu("Axis", choices, state.axis, (axis) => update({ axis })),
         systems.length > 1 && searchBox("Filter systems", (search) => update({ search })),
       ),

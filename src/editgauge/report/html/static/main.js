@@ -19,3 +19,31 @@ for (const { id, title, build } of sections) {
   document.querySelector("main").append(el("section", { id }, el("h2", title), content));
   document.querySelector("nav").append(el("a", { href: `#${id}` }, title));
 }
+
+document.querySelector("nav").addEventListener("click", (event) => {
+  // Following the link would wipe the view from the address.
+  const section = event.target.hash && document.querySelector(event.target.hash);
+  if (!section || !location.hash.includes("=")) return;
+  event.preventDefault();
+  Object.assign(section, { tabIndex: -1 }).focus();
+  section.scrollIntoView();
+});
+
+document.querySelector("[role=search]").addEventListener("submit", (event) => {
+  event.preventDefault();
+  const search = event.target.firstChild.value.trim().toLowerCase();
+  openCases({ system: systems.find((system) => !system.anchor) ?? systems[0], search });
+});
+
+// Paper is white.
+let darkOnScreen = false;
+addEventListener("beforeprint", () => {
+  darkOnScreen = themeButton.ariaPressed === "true";
+  setTheme(false);
+});
+addEventListener("afterprint", () => setTheme(darkOnScreen));
+
+// A link that is pasted over this page's address changes only what follows the #.
+addEventListener("hashchange", () => location.hash.includes("=") && location.reload());
+if (addressed().has("task")) openAddressedCase();
+else if (addressed().has("baseline")) document.getElementById("comparisons")?.scrollIntoView();

@@ -34,6 +34,49 @@ function picturesOf(owner, index) {
   return Object.fromEntries(kinds.map(([kind, file]) => [kind, gallery.files[file]]));
 }
 
+/** Return the files of a row or of a task, by kind. */
+function pathsOf(owner, index) {
+  gallery ??= embedded("pictures");
+  return gallery.paths[owner][index] ?? {};
+}
+
+/** Do something as soon as the pictures at the end of the file have been read. */
+function withPictures(action) {
+  if (document.readyState !== "loading") action();
+  else document.addEventListener("DOMContentLoaded", action);
+}
+
+/** Show a frame over the whole page, as large as fits. */
+function enlarge(frame) {
+  const close = button("Close", () => dialog.close(), { class: "action" });
+  const dialog = el(
+    "dialog.enlarged",
+    {
+      "aria-label": "Enlarged picture",
+      onclose: () => dialog.remove(),
+      onclick: (event) => event.target === dialog && dialog.close(),
+    },
+    close,
+    frame,
+  );
+  frame.firstChild.addEventListener("load", ({ target }) =>
+    dialog.style.setProperty("--aspect", target.naturalWidth / target.naturalHeight),
+  );
+  document.body.append(dialog);
+  dialog.showModal();
+}
+
+/** A picture that enlarges when it is chosen. `draw` makes its frame. */
+const enlargeable = (name, draw) =>
+  button(draw(), () => enlarge(draw()), { class: "enlarge", "aria-label": `Enlarge ${name}` });
+
+/** Return the kind of the map of the gravest fault that got a row rejected, if it has one. */
+function weakestMap(row) {
+  const valueOf = (name) => cases.scores[name]?.[row] ?? 1;
+  const mapped = reasonsOf(row).filter((name) => `map:${name}` in picturesOf("rows", row));
+  return mapped.length ? `map:${mapped.sort((a, b) => valueOf(a) - valueOf(b))[0]}` : null;
+}
+
 /** Return a canvas on which `paint(level, x, y, levelAt)` gives each pixel of a grey picture. */
 function overlay(url, className, paint) {
   const canvas = el(`canvas.${className}`, { "aria-hidden": "true" });

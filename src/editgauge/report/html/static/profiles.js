@@ -4,6 +4,9 @@ function profileChart(dimensions, width) {
   const labelWidth = 104;
   const across = Math.max(1, Math.min(systems.length, Math.floor((width - labelWidth) / 220)));
   const step = { x: Math.min((width - labelWidth) / across, 420), y: 22 * dimensions.length + 48 };
+  const longest = Math.max(...systems.map((system) => markedName(system).length));
+  const wrapped = 15 * Math.min(Math.floor((8 * longest) / (step.x - 20)), 7);
+  step.y += wrapped;
   const panels = systems.map((system, index) => {
     const left = labelWidth + step.x * (index % across);
     const top = step.y * Math.floor(index / across);
@@ -12,7 +15,8 @@ function profileChart(dimensions, width) {
       color: colour("ink"),
       fontSize: 13,
       width: step.x - 20,
-      overflow: "truncate",
+      overflow: "breakAll",
+      lineHeight: 15,
     };
     const names = dimensions.map(({ name, experimental }) => name + (experimental ? " †" : ""));
     const values = estimates.map(({ mean }, i) => written(mean, dimensions[i], 2));
@@ -21,9 +25,9 @@ function profileChart(dimensions, width) {
       title: { text: markedName(system), left, top: top + 8, padding: 0, textStyle },
       grid: {
         left,
-        top: top + 28,
+        top: top + 28 + wrapped,
         width: step.x - 62,
-        height: step.y - 48,
+        height: step.y - 48 - wrapped,
         outerBoundsMode: "none",
       },
       xAxis: { gridIndex: index, min: 0, max: 1, show: false },
