@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 _STEP = re.compile(
-    r"(?:^|(?<![a-z])(?:steps?|ckpt|checkpoint|epoch|ep|iter|iteration|it)[-_= ]?)(\d+)(k?)(?![a-z\d])"
+    r"(?:^|(?<![a-z])(?:steps?|ckpt|checkpoint|epoch|ep|iter|iteration|it)[-_= ]?)"
+    r"(\d+)(k?)(?![a-z\d])"
     r"|(?<![a-z\d])(\d+)(k|(?=[-_ ]?(?:steps|epochs|iters)))(?![a-df-hj-rt-z\d])",
     re.IGNORECASE,
 )
