@@ -17,7 +17,7 @@ IMPORTS = {
     "diffusers": "import editgauge.editors.diffusers.running; from diffusers import FluxPipeline",
     "fid": "import editgauge.backbones.inception",
     "gemini": "import editgauge.editors.hosted.gemini; from google.genai import Client",
-    "heic": "import pi_heif; pi_heif.register_heif_opener()",
+    "heic": "import pillow_heif; pillow_heif.register_heif_opener()",
     "lpips": "import editgauge.backbones.perceptual",
     "openai": "import editgauge.editors.hosted.openai; from openai import OpenAI",
     "parquet": "import editgauge.core.parquet, pyarrow.parquet",

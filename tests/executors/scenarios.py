@@ -133,6 +133,9 @@ def on_two_nodes(home):
         command("made", "generate", "suite/edits.csv", "systems.toml", *ray)
         threading.Thread(target=lose_node, daemon=True).start()
         score("battered", *ray, cues=["meet", "kill", "lose node", "poison"])
+        os.environ["EDITGAUGE_WORKER_TIMEOUT"] = "12"
+        score("hung", *ray, cues=["hang"])
+        del os.environ["EDITGAUGE_WORKER_TIMEOUT"]
         score("no-model", *ray, cues=["no model"])
         score("deadly-model", *ray, cues=["deadly model"])
     finally:

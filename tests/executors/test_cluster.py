@@ -88,6 +88,11 @@ def test_a_killed_worker_and_a_lost_node_cost_no_score(home):
     assert_frame_equal(battered[sound], local[sound], check_exact=True)
 
 
+def test_a_worker_that_hangs_is_replaced_and_costs_no_score(home):
+    assert "it hung for over 12 s. Its work is tried again" in said(home, "hung").err
+    assert_frame_equal(load_run(home / "hung").scores, load_run(home / "local").scores)
+
+
 def test_an_image_that_kills_its_worker_is_tried_three_times_and_recorded(home):
     assert len(events(said(home, "battered"), "poisoned")) == 3
     run = load_run(home / "battered")

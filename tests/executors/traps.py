@@ -73,6 +73,8 @@ class Trap(Metric):
             if os.getenv("DOOMED_NODE") and claim("lose node"):
                 (CUES / "node is busy").touch()
                 time.sleep(120)
+            if claim("hang"):
+                time.sleep(600)
             if not os.getenv("DOOMED_NODE") and claim("kill"):
                 die("killed")
         return Reading({"trap": 1.0})

@@ -48,7 +48,7 @@ def test_one_command_gives_one_table_that_states_its_protocol(paper, tmp_path):
     settings = {"channel_axis": -1, "gaussian_weights": True, "use_sample_covariance": False}
     assert ours == pytest.approx(structural_similarity(*pair, **settings), abs=1e-3)
     if shutil.which("pdflatex"):
-        page = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{table}\end{document}"
+        page = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input table \stop"
         subprocess.run(["pdflatex", "-halt-on-error", page], cwd="paper", check=True)
 
 

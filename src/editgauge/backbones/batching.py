@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -96,3 +97,11 @@ class BatchRunner:
             else:
                 answers += list(found.astype(np.float32) if half else found)
         return answers
+
+
+def full_precision() -> AbstractContextManager[None]:
+    """Keep cuDNN from rounding convolutions to TF32, in the networks that define a metric."""
+    context: AbstractContextManager[None] = torch.backends.cudnn.flags(
+        enabled=True, allow_tf32=False
+    )
+    return context

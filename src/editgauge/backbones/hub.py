@@ -136,8 +136,9 @@ def _remedy(folder: Path, weights: Weights, error: Exception) -> str:
         return f"Free some memory, or choose another {option('device')}."
     if Path(weights.model).is_dir():
         return "Copy the model into that folder again, or name another in the protocol file."
-    # Not the snapshot's own folder: it holds only links, which would be made to the same files.
-    return f"If the download is damaged, delete {folder.parents[1]} and run the command again."
+    # Deleting the model's folder may not do: its files are links into a store that models share.
+    again = f"hf download {weights.model} --revision {weights.revision} --force-download"
+    return f"If the download in {folder.parents[1]} is damaged, fetch it again: {again}"
 
 
 def _first_line(error: Exception) -> str:

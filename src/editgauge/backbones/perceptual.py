@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from lpips import LPIPS
 
+from editgauge.backbones.batching import full_precision
 from editgauge.backbones.checkpoints import fetch_checkpoint
 from editgauge.backbones.hub import Weights
 from editgauge.core.types import Floats, Image
@@ -47,7 +48,8 @@ class LpipsAlex:
             return np.zeros(pair.shape[:2] if spatial else (1, 1), np.float32)
         pixels = torch.from_numpy(pair).to(self._device).permute(2, 0, 1)[None] / 127.5 - 1
         self._model.spatial = spatial
-        return np.asarray(self._model(pixels[:, :3], pixels[:, 3:])[0, 0].cpu().numpy())
+        with full_precision():
+            return np.asarray(self._model(pixels[:, :3], pixels[:, 3:])[0, 0].cpu().numpy())
 
 
 class LpipsVgg(LpipsAlex):

@@ -85,6 +85,8 @@ class Cache:
         try:
             write_atomically(self._path(key), _checksum(key, payload) + payload)
         except ResourceError as error:
+            if isinstance(error.__cause__, PermissionError) and os.path.exists(self._path(key)):  # noqa: PTH110
+                return  # On Windows, another process is reading the same entry.
             self.write_error = getattr(error.__cause__, "strerror", None) or str(error)
 
 

@@ -32,7 +32,7 @@ from editgauge.cli import (
     tryon,
     verify,
 )
-from editgauge.cli.streams import forgiving_streams
+from editgauge.cli.streams import HarmlessFormatter, forgiving_streams, say
 from editgauge.core.errors import EditgaugeError, InputError, ResourceError
 from editgauge.core.version import __version__
 from editgauge.core.wording import naming_flags
@@ -113,6 +113,7 @@ def main(arguments: list[str] | None = None) -> None:
         # are then reused, which spares a tenth of the work on pixels.
         bytes(31 * 2**20)
     log, handler = logging.getLogger("editgauge"), logging.StreamHandler(sys.stderr)
+    handler.setFormatter(HarmlessFormatter())
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
@@ -129,10 +130,10 @@ def main(arguments: list[str] | None = None) -> None:
     except EditgaugeError as error:
         problems = error.faults if isinstance(error, InputError) else (str(error),)
         for problem in problems:
-            print(f"Error: {problem}", file=sys.stderr)
+            say(f"Error: {problem}", to=sys.stderr)
         sys.exit(error.exit_status)
     except OSError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        say(f"Error: {error}", to=sys.stderr)
         sys.exit(ResourceError.exit_status)
     except MemoryError:
         print("Error: out of memory. Free some, or lower --batch-size.", file=sys.stderr)

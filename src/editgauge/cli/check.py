@@ -7,6 +7,7 @@ from typer import Argument
 import editgauge
 from editgauge.cli import options
 from editgauge.cli.output import print_warnings
+from editgauge.cli.streams import say
 
 _MAX_NAMED = 10
 
@@ -32,17 +33,17 @@ def check(
     if json:
         print(findings.model_dump_json(indent=2))
     else:
-        print(f"{findings.suite}: {findings.tasks} tasks")
-        print(f"Protocol: {' or '.join(findings.protocols)}")
+        say(f"{findings.suite}: {findings.tasks} tasks")
+        say(f"Protocol: {' or '.join(findings.protocols)}")
         for axis, counts in findings.slices.items():
             sizes = [f"{name or '(none)'} {count}" for name, count in counts.items()]
-            print(f"Axis {axis}: {_some(sizes, ', ')}")
+            say(f"Axis {axis}: {_some(sizes, ', ')}")
         for pairing in findings.systems:
-            print(f"System {pairing.system}: {pairing.readable} of {pairing.expected} outputs")
+            say(f"System {pairing.system}: {pairing.readable} of {pairing.expected} outputs")
             if pairing.missing:
-                print(f"  missing: {_some(list(dict.fromkeys(pairing.missing)), ', ')}")
+                say(f"  missing: {_some(list(dict.fromkeys(pairing.missing)), ', ')}")
             if pairing.unreadable:
-                print("  unreadable: " + _some(list(pairing.unreadable), "\n  unreadable: "))
+                say("  unreadable: " + _some(list(pairing.unreadable), "\n  unreadable: "))
     print_warnings(findings.warnings)
 
 

@@ -4,6 +4,7 @@ import sys
 from typing import TYPE_CHECKING
 
 import editgauge
+from editgauge.cli.streams import say
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -63,4 +64,4 @@ def print_result(record: "BaseModel", report: "Report", format: str, *, level: i
 def print_warnings(warnings: tuple[str, ...]) -> None:
     """Print each warning on a line of stderr."""
     for warning in warnings:
-        print(f"Warning: {warning}", file=sys.stderr)
+        say(f"Warning: {warning}", to=sys.stderr)

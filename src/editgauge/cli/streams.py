@@ -1,12 +1,16 @@
 """Standard streams that cannot change a command's exit status."""
 
+import errno
 import io
+import logging
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any, TextIO, cast
+
+from editgauge.core.wording import harmless
 
 
 class _Forgiving:
@@ -34,7 +38,12 @@ class _Forgiving:
     def _unless_closed(self) -> Iterator[None]:
         try:
             yield
-        except BrokenPipeError:
+        except OSError as error:
+            if error.errno not in (
+                errno.EPIPE,
+                errno.EINVAL,
+            ):  # The second is Windows' word for it.
+                raise
             with Path(os.devnull).open("wb") as nowhere:
                 os.dup2(nowhere.fileno(), self._stream.fileno())
 
@@ -48,3 +57,15 @@ def forgiving_streams() -> Iterator[None]:
     out, err = (cast(TextIO, _Forgiving(stream)) for stream in (sys.stdout, sys.stderr))
     with redirect_stdout(out), redirect_stderr(err):
         yield
+
+
+def say(text: str, *, to: TextIO | None = None) -> None:
+    """Print text that may hold users' names, with what could command a terminal spelt out."""
+    print(harmless(text), file=to)
+
+
+class HarmlessFormatter(logging.Formatter):
+    """Does the same for what is logged."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        return harmless(super().format(record))

@@ -66,9 +66,12 @@ def explaining_failure(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        # Windows denies replacing a file that another program has open.
+        denied = isinstance(error, PermissionError)
+        fix = "Close whatever has it open, check its permissions" if denied else "Free some space"
         raise ResourceError(
-            f"{path}: cannot write: {error.strerror}. Free some space or choose another folder, "
-            "then run the command again."
+            f"{path}: cannot write: {error.strerror}. {fix} or choose another folder, then run "
+            "the command again."
         ) from error
 
 

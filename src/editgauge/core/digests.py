@@ -2,16 +2,30 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+
+from editgauge.core.errors import ResourceError
 
 
 def digest_file(path: Path) -> str:
     """Return the SHA-256 of a file's bytes."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def require_digest(path: Path, digest: str) -> None:
+    """Stop if a file is no longer what it was when the work began."""
+    with suppress(OSError):
+        if digest_file(path) == digest:
+            return
+    raise ResourceError(
+        f"{path}: changed while it was in use. Let whatever writes it finish, then run the command "
+        "again: finished work is kept."
+    )
 
 
 def digest_array(array: NDArray[np.generic]) -> str:

@@ -8,7 +8,7 @@ EXTRAS = {
     "diffusers": ("diffusers", "accelerate", "sentencepiece"),
     "fid": ("torch_fidelity", "torchvision"),
     "gemini": ("google.genai",),
-    "heic": ("pi_heif",),
+    "heic": ("pillow_heif",),
     "lpips": ("lpips", "torchvision"),
     "openai": ("openai",),
     "parquet": ("pyarrow",),

@@ -15,7 +15,9 @@ _CLUTTER = (".ds_store", "thumbs.db", "desktop.ini", "__macosx")
 def absolute(path: str | os.PathLike[str]) -> Path:
     """Return a path from the root. Links stay, since their targets' names may mean nothing."""
     whole = Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (pathlib's raises on "~x")
-    return whole.resolve() if ".." in whole.parts else whole
+    if ".." not in whole.parts:
+        return whole
+    return whole.resolve() if whole.name == ".." else whole.parent.resolve() / whole.name
 
 
 def path_from(folder: Path, file: Path) -> str:

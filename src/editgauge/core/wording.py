@@ -1,5 +1,6 @@
 """Counts, lists and the names of arguments, in the sentences that users read."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -38,3 +39,8 @@ def naming_flags() -> Iterator[None]:
         yield
     finally:
         _on_command_line = False
+
+
+def harmless(text: str) -> str:
+    """Spell out the control characters that could command a terminal. Line ends and tabs stay."""
+    return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]", lambda c: ascii(c[0])[1:-1], text)

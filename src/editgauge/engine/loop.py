@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Generic
 
 from editgauge.cache.store import Cache
-from editgauge.core.digests import digest_array, digest_data, digest_file
+from editgauge.core.digests import digest_array, digest_data, digest_file, require_digest
 from editgauge.core.errors import InputError
 from editgauge.core.types import Image
 from editgauge.engine.features import Answers, FeatureStore
@@ -23,11 +23,13 @@ from editgauge.images.files import read_image
 from editgauge.images.threads import image_threads
 from editgauge.metrics.base import Case, Reading
 from editgauge.metrics.flags.checks import FLAGS_VERSION, output_flags
+from editgauge.metrics.flags.origin import origin_flags
 from editgauge.metrics.flags.panels import result_panel
 from editgauge.metrics.flags.pasted_back import pasted_back_flags
 from editgauge.metrics.scene import Scene
 from editgauge.protocols.columns import add_totals
 from editgauge.protocols.verdict import take_reasons
+from editgauge.suites.pixels import require_unchanged
 
 _CHUNK_PIXELS = 16_000_000
 _READING_VERSION = 5  # Raised when a cached reading of the same metrics must not be used.
@@ -164,6 +166,7 @@ class Engine:
         for measurement in work.standard:
             outcome.reading.update(measurement.take(answers))
         if outcome.key and not work.cached:
+            require_unchanged(outcome.job.task, "keypoints", "parse", "occluders")
             self.cache.put_json(outcome.key, vars(outcome.reading))
         return replace(work, cached=True, standard=[])
 
@@ -185,6 +188,8 @@ def _open(work: _Work[Any], observe: Observer | None) -> Case:
             image = read_image(given) if isinstance(given, Path) else given
         except InputError as error:
             raise _Unreadable(error) from error
+        if isinstance(given, Path) and work.outcome.digest:
+            require_digest(given, work.outcome.digest)
         image, flags = result_panel(image, scene)
     if observe:
         observe(work.outcome, scene, image)
@@ -193,6 +198,7 @@ def _open(work: _Work[Any], observe: Observer | None) -> Case:
         file = given if isinstance(given, Path) else None
         flags |= pasted_back_flags(image, file, scene) | output_flags(case)
         work.outcome.reading.notes |= flags
+        work.outcome.reading.update(origin_flags(case, file))
     return case
 
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from threading import RLock
 from typing import Any
@@ -22,7 +23,8 @@ from editgauge.core.text import clean
 from editgauge.engine.arrays import as_image, as_mask, is_tensor
 from editgauge.engine.jobs import Job, Outcome
 from editgauge.engine.loop import Engine
-from editgauge.images.resize import same_aspect
+from editgauge.images.resize import resize_mask, same_aspect
+from editgauge.images.transparency import read_reference, read_source
 from editgauge.metrics.own import MetricSpecs
 from editgauge.metrics.standard.distribution import SetMetric
 from editgauge.protocols.columns import list_columns
@@ -171,10 +173,15 @@ class Scorer:
 
     def _task(self, given: Mapping[str, Any], places: Mapping[str, str]) -> Task[InMemory]:
         present = {name: value for name, value in given.items() if value is not None}
-        texts, images = {}, {}
-        for name, value in present.items():
-            place = places.get(name, name)
-            if name not in _TEXTS:
+        texts, images = {}, dict[str, Any]()
+        # The mask first, since it tells what a source's transparency means.
+        for name, value in sorted(present.items(), key=lambda item: item[0] != "mask"):
+            place, is_file = places.get(name, name), isinstance(value, str | os.PathLike)
+            if is_file and name == "source" and "mask" in images:
+                images[name] = read_source(value, partial(resize_mask, images["mask"]))
+            elif is_file and name == "reference" and "source" in present:
+                images[name] = read_reference(value)
+            elif name not in _TEXTS:
                 images[name] = (as_mask if name == "mask" else as_image)(value, place)
             elif isinstance(value, str):
                 texts[name] = (label_key if name == "label" else clean)(value) or None

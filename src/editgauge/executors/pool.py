@@ -1,14 +1,16 @@
-"""Keeping a cluster's slots busy until the work is done, whichever workers die."""
+"""Keeping a cluster's slots busy until the work is done, whichever workers die or hang."""
 
 import logging
+import math
+import os
 import time
 from collections import Counter
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from typing import Generic
 
 import ray
 
-from editgauge.core.errors import ResourceError
+from editgauge.core.errors import InputError, ResourceError
 from editgauge.executors.cluster import Cluster, Node, WorkerSlot
 from editgauge.executors.inspection import Files, inspect_nodes
 from editgauge.executors.streams import Item, Lost, Result, Stream
@@ -19,6 +21,10 @@ log = logging.getLogger(__name__)
 _MAX_FAILED_STARTS = 2
 _REFRESH_SECONDS = 5
 _PATIENCE_SECONDS = 30
+_TIMEOUT = "EDITGAUGE_WORKER_TIMEOUT"
+# A first call may download and load a model.
+_FIRST_CALL_SECONDS, _LATER_CALL_SECONDS = 3600, 300
+_TIMES_THE_SLOWEST = 10
 
 
 class Pool(Generic[Item, Result]):
@@ -46,6 +52,8 @@ class Pool(Generic[Item, Result]):
         self._inspected: set[Node] = set()
         self._workers: dict[WorkerSlot, Worker] = {}
         self._failed_starts: Counter[WorkerSlot] = Counter()
+        self._slowest: dict[Stream[Item, Result], float] = {}
+        self._timeout = _chosen_timeout()
 
     def run(self) -> Generator[tuple[Item, Result | Lost]]:
         """Yield every item once, with its result, in no set order.
@@ -61,6 +69,7 @@ class Pool(Generic[Item, Result]):
             self._assign()
             while self._workers:
                 yield from self._collect(self._wait())
+                yield from self._end_hung()
                 self._assign()
         finally:
             for worker in self._workers.values():
@@ -101,7 +110,9 @@ class Pool(Generic[Item, Result]):
     def _wait(self) -> Worker | None:
         """Return a worker whose call has ended, or None when it is time to look for new nodes."""
         by_call = {worker.call: worker for worker in self._workers.values()}
-        ended, _ = ray.wait(list(by_call), timeout=_PATIENCE_SECONDS)
+        ended, _ = ray.wait(
+            list(by_call), timeout=min(_PATIENCE_SECONDS, self._timeout or math.inf)
+        )
         if not ended and not any(worker.stream for worker in by_call.values()):
             log.info("Waiting for Ray to start a worker. `ray status` shows what holds the nodes.")
         return by_call[ended[0]] if ended else None
@@ -113,13 +124,29 @@ class Pool(Generic[Item, Result]):
             results = worker.collect()
         except Died as death:
             return self._handle_death(worker, str(death))
-        if worker.shard:
+        if worker.shard and worker.stream:
+            took, worker.is_warm = time.monotonic() - worker.called, True
+            self._slowest[worker.stream] = max(took, self._slowest.get(worker.stream, 0))
             items, worker.shard = worker.shard.items, None
             return list(zip(items, results, strict=True))
         if worker.stream:
             self._failed_starts[worker.slot] = 0
             worker.stream.needs_health_check &= not worker.needs_health_check
         return []
+
+    def _end_hung(self) -> Iterator[tuple[Item, Result | Lost]]:
+        """Treat a worker as dead once it has been silent for far longer than any call has taken."""
+        for worker in list(self._workers.values()):
+            if worker.stream is None or worker.call is None:
+                continue
+            least = _LATER_CALL_SECONDS if worker.is_warm else _FIRST_CALL_SECONDS
+            usual = _TIMES_THE_SLOWEST * self._slowest.get(worker.stream, 0)
+            limit = self._timeout or max(least, usual)
+            if (
+                time.monotonic() - worker.called > limit
+                and not ray.wait([worker.call], timeout=0)[0]
+            ):
+                yield from self._handle_death(worker, f"it hung for over {limit:.0f} s")
 
     def _handle_death(self, worker: Worker, cause: str) -> list[tuple[Item, Result | Lost]]:
         """Put a dead worker's shard back. Its slot is filled again if its node still stands."""
@@ -140,3 +167,11 @@ class Pool(Generic[Item, Result]):
                 "again: finished work is kept."
             )
         return []
+
+
+def _chosen_timeout() -> int | None:
+    if not (text := os.environ.get(_TIMEOUT, "").strip()):
+        return None
+    if not text.isdecimal() or not int(text):
+        raise InputError(f"{_TIMEOUT}: is {text!r}. Give whole seconds, such as 600, or unset it.")
+    return int(text)

@@ -1,6 +1,7 @@
 """The driver's hold on one worker."""
 
 import logging
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -28,13 +29,16 @@ class Worker:
         stream: What it has been started for.
         shard: What it has in hand.
         needs_health_check: It was asked to try its models as it started.
+        called: When it was last given something to do.
+        is_warm: It has finished a shard, so its models are loaded.
     """
 
     def __init__(self, slot: WorkerSlot) -> None:
         self.slot = slot
         self.stream: Stream[Any, Any] | None = None
         self.shard: Shard[Any] | None = None
-        self.needs_health_check = False
+        self.needs_health_check = self.is_warm = False
+        self.called = time.monotonic()
         actor: Any = ray.remote(Actor)
         self._actor = actor.options(
             num_cpus=slot.cores,
@@ -51,11 +55,12 @@ class Worker:
         context = WorkerContext(
             self.slot.node.name, device if self.slot.gpu else "cpu", self.needs_health_check
         )
+        self.called = time.monotonic()
         self.call = self._actor.start.remote(stream.workload, context)
 
     def run(self, shard: Shard[Any]) -> None:
         """Hand it a shard."""
-        self.shard = shard
+        self.shard, self.called = shard, time.monotonic()
         self.call = self._actor.run.remote(shard.items)
 
     def collect(self) -> Sequence[Any]:

@@ -8,7 +8,7 @@ from editgauge.editors.base import TRACK_INPUTS, Request
 from editgauge.generation.systems import INSTRUCTION, Entry
 from editgauge.images.files import read_image
 from editgauge.suites.model import Suite, Task
-from editgauge.suites.pixels import task_mask, task_occluders
+from editgauge.suites.pixels import task_image, task_mask, task_occluders
 from editgauge.suites.pose import task_pose
 
 
@@ -41,7 +41,7 @@ def describe_inputs(entry: Entry, suite: Suite, task: Task) -> dict[str, Any]:
 def make_request(entry: Entry, suite: Suite, task: Task, seed: int) -> Request:
     """Decode the track's inputs. Only pixels are passed on, so no name or metadata leaks."""
     shown = (*TRACK_INPUTS[entry.track], *entry.editor.extras())
-    source = read_image(task.frame)
+    source = task_image(task, task.frame_column)
     height, width = source.shape[:2]
     return Request(
         track=entry.track,

@@ -42,6 +42,8 @@ _DECODING_ERRORS = (
 _READ_BYTES = 1 << 20  # Between reads a decoder must wait for the interpreter's lock.
 _TOO_LARGE = f"the limit is {MAX_PIXELS:,} pixels. Scale the image down."
 
+Layers = tuple[PIL.Image.Image, PIL.Image.Image | None]
+
 _Turn = PIL.Image.Transpose
 _TURN_BY_ORIENTATION = {
     2: _Turn.FLIP_LEFT_RIGHT,
@@ -79,6 +81,23 @@ def decode_image(content: bytes | None, path: str | os.PathLike[str]) -> Image:
 
 def pixels_of(image: PIL.Image.Image, place: object, header: bytes = b"") -> Image:
     """Do as `read_image` with an opened or a made image. `header` is its file's start."""
+    return on_page(*_layers_of(image, place, header))
+
+
+def read_layers(path: str | os.PathLike[str]) -> Layers:
+    """Return a file's sRGB colours, those under transparency too, and its opacity if it has any."""
+    with open_image(path) as file:
+        return _layers_of(file, path, _header(path, None))
+
+
+def on_page(colour: PIL.Image.Image, alpha: PIL.Image.Image | None, grey: int = 255) -> Image:
+    """Return what layers look like on a plain page."""
+    if alpha is not None:
+        colour = PIL.Image.composite(colour, PIL.Image.new("RGB", colour.size, (grey,) * 3), alpha)
+    return np.array(colour)  # `asarray` would be read-only.
+
+
+def _layers_of(image: PIL.Image.Image, place: object, header: bytes) -> Layers:
     if image.mode in ("I", "F"):
         raise InputError(
             Problem(
@@ -93,10 +112,16 @@ def pixels_of(image: PIL.Image.Image, place: object, header: bytes = b"") -> Ima
     except HighDynamicRange:
         text = "is HDR (PQ or HLG), which each screen shows in its own way."
         raise InputError(Problem(place, f"{text} Export it as sRGB or Display P3.")) from None
-    if alpha is not None:
-        page = PIL.Image.new("RGB", colour.size, "white")
-        colour = PIL.Image.composite(colour, page, alpha)
-    return np.array(colour)  # `asarray` would be read-only.
+    colour.load()  # Its file is about to be closed.
+    return colour, alpha
+
+
+def has_own_colours(path: str | os.PathLike[str]) -> bool:
+    """Tell whether a file declares a colour space that is visibly not sRGB."""
+    patches = PIL.Image.fromarray(np.array([[[200, 60, 40], [40, 160, 90]]], np.uint8))
+    with open_image(path) as file:
+        shown = to_srgb(patches, file.info, _header(path, None))
+    return bool(np.abs(np.subtract(np.asarray(shown), np.asarray(patches), dtype=int)).max() > 4)
 
 
 def encode_png(pixels: Image | Mask) -> bytes:
@@ -189,7 +214,7 @@ def _opened(path: str | os.PathLike[str], stream: BinaryIO) -> ImageFile:
         return PIL.Image.open(stream, formats=_FORMATS)
     require_extra("heic", asker=str(path))
     # Used directly: registering it would change Pillow for the whole program.
-    from pi_heif import HeifImageFile  # type: ignore[import-untyped]
+    from pillow_heif import HeifImageFile
 
     file: ImageFile = HeifImageFile(stream)
     return file

@@ -14,7 +14,9 @@ from editgauge.core.types import Mask
 from editgauge.images.files import decode_upright, open_image, split_alpha
 
 MASK_READER_VERSION = 1
-"""Part of the key of whatever is remembered about a mask. Raise it when a rule here changes."""
+"""Part of every protocol's digest. Raise it only if masks that were read rightly now differ."""
+MASK_RULES_VERSION = 2
+"""Part of the key of whatever is remembered about a mask. Raise it when any rule here changes."""
 
 _Levels = NDArray[np.unsignedinteger[Any]]
 
@@ -23,6 +25,12 @@ _NOISE = 16  # Of 255: what compression or a paint program adds to a flat colour
 _MID_TONES = (0.1, 0.9)  # On a scale from the background's level to the region's.
 _EDGE_REACH = 0.2  # The widest soft edge, as a share of the longer side.
 _THUMBNAIL = 192
+_WIDEST_FRAME = 3  # Pixels, and at most one for every 32 of the shorter side.
+_ALPHA_IN_PHOTO = (
+    "is a photo with a region in its alpha channel, and the edit could be on either side. If it is "
+    'the transparent part, as ComfyUI saves it, set `edit = "black"` under [mask] in suite.toml. '
+    "Or export the region alone, white on black."
+)
 
 
 def read_mask(
@@ -31,7 +39,8 @@ def read_mask(
     """Read a mask: true where the edit belongs.
 
     The edit is the brighter of two levels (0/255, 0/1, 16-bit, a colour on black), or the
-    painted part of a transparent layer. Soft edges and JPEG ringing are cut halfway.
+    painted part of a transparent layer. Soft edges and JPEG ringing are cut halfway, and a thin
+    frame around the picture is dropped.
 
     Args:
         path: The file, in any format that `read_image` takes.
@@ -42,15 +51,20 @@ def read_mask(
         InputError: The file is unreadable, is a photo, or is a label map and no labels are given.
     """
     with open_image(path) as file:
-        mask = mask_of(file, path, labels)
-    return ~mask if invert else mask
+        return mask_of(file, path, labels, invert=invert)
 
 
-def mask_of(opened: PIL.Image.Image, path: object, labels: Collection[int] = ()) -> Mask:
+def mask_of(
+    opened: PIL.Image.Image, path: object, labels: Collection[int] = (), *, invert: bool = False
+) -> Mask:
     """Do as `read_mask` with an opened or a made image, which `path` names in errors."""
     lossy, image = opened.format in _LOSSY_FORMATS, decode_upright(opened)
     if not labels:
-        return _bright_part(path, image, lossy=lossy)
+        if (hole := _hole_in_photo(image)) is not None:
+            if not invert:
+                raise InputError(Problem(path, _ALPHA_IN_PHOTO))
+            return hole
+        return _bright_part(path, image, lossy=lossy, invert=invert) ^ invert
     if lossy or (values := _label_values(image)) is None:
         raise InputError(
             Problem(
@@ -59,11 +73,37 @@ def mask_of(opened: PIL.Image.Image, path: object, labels: Collection[int] = ())
                 "values. Save it as a palette or greyscale PNG, or name no labels.",
             )
         )
-    return np.isin(values, list(labels))
+    return np.isin(values, list(labels)) ^ invert
 
 
-def _bright_part(path: object, image: PIL.Image.Image, *, lossy: bool) -> Mask:
-    levels = _levels(image)
+def _hole_in_photo(image: PIL.Image.Image) -> Mask | None:
+    """Return the transparent part of a photo; None for an opaque image or a drawn one."""
+    colour, alpha = split_alpha(image)
+    if alpha is None or np.ptp(opacity := np.asarray(alpha)) <= _NOISE:
+        return None
+    seen = _brightness(colour)[opacity == opacity.max()]
+    tones = seen / np.iinfo(seen.dtype).max
+    mid = tones[(tones > _MID_TONES[0]) & (tones < _MID_TONES[1])]
+    # A brush has one colour, and a drawn mask's mid-tones are only its edges.
+    if 4 * mid.size < tones.size or np.ptp(np.quantile(mid, (0.05, 0.95))) < _NOISE / 255:
+        return None
+    return np.asarray(opacity < (int(opacity.min()) + int(opacity.max())) / 2)
+
+
+def _without_frame(levels: _Levels, invert: bool) -> _Levels:
+    """Drop a thin border of the marking level, as some tools leave around the whole picture."""
+    mark = levels.min() if invert else levels.max()
+    for width in range(min(_WIDEST_FRAME, min(levels.shape) // 32) + 1):
+        inner = levels[width:, width:][: -width or None, : -width or None]
+        ring = np.concatenate([inner[0], inner[-1], inner[:, 0], inner[:, -1]]) == mark
+        if not ring.all():
+            return np.pad(inner, width, "edge") if width and ring.mean() < 0.5 else levels
+    return levels
+
+
+def _bright_part(path: object, image: PIL.Image.Image, *, lossy: bool, invert: bool) -> Mask:
+    levels, is_paint = _levels(image)
+    levels = _without_frame(levels, invert)
     low, high = int(levels.min()), int(levels.max())
     if low == high:
         return levels > 0
@@ -75,6 +115,11 @@ def _bright_part(path: object, image: PIL.Image.Image, *, lossy: bool) -> Mask:
         return above
 
     counts = np.bincount(levels.ravel())
+    if is_paint and len(solid := _solid_levels(levels, counts)) > 1 and solid[0] == 0:
+        # A thin brush adds up where strokes cross, and a single stroke is paint too.
+        strokes = solid[1:][counts[solid[1:]] > 0.05 * np.count_nonzero(above)]
+        if len(strokes) > 1:
+            return np.asarray(levels > strokes[0] // 2)
     if not lossy and _is_label_map(levels, counts):
         raise InputError(_label_map_problem(path, image))
     dark, bright = _plateaus(counts, low, high)
@@ -92,20 +137,20 @@ def _bright_part(path: object, image: PIL.Image.Image, *, lossy: bool) -> Mask:
     return levels > (dark + bright) // 2
 
 
-def _levels(image: PIL.Image.Image) -> _Levels:
-    """Return one number per pixel that grows towards the marked region."""
+def _levels(image: PIL.Image.Image) -> tuple[_Levels, bool]:
+    """Return a number per pixel that grows towards the region, and whether it is an opacity."""
     colour, alpha = split_alpha(image)
     levels = _brightness(colour)
     if alpha is None:
-        return levels
+        return levels, False
     opacity = np.asarray(alpha)
     if opacity.min() == opacity.max():
         # A transparent layer with nothing on it is empty, whatever colour it hides.
-        return opacity if opacity.max() == 0 and np.ptp(levels) == 0 else levels
+        return opacity if opacity.max() == 0 and np.ptp(levels) == 0 else levels, False
     painted = levels[opacity > opacity.max() // 2]
     if np.ptp(painted) <= _NOISE / 255 * np.iinfo(levels.dtype).max and painted.size < levels.size:
-        return opacity
-    return np.asarray(levels * (opacity / np.float32(opacity.max())), levels.dtype)
+        return opacity, True
+    return np.asarray(levels * (opacity / np.float32(opacity.max())), levels.dtype), False
 
 
 def _brightness(image: PIL.Image.Image) -> _Levels:
@@ -137,9 +182,13 @@ def _is_label_map(levels: _Levels, counts: NDArray[np.intp]) -> bool:
     used = np.count_nonzero(counts)
     if used == 2 or used > 200:
         return bool(used == 2)  # Two levels come here only when neither is a background.
-    flat = cv2.morphologyEx(levels, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) == 0
-    solid = np.count_nonzero(3 * np.bincount(levels[flat], minlength=counts.size) > counts)
+    solid = len(_solid_levels(levels, counts))
     return bool(solid >= 3 and 2 * solid > used)
+
+
+def _solid_levels(levels: _Levels, counts: NDArray[np.intp]) -> NDArray[np.intp]:
+    flat = cv2.morphologyEx(levels, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) == 0
+    return np.flatnonzero(3 * np.bincount(levels[flat], minlength=counts.size) > counts)
 
 
 def _label_map_problem(path: object, image: PIL.Image.Image) -> str:

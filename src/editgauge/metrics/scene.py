@@ -4,12 +4,12 @@ from typing import Any
 
 from editgauge.core.memo import Memoized
 from editgauge.core.types import Image, Mask
-from editgauge.images.files import image_size, read_image
+from editgauge.images.files import image_size
 from editgauge.images.regions import dilate
 from editgauge.images.resize import resize_image
 from editgauge.metrics.region.found import FoundRegion
 from editgauge.suites.model import InMemory, Task
-from editgauge.suites.pixels import task_mask
+from editgauge.suites.pixels import task_image, task_mask
 
 
 class NotMeasurable(Exception):
@@ -70,8 +70,7 @@ class Scene(Memoized):
 
 
 def _read(scene: Scene, column: str) -> Image:
-    given = getattr(scene.task, column)
-    return given.pixels if isinstance(given, InMemory) else read_image(given)
+    return task_image(scene.task, column)
 
 
 def _size(scene: Scene) -> tuple[int, int]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from editgauge.core.column import Column
+from editgauge.core.wording import harmless
 from editgauge.runs.summary.records import Estimate, Summary, SystemSummary, TrackEffect
 from editgauge.tables.writing import to_csv
 
@@ -28,7 +29,8 @@ def to_tidy_csv(summary: Summary) -> str:
         for row in _rows(summary, system)
     ]
     table = pd.DataFrame(rows, columns=list(_HEADER))
-    return to_csv(table.astype(dict.fromkeys(["rank", "best_rank", "worst_rank"], "Int64")))
+    table = table.astype(dict.fromkeys(["rank", "best_rank", "worst_rank"], "Int64"))
+    return harmless(to_csv(table))
 
 
 def _rows(summary: Summary, system: SystemSummary) -> Iterator[_Row]:

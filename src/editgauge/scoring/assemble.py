@@ -8,10 +8,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import PIL.features
 
 from editgauge.cache.store import Cache
 from editgauge.core.column import REASON, REMARK, Column
 from editgauge.core.types import Floats
+from editgauge.metrics.flags.origin import STRANGER
 from editgauge.metrics.standard.distribution import SetMetric
 from editgauge.protocols.columns import GATE, list_columns, primary_column
 from editgauge.protocols.verdict import ACCEPTED, QUALITY
@@ -25,6 +27,7 @@ from editgauge.runs.model import (
     SystemInfo,
 )
 from editgauge.scoring.jobs import Row, digest_outputs
+from editgauge.scoring.mix_ups import Strangers, unequal_codecs
 from editgauge.scoring.plan import Plan
 from editgauge.scoring.set_scores import SetCollector
 
@@ -43,6 +46,7 @@ class RunBuilder:
         self._notes: list[tuple[object, ...]] = []
         self._digests: dict[str, dict[tuple[str, int], str]] = defaultdict(dict)
         self._looks: dict[str, dict[str, Floats]] = defaultdict(dict)
+        self._strangers = Strangers(plan.suite, cache)
         self._set_metrics = [m for m in plan.protocol.metrics.values() if isinstance(m, SetMetric)]
         self._sets = [SetCollector(metric, cache) for metric in self._set_metrics]
 
@@ -62,6 +66,8 @@ class RunBuilder:
             for subject, text in reading.notes.items()
             if subject in subjects or subject.startswith(("flag:", REASON, REMARK))
         ]
+        if STRANGER in reading.vectors:
+            self._strangers.add(keys, reading.vectors[STRANGER])
         for collector in self._sets:
             collector.add(keys, reading.vectors)
 
@@ -84,7 +90,9 @@ class RunBuilder:
             scores=scores.sort_values(list(ROW_KEYS), ignore_index=True),
             slices=slices,
             groups=pd.Series(list(groups.values()), ids, name="group"),
-            notes=pd.DataFrame(sorted(self._notes), columns=list(NOTE_COLUMNS)),
+            notes=pd.DataFrame(
+                sorted([*self._notes, *self._strangers.notes()]), columns=list(NOTE_COLUMNS)
+            ),
             set_scores=pd.DataFrame(set_rows, columns=list(SET_SCORE_COLUMNS)),
             looks={name: _stacked(self._looks[name], ids) for name in sorted(self._looks)},
         )
@@ -107,6 +115,9 @@ class RunBuilder:
         ]
         systems += [SystemInfo(name=a, anchor=True) for a in protocol.rules.anchors if a in scored]
         packages = _PACKAGES + (_MODEL_PACKAGES if protocol.weights else ())
+        set_columns = tuple(c for metric in self._set_metrics for c in metric.set_columns)
+        decoders = {f"lib{name}": PIL.features.version(name) for name in ("webp", "avif")}
+        decoders["libjpeg-turbo"] = PIL.features.version("libjpeg_turbo")
         return RunInfo(
             created=datetime.now(UTC).isoformat(timespec="seconds"),
             suite=SuiteInfo(
@@ -119,16 +130,17 @@ class RunBuilder:
             protocol_digest=protocol.digest,
             own_metrics=protocol.own_digests,
             columns=self._columns,
-            set_columns=tuple(c for metric in self._set_metrics for c in metric.set_columns),
+            set_columns=set_columns,
             primary=primary,
             systems=tuple(systems),
             axes=suite.axes,
             by=plan.by,
             balance=plan.balance,
             weights={weights.model: weights.revision for weights in protocol.weights.values()},
-            packages={name: version(name) for name in packages},
+            packages={name: version(name) for name in packages}
+            | {name: found for name, found in decoders.items() if found},
             device=device,
-            warnings=(*plan.warnings, *warnings),
+            warnings=(*plan.warnings, *unequal_codecs(suite, plan.systems, set_columns), *warnings),
         )
 
 

@@ -11,19 +11,19 @@ from editgauge.core.digests import digest_data
 from editgauge.core.errors import InputError, Problem
 from editgauge.core.types import Mask
 from editgauge.images.colour import to_lab
-from editgauge.images.files import image_size, read_image
+from editgauge.images.files import image_size
 from editgauge.images.regions import blur, blur_within, dilate, erode
 from editgauge.images.resize import resize_image, resize_mask, size_for_area
 from editgauge.images.threads import image_threads
 from editgauge.suites.hands import hand_zone
 from editgauge.suites.model import DerivedAxis, Suite, Task
 from editgauge.suites.parsing import worn_garment
-from editgauge.suites.pixels import task_mask, task_occluders
+from editgauge.suites.pixels import task_image, task_mask, task_occluders
 from editgauge.suites.pose import POSE_READER_VERSION, SIDES, Pose, task_pose
 from editgauge.suites.posture import posture
 from editgauge.suites.product_shot import garment_mask
 
-_VERSION = 1  # Raise it when a rule here, or one that these call, changes.
+_VERSION = 2  # Raise it when a rule here, or one that these call, changes.
 _WORKING_AREA = 192 * 256
 
 _SMALL, _LARGE = 0.05, 0.25
@@ -88,7 +88,7 @@ def _garment_axes(task: Task) -> tuple[str, str]:
     """Band the garment's median lightness, and the share of it that differs from what is near."""
     if task.reference is None:
         return "", ""
-    photo = read_image(task.reference)
+    photo = task_image(task, "reference")
     height, width = photo.shape[:2]
     small = resize_image(photo, *size_for_area(height, width, _WORKING_AREA))
     outline = garment_mask(small)

@@ -14,7 +14,7 @@ from editgauge.core.errors import InputError, Problem
 from editgauge.core.types import Mask
 from editgauge.core.wording import list_some
 from editgauge.images.files import check_image
-from editgauge.images.masks import MASK_READER_VERSION, read_mask
+from editgauge.images.masks import MASK_RULES_VERSION, read_mask
 from editgauge.images.resize import same_aspect
 from editgauge.images.threads import image_threads
 from editgauge.suites.model import FILE_COLUMNS, Suite, Task
@@ -118,7 +118,8 @@ def _task_facts(
         versions = DERIVED_MASK_VERSION, POSE_READER_VERSION
         digest = digest_data(versions, asdict(task.parsing), [file.digest for file in inputs])
         try:
-            facts["mask"] = _measured(digest, digest, memo, lambda: derive_mask(task))
+            key = digest_data(digest, MASK_RULES_VERSION)
+            facts["mask"] = _measured(key, digest, memo, lambda: derive_mask(task))
         except InputError as error:
             facts["parse"] = _Facts(problem=str(error).removeprefix(f"{suite.path.parent}{os.sep}"))
     return facts
@@ -165,7 +166,7 @@ def _image_facts(path: Path, digest: str, memo: Memo | None) -> _Facts:
 def _mask_facts(
     path: Path, digest: str, memo: Memo | None, *, invert: bool, labels: tuple[int, ...]
 ) -> _Facts:
-    key = digest_data("mask facts", MASK_READER_VERSION, digest, invert, sorted(labels))
+    key = digest_data("mask facts", MASK_RULES_VERSION, digest, invert, sorted(labels))
     return _measured(key, digest, memo, lambda: read_mask(path, invert=invert, labels=labels))
 
 

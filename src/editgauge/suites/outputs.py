@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -29,6 +30,8 @@ SYSTEM_FILE = "system.toml"
 
 _TRACKS = ("A", "B", "C")
 _SEED_FOLDER = re.compile(r"seed[-_]?([0-9]{1,18})", re.IGNORECASE)
+# What ComfyUI adds to a name, and what AUTOMATIC1111 does: a number, perhaps with the seed.
+_COUNTERS = tuple(map(re.compile, (r"_\d{5}_$", r"^\d{5}-", r"^\d{5}-\d+-", r"-\d{4}$")))
 
 
 def load_systems(specs: SystemSpecs, suite: Suite) -> tuple[System, ...]:
@@ -100,6 +103,7 @@ def match_names(files: Iterable[Path], suite: Suite) -> dict[str, list[Path]]:
         (_pair_names(suite), _stem),
         (ids, _without_zeros),
         (ids, _as_turn),
+        *((known, partial(_less, counter)) for counter in _COUNTERS for known in (ids, by_stem)),
         (_mirrored_names(suite), _with_folder),
     ):
         settled, unclaimed = set(matched), []
@@ -145,6 +149,10 @@ def _as_turn(file: Path) -> str:
 
 def _stem(file: Path) -> str:
     return fold(file.stem)
+
+
+def _less(counter: re.Pattern[str], file: Path) -> str:
+    return counter.sub("", _stem(file))
 
 
 def _whole_name(file: Path) -> str:

@@ -26,6 +26,7 @@ LabelMap = NDArray[np.uint8]
 # As shares of the longer side.
 _MARGIN = 0.025
 _WIDEST_GAP = 0.08
+_LARGEST_GLASSES = 0.05  # Of the frame.
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class _Labels:
     """
 
     count: int
+    glasses: int
     garments: Mapping[Part, tuple[int, ...]]
     neck: tuple[int, ...]
     arms: tuple[int, ...]
@@ -49,6 +51,7 @@ class _Labels:
 _SCHEMES: dict[Scheme, _Labels] = {
     "viton-hd": _Labels(
         count=20,
+        glasses=4,
         garments={"upper": (5, 6, 7), "lower": (9, 12), "full": (5, 6, 7, 9, 12)},
         neck=(10, 11),
         arms=(14, 15),
@@ -57,6 +60,7 @@ _SCHEMES: dict[Scheme, _Labels] = {
     ),
     "dresscode": _Labels(
         count=18,
+        glasses=3,
         garments={"upper": (4, 7), "lower": (5, 6, 8), "full": (4, 5, 6, 7, 8)},
         neck=(17,),  # A scarf.
         arms=(14, 15),
@@ -198,4 +202,22 @@ def _read_labels(path: Path, scheme: Scheme) -> LabelMap:
             f"{path}: has the label {values.max()}, but those of {scheme} end at "
             f"{_SCHEMES[scheme].count - 1}. Check `scheme` under [parse] in {SETTINGS_FILE}."
         )
+    if _is_renumbered(values, _SCHEMES[scheme]):
+        raise InputError(
+            f"{path}: its values are not the labels of {scheme}. Saving it with a new palette "
+            "renumbers them, and another parser has others. Give the parser's own file, or check "
+            f"`scheme` under [parse] in {SETTINGS_FILE}."
+        )
     return values.astype(np.uint8)
+
+
+def _is_renumbered(values: NDArray[np.integer], scheme: _Labels) -> bool:
+    """Tell whether the labels make no person: a quantiser counts from 0, in an order of its own."""
+    shares = np.bincount(values.ravel(), minlength=scheme.count) / values.size
+    used = np.flatnonzero(shares)
+    counted_off = (
+        len(used) > 3 and used[-1] == len(used) - 1 and not shares[list(scheme.arms)].any()
+    )
+    corners = values[0, 0], values[0, -1], values[-1, 0], values[-1, -1]
+    framed_by_person = len(set(corners)) == 1 and corners[0] != 0 and shares[0] > 0
+    return bool(counted_off or framed_by_person or shares[scheme.glasses] > _LARGEST_GLASSES)

@@ -15,7 +15,7 @@ from editgauge.images.files import image_size
 from editgauge.suites.model import Task
 
 POSE_READER_VERSION = 1
-"""Part of the key of whatever is remembered about a pose. Raise it when a rule here changes."""
+"""Part of a derived mask's digest. Raise it only if poses that were read rightly now differ."""
 
 SIDES = ("left", "right")
 
@@ -120,7 +120,11 @@ def _pose(person: Mapping[str, Any], frame: tuple[int, int], size: tuple[int, in
         x, y = np.mean([joints["left_shoulder"], joints["right_shoulder"]], axis=0)
         joints["neck"] = (float(x), float(y))
     hands = {side: _points(person.get(f"hand_{side}_keypoints_2d")) for side in SIDES}
-    found = {side: points[_sure(points), :2] * scale for side, points in hands.items()}
+    # Some tools give the body in shares of the frame and the hands in pixels, or the reverse.
+    found = {
+        side: points[_sure(points), :2] * np.divide(size, _space(person, points, frame))[::-1]
+        for side, points in hands.items()
+    }
     return Pose(joints, {side: points for side, points in found.items() if len(points)})
 
 

@@ -226,6 +226,11 @@ def _records(
                 # is kept for such records because it also refuses a space after a closing quote.
                 span = lines[first:end]
                 next(csv.reader(span, delimiter=delimiter, skipinitialspace=True, strict=True))
+                if _are_rows(span, delimiter, len(record)):
+                    raise InputError(
+                        f"{name}:{first + 1}: a double quote here is not closed until line {end}, "
+                        'which makes those rows one cell. Close it; write "" for one inside a cell.'
+                    )
             if any(record) and any(cells := [cell and clean(cell) for cell in record]):
                 yield f"{name}:{first + 1}", cells
             first = end
@@ -234,6 +239,14 @@ def _records(
             f"{name}:{first + 1}: a double quote is not closed, or a cell has over "
             f'{MAX_CELL_LENGTH:,} characters. Close the quote; write "" for one inside a cell.'
         ) from error
+
+
+def _are_rows(lines: list[str], delimiter: str, width: int) -> bool:
+    """Tell whether one record's lines are each a whole row, as between two stray quotes."""
+    rows = [line.split(delimiter) for line in lines if line.strip()]
+    # In prose, a space follows each comma.
+    is_prose = any(row[1].startswith(" ") for row in rows[1:] if len(row) > 1)
+    return width > 2 and len(rows) > 1 and not is_prose and all(len(row) >= width for row in rows)
 
 
 def _from_records(

@@ -15,6 +15,8 @@ from editgauge.tables.limits import MAX_CELLS, check_table_size
 
 Sheet = list[list[str]]
 
+_MERGE = re.compile(rb"mergeCell ref=.([A-Z]{1,3}\d+:[A-Z]{1,3}\d+)")
+
 
 def read_sheets(path: Path) -> dict[str, Sheet]:
     """Return the rows of each visible sheet that holds anything, by the sheet's name.
@@ -48,15 +50,34 @@ def _read(path: Path) -> dict[str, Sheet]:
     from openpyxl import load_workbook
 
     with (
+        zipfile.ZipFile(path) as archive,
         closing(load_workbook(path, read_only=True, data_only=True, keep_links=False)) as values,
         closing(load_workbook(path, read_only=True, keep_links=False)) as formulas,
     ):
         sheets = {
-            sheet.title: list(_rows(path.name, sheet, formulas[sheet.title]))
+            sheet.title: _unmerged(
+                list(_rows(path.name, sheet, formulas[sheet.title])),
+                archive.read(sheet._worksheet_path),  # Read-only sheets do not give their merges.
+            )
             for sheet in values.worksheets
             if sheet.sheet_state == "visible"
         }
     return {title: rows for title, rows in sheets.items() if any(map(any, rows))}
+
+
+def _unmerged(rows: Sheet, xml: bytes) -> Sheet:
+    """Give every row that a merged cell spans the text that a person sees there."""
+    from openpyxl.utils import range_boundaries
+
+    budget = MAX_CELLS  # Merges cannot overlap, but a damaged file's may.
+    for span in _MERGE.findall(xml):
+        left, top, _, bottom = (int(edge or 1) for edge in range_boundaries(span.decode()))
+        text = "".join(rows[top - 1][left - 1 : left]) if 0 < top <= len(rows) else ""
+        for row in filter(None, rows[top:bottom] if text and budget > 0 else ()):
+            budget -= max(left - len(row), 1)
+            row += [""] * (left - len(row))
+            row[left - 1] = text
+    return rows
 
 
 def _rows(name: str, values: Any, formulas: Any) -> Iterator[list[str]]:

@@ -24,7 +24,12 @@ from editgauge.core.paths import PathLike
 from editgauge.core.progress import progress_bar
 from editgauge.core.wording import option
 from editgauge.editors.tryon.adapter import Adapter
-from editgauge.editors.tryon.adapter_files import adapter_file, read_adapter, write_adapter
+from editgauge.editors.tryon.adapter_files import (
+    adapter_file,
+    read_adapter,
+    warn_of_assumed_alpha,
+    write_adapter,
+)
 
 AdapterSpecs = Sequence[PathLike] | Mapping[Any, float | Sequence[float]]
 """`FILE` or `FILE:WEIGHT` for each adapter, or a mapping from files to weights."""
@@ -103,7 +108,7 @@ def read_experts(specs: AdapterSpecs) -> list[Expert]:
             )
             numbers = _numbers(path, weights)
             file = adapter_file(path)
-            adapter = read_adapter(file)
+            warn_of_assumed_alpha(adapter := read_adapter(file), file)
             experts.append(Expert(file, digest_file(file), adapter, numbers))
         except InputError as error:
             problems += error.faults

@@ -4,9 +4,10 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import TYPE_CHECKING, TypeVar
 
-from editgauge.backbones.devices import resolve_device
+from editgauge.backbones.devices import diffusion_device, resolve_device
 from editgauge.core.errors import EditgaugeError, InputError
 from editgauge.core.wording import option
 
@@ -74,7 +75,7 @@ class ProcessGroup:
 def process_group(device: str) -> Iterator[ProcessGroup]:
     """Join the other processes, if there are any. Each then has a device of its own."""
     if _size() == 1:
-        yield ProcessGroup(resolve_device(device))
+        yield ProcessGroup(diffusion_device(device))
         return
     if ":" in device or device == "mps":
         raise InputError(
@@ -83,7 +84,8 @@ def process_group(device: str) -> Iterator[ProcessGroup]:
         )
     from accelerate import PartialState
 
-    state = PartialState(cpu=resolve_device(device) != "cuda")
+    # The others wait while the leader alone draws samples, which can outlast NCCL's ten minutes.
+    state = PartialState(cpu=resolve_device(device) != "cuda", timeout=timedelta(hours=2))
     try:
         place = "cpu" if state.device.type == "cpu" else str(state.device)
         yield ProcessGroup(place, state.process_index, state.num_processes)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
-from diffusers import FluxFillPipeline, FluxTransformer2DModel
+from diffusers import FluxFillPipeline
 
 from editgauge.adapters.training.checkpoint import History
 from editgauge.adapters.training.curve import loss_picture, loss_table
@@ -81,9 +81,9 @@ class _Run:
             self._latents = Latents(self._pipeline.vae, model, recipe, job.cache)
             self._encode_all()
         with group.barrier():
-            transformer = load_pretrained(
-                FluxTransformer2DModel, model, precision, subfolder="transformer"
-            )
+            # By way of its pipeline: alone, a sharded model asks the Hub even when it is cached.
+            absent = dict.fromkeys((*TEXT_PARTS, "vae"))
+            transformer = load_pretrained(FluxFillPipeline, model, precision, **absent).transformer
             require_fill(transformer, model)
             self._pipeline.transformer = transformer
             self._learner = Learner(transformer, recipe, prompt)

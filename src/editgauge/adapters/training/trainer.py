@@ -56,7 +56,7 @@ class Trainer:
         gradients = [weight.grad for weight in self._weights if weight.grad is not None]
         group.all_reduce([total, *gradients])
         state.scaler.unscale_(state.optimizer)
-        norm = torch.nn.utils.clip_grad_norm_(self._weights, _LONGEST_GRADIENT, foreach=True)
+        norm = torch.nn.utils.clip_grad_norm_(self._weights, _LONGEST_GRADIENT)
         # In float16 a gradient is meant to overflow now and then: the scaler skips that step.
         if not (total.isfinite() and (norm.isfinite() or state.scaler.is_enabled())):
             raise ResourceError(

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from pydantic import Field, JsonValue, PrivateAttr, field_validator
 
-from editgauge.backbones.devices import resolve_device
+from editgauge.backbones.devices import diffusion_device
 from editgauge.core.errors import InputError, ResourceError, suggest
 from editgauge.core.extras import require_extra
 from editgauge.core.text import fold
@@ -141,7 +141,7 @@ class Diffusers(Editor):
     @contextmanager
     def start(self, context: Context) -> Iterator[EditFunction]:
         """Load the pipeline, and free it afterwards."""
-        device = resolve_device(context.device)
+        device = diffusion_device(context.device)
         with closing(LoadedPipeline(self._plan(context.folder), device)) as pipeline:
             yield pipeline.edit
 
@@ -172,7 +172,9 @@ class Diffusers(Editor):
         if self.guidance is not None:
             arguments[preset.guidance] = self.guidance
         if preset.has_strength:
-            arguments["strength"] = self.strength
+            # The preset's own stays out of `identity`, so that outputs made with 1 stay valid.
+            chosen = "strength" in self.model_fields_set or self.steps == 1
+            arguments["strength"] = self.strength if chosen else preset.strength
         if preset.adapter and preset.adapter.kind == "controlnet":
             arguments["controlnet_conditioning_scale"] = self.adapter_scale
         return Plan(

@@ -36,6 +36,7 @@ class Preset:
             of another size would not line up with what the model saw.
         guidance: The argument that sets the guidance scale.
         has_strength: The pipeline can start from a partly noised source.
+        strength: The default. SDXL's makers warn that exactly 1 degrades its pictures.
         encodes_pictures: Its prompt encoder is Qwen-VL, which also sees the pictures.
         arguments: Passed to each call, unless the user gives another value.
         components: Passed when the pipeline is loaded.
@@ -53,6 +54,7 @@ class Preset:
     fixed_pixels: int | None = None
     guidance: str = "guidance_scale"
     has_strength: bool = False
+    strength: float = 1.0
     encodes_pictures: bool = False
     arguments: Mapping[str, Any] = field(default_factory=dict)
     components: Mapping[str, Any] = field(default_factory=dict)
@@ -70,6 +72,7 @@ _SDXL = Preset(
     dtype="float16",
     multiple=8,
     has_strength=True,
+    strength=0.9999,
     components={"add_watermarker": False},
 )
 _KONTEXT = Preset(

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal, cast, get_args
 
 import httpx2
 
+from editgauge.clients.services import retry_after
 from editgauge.editors.base import Context, Edit, EditFunction, NoImage, Refusal, Request
 from editgauge.editors.hosted.base import HostedEditor
 from editgauge.editors.hosted.service import AccountBlocked, Rejection, Service
@@ -153,8 +154,8 @@ def _final_image(reply: "types.GenerateContentResponse") -> bytes:
 
 def _judged(rejection: Rejection) -> Rejection:
     details = str(rejection.error)
-    if delay := re.search(r"'retryDelay': '(\d+(?:\.\d+)?)s'", details):
-        rejection.pause = max(rejection.pause or 0, float(delay[1]))
+    if (delay := retry_after({}, details)) is not None:
+        rejection.pause = max(rejection.pause or 0, delay)
     if rejection.status == 400:
         rejection.lasting = bool(_BAD_ACCOUNT.search(details))
     elif rejection.status == 429:

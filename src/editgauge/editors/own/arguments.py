@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field
@@ -58,6 +58,11 @@ def placeholder_problems(command: Sequence[str], track: Track) -> Iterator[str]:
         yield f"track {track} has no {{{name}}}. Remove it, or choose track {having}."
     for word in dict.fromkeys(word for argument in command for word in _misspelt(argument)):
         yield f"{{{word}}} is not a placeholder. {suggest(word.strip().lower(), PLACEHOLDERS)}"
+    if (program := _windows_shell(command)) and "instruction" in used:
+        yield (
+            f"{program} would run {{instruction}} as code, since Windows has a shell read its "
+            "arguments. Call the program or its interpreter directly."
+        )
     for shell, flag, script in zip(command, command[1:], command[2:], strict=False):
         is_shell = Path(shell).name in _SHELLS and re.fullmatch("-[a-z]*c", flag)
         if is_shell and "{instruction}" in script:
@@ -65,6 +70,17 @@ def placeholder_problems(command: Sequence[str], track: Track) -> Iterator[str]:
                 f'{shell} would run {{instruction}} as code. Write "$1" in its place, and add '
                 f'"{shell}", "{{instruction}}" to the end of the list.'
             )
+
+
+def _windows_shell(command: Sequence[str]) -> str | None:
+    """Return the word of a command that hands the rest to cmd or PowerShell as a script."""
+    names = [PureWindowsPath(word).name.lower().removesuffix(".exe") for word in command]
+    for word, name in zip(command, names, strict=True):
+        runs_text = name in ("powershell", "pwsh") and "-file" not in names
+        is_cmd = name == "cmd" and not {"/c", "/k"}.isdisjoint(map(str.lower, command))
+        if runs_text or is_cmd or name.endswith((".bat", ".cmd")):
+            return word
+    return None
 
 
 def program_problems(name: str, folder: Path) -> Iterator[str]:

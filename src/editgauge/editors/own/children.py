@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import signal
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -104,7 +105,7 @@ class Workspace:
         return "\n".join(lines[-_TAIL_LINES:])[-_TAIL_CHARACTERS:]
 
     def _tell_watchdog(self, line: str) -> None:
-        with suppress(BrokenPipeError):
+        with suppress(OSError):  # A broken pipe, which on Windows is an invalid argument.
             self._to_watchdog.write(f"{line}\n".encode())
 
 
@@ -120,6 +121,8 @@ def open_workspace(working: Path) -> Iterator[Workspace]:
             stdout=DEVNULL,
             stderr=DEVNULL,
             start_new_session=True,
+            # Windows has no sessions, and Ctrl-C must not end the watchdog with the rest.
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         ) as guard,
     ):
         assert guard.stdin

@@ -53,8 +53,10 @@ class Adapter:
         layers: By the module's name in diffusers' transformer, such as
             `transformer_blocks.0.attn.to_q`.
         origin: How it was trained or merged, as JSON values.
+        alpha_is_assumed: Its file gave none for some layer, so the rank was taken.
     """
 
     layers: Mapping[str, LowRank]
     control: Control | None = None
     origin: Mapping[str, Any] = field(default_factory=dict)
+    alpha_is_assumed: bool = False

@@ -1,6 +1,8 @@
-"""Adapters on disk: diffusers, peft and kohya files are read, and diffusers files written."""
+"""Adapters on disk: the usual trainers' files are read, and diffusers files written."""
 
 import json
+import logging
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
@@ -14,6 +16,8 @@ from editgauge.editors.tryon.lora_tensors import PEFT_PREFIX, layers_from
 if TYPE_CHECKING:
     from torch import Tensor
 
+log = logging.getLogger(__name__)
+
 ADAPTER_FORMAT = 1
 
 _OUR_ENTRY = "editgauge"
@@ -25,13 +29,14 @@ _PEFT_FILE = "adapter_model.safetensors"
 _PEFT_CONFIG = "adapter_config.json"
 _PICKLE_STARTS = (b"PK\x03\x04", b"\x80")
 _LENGTH_BYTES = 8
+_ORIGINAL_BLOCK = re.compile(r"\.(double|single)_blocks\.")
 
 
 def read_adapter(path: Path) -> Adapter:
     """Read a Flux LoRA at the strength that it was trained with. Every tensor must have a use.
 
     Args:
-        path: A safetensors file by diffusers, peft, kohya or editgauge, or a folder with one.
+        path: A safetensors file by diffusers, peft, kohya, fal or XLabs, or a folder with one.
 
     Raises:
         InputError: It is no such file, or has tensors that cannot be used, which are named.
@@ -41,12 +46,25 @@ def read_adapter(path: Path) -> Adapter:
         tensors, header = _load(file)
         ours = _our_entry(header)
         control = _control(tensors.pop(_CONTROL, None), ours.get("control"))
-        layers = layers_from(tensors, _settings(file, tensors, header))
+        settings = _settings(file, tensors, header)
+        layers = layers_from(tensors, settings, split_rank=_split_rank(header))
         if not (layers or control):
             raise InputError("holds no tensors.")
     except InputError as error:
         raise InputError(*(f"{file}: {problem}" for problem in error.faults)) from None
-    return Adapter(layers, control, ours.get("origin", {}))
+    alphas = sum(key.endswith(".alpha") for key in tensors)
+    assumed = settings is None and 3 * alphas < len(tensors)
+    return Adapter(layers, control, ours.get("origin", {}), assumed)
+
+
+def warn_of_assumed_alpha(adapter: Adapter, path: Path) -> None:
+    """Say so if the strength rests on a guess."""
+    if adapter.alpha_is_assumed:
+        log.warning(
+            "Warning: %s has no alpha, so it was assumed to equal the rank. If it was trained with "
+            "another, give it the weight alpha / rank.",
+            path,
+        )
 
 
 def adapter_file(path: Path) -> Path:
@@ -154,8 +172,10 @@ def _settings(
         if own := {key: value for key, value in own.items() if "." not in key}:
             return parse_settings(own, _DIFFUSERS_ENTRY)
     config = file.with_name(_PEFT_CONFIG)
-    by_peft = any(key.startswith(PEFT_PREFIX) for key in tensors)
-    if not (by_peft or (file.name == _PEFT_FILE and config.exists())):
+    prefixed = [key for key in tensors if key.startswith(PEFT_PREFIX)]
+    # fal has peft's prefix before the original layers' names, and never a configuration.
+    by_peft = prefixed and not any(_ORIGINAL_BLOCK.search(key) for key in prefixed)
+    if not (by_peft or ((prefixed or file.name == _PEFT_FILE) and config.exists())):
         return None
     try:
         return parse_settings(_json_object(config.read_bytes(), _PEFT_CONFIG), _PEFT_CONFIG)
@@ -164,6 +184,12 @@ def _settings(
             f"peft keeps its strength in {_PEFT_CONFIG}, which cannot be read: {error.strerror}. "
             "Put that file beside it."
         ) from None
+
+
+def _split_rank(header: Mapping[str, str]) -> int | None:
+    arguments = _json_object(header.get("ss_network_args") or "{}", "its ss_network_args entry")
+    rank = header.get("ss_network_dim", "")
+    return int(rank) if str(arguments.get("split_qkv")) == "True" and rank.isdecimal() else None
 
 
 def _json_object(text: str | bytes, what: str) -> dict[str, Any]:

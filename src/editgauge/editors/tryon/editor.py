@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from pydantic import Field, PrivateAttr
 
-from editgauge.backbones.devices import resolve_device
+from editgauge.backbones.devices import diffusion_device
 from editgauge.core.digests import digest_file
 from editgauge.core.errors import InputError, ResourceError
 from editgauge.core.extras import require_extra
@@ -104,7 +104,7 @@ class TryOn(Editor, Framing):
         """Load the pipeline, and free it afterwards."""
         from editgauge.editors.tryon.pipeline import LoadedTryOn
 
-        with closing(LoadedTryOn(self, context.folder, resolve_device(context.device))) as loaded:
+        with closing(LoadedTryOn(self, context.folder, diffusion_device(context.device))) as loaded:
             yield loaded.edit
 
     def checkpoint(self, folder: Path) -> Checkpoint:

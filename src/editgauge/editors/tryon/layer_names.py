@@ -43,9 +43,18 @@ _ORIGINAL: Mapping[str, tuple[str, ...]] = {
     _SWAPPED: ("norm_out.linear",),
     "final_layer_linear": ("proj_out",),
 }
+_XLABS = {
+    "double_blocks_{}_processor_qkv_lora1": _ORIGINAL["double_blocks_{}_img_attn_qkv"],
+    "double_blocks_{}_processor_qkv_lora2": _ORIGINAL["double_blocks_{}_txt_attn_qkv"],
+    "double_blocks_{}_processor_proj_lora1": _ORIGINAL["double_blocks_{}_img_attn_proj"],
+    "double_blocks_{}_processor_proj_lora2": _ORIGINAL["double_blocks_{}_txt_attn_proj"],
+    "single_blocks_{}_processor_qkv_lora": _ORIGINAL[_WITH_MLP][:3],
+    "single_blocks_{}_processor_proj_lora": _ORIGINAL["single_blocks_{}_linear2"],
+}
 # kohya writes underscores for dots, so every name is looked up in that form.
 _TARGETS = {
     **_ORIGINAL,
+    **_XLABS,
     **{name.replace(".", "_"): (name,) for names in _ORIGINAL.values() for name in names},
 }
 _BLOCK_NUMBER = re.compile(r"(?<=blocks_)\d+")

@@ -13,8 +13,8 @@ from editgauge.editors.tryon.adapter import LowRank
 
 T = TypeVar("T")
 
-# These rewrite the base model's weights, so their factors alone are not the update.
-_CHANGES_THE_BASE = ("pissa", "olora", "corda", "loftq", "lora_ga")
+# Other starts, such as PiSSA's, rewrite the base model's weights too.
+_LEAVES_THE_BASE = ("true", "false", "none", "gaussian", "eva", "orthogonal")
 
 
 def _compiles(pattern: str) -> str:
@@ -26,8 +26,8 @@ def _compiles(pattern: str) -> str:
 
 
 def _leaves_the_base(start: object) -> object:
-    if str(start).lower().startswith(_CHANGES_THE_BASE):
-        raise ValueError(f"'{start}' changes the base model too. Have peft convert it to a LoRA")
+    if str(start).lower() not in _LEAVES_THE_BASE:
+        raise ValueError(f"'{start}' may change the base model too. Have peft convert it to a LoRA")
     return start
 
 

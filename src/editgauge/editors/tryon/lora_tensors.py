@@ -1,8 +1,9 @@
-"""From the tensors of a diffusers, peft or kohya file to each layer's update."""
+"""From the tensors of a diffusers, peft, kohya, fal or XLabs file to each layer's update."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from editgauge.core.errors import InputError
@@ -21,11 +22,13 @@ _PARTS = {
     "lora_down.weight": "down",
     "lora_B.weight": "up",
     "lora_up.weight": "up",
+    "down.weight": "down",
+    "up.weight": "up",
     "alpha": "alpha",
 }
 _PREFIXES = (PEFT_PREFIX, "transformer.", "diffusion_model.", "lora_unet_", "lora_transformer_")
 _KEY = re.compile(
-    "(?:{})?(?P<layer>.+)\\.(?P<part>{})".format(
+    "(?:{})?(?P<layer>.+?)(?:\\.lora)?\\.(?P<part>{})".format(
         "|".join(map(re.escape, _PREFIXES)), "|".join(map(re.escape, _PARTS))
     )
 )
@@ -33,9 +36,13 @@ _MAX_NAMED = 12
 
 
 def layers_from(
-    tensors: Mapping[str, "Tensor"], settings: LoraSettings | None
+    tensors: Mapping[str, "Tensor"], settings: LoraSettings | None, *, split_rank: int | None = None
 ) -> dict[str, LowRank]:
     """Pair up a file's factors, by diffusers' names. With no alpha given, it is the rank.
+
+    Args:
+        split_rank: The rank at which kohya's `split_qkv` trained each part of a fused layer. It
+            saves the parts side by side, at their summed rank but with one part's alpha.
 
     Raises:
         InputError: Naming the tensors that have no use, by cause.
@@ -43,7 +50,9 @@ def layers_from(
     unused: dict[str, list[str]] = defaultdict(list)
     keys: dict[str, dict[str, str]] = defaultdict(dict)
     for key in sorted(tensors):
-        if not (found := _KEY.fullmatch(key)):
+        if key.startswith(("lora_te", "text_encoder")):
+            unused["they train a text encoder. Train the transformer alone"].append(key)
+        elif not (found := _KEY.fullmatch(key)):
             unused["only a LoRA's two factors and alpha can be used"].append(key)
         elif (other := keys[found["layer"]].setdefault(_PARTS[found["part"]], key)) != key:
             unused["they are the same tensor under two names"] += [other, key]
@@ -52,6 +61,8 @@ def layers_from(
         try:
             layer = _paired(name, {part: tensors[key] for part, key in parts.items()}, settings)
             split = to_diffusers(name, layer)
+            if split_rank and len(split) > 1 and layer.rank == split_rank * len(split):
+                split = to_diffusers(name, replace(layer, alpha=layer.alpha * len(split)))
             if twice := sorted(split.keys() & layers.keys()):
                 raise ValueError(f"other tensors of the file update {twice[0]} too")
             layers |= split

@@ -13,7 +13,7 @@ from editgauge.editors.base import Edit, Failure, Request
 from editgauge.editors.diffusers.loading import load_pretrained
 from editgauge.editors.diffusers.placing import PlacedPipeline
 from editgauge.editors.diffusers.presets import FLUX_FILL
-from editgauge.editors.tryon.adapter_files import read_adapter
+from editgauge.editors.tryon.adapter_files import read_adapter, warn_of_assumed_alpha
 from editgauge.editors.tryon.applying import apply_adapter
 from editgauge.editors.tryon.canvas import Canvas, make_canvas
 from editgauge.editors.tryon.conditioning import Conditioning, encode_map
@@ -36,6 +36,8 @@ class LoadedTryOn:
         self._warned_of_pose = False
         model, path = settings.checkpoint(folder), settings.adapter_path(folder)
         adapter = read_adapter(path) if path else None
+        if adapter and path:
+            warn_of_assumed_alpha(adapter, path)
         if adapter and (unlike := departures(adapter.origin, settings, model, settings.prompt)):
             log.warning(
                 "Warning: %s was trained with %s. It may do worse than with those settings.",

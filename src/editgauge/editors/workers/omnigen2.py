@@ -50,6 +50,7 @@ def load(start: dict[str, Any]) -> Callable[[dict[str, Any]], dict[str, Any]]:
         images = [pillow.open(path).convert("RGB") for path in paths]
         width, height = _native_size(*images[0].size)
         prompt = _LEGENDS[request["track"]] + request["instruction"]
+        torch.manual_seed(request["seed"])  # Its inputs' latents come from the global generator.
         result = pipeline(
             prompt=prompt,
             negative_prompt=settings["negative_prompt"],

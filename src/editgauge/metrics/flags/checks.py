@@ -12,7 +12,7 @@ from editgauge.metrics.flags.copy_detection import repaints_reference, returns_s
 from editgauge.metrics.scene import Scene
 from editgauge.suites.model import Task
 
-FLAGS_VERSION = 4
+FLAGS_VERSION = 5
 """Raised by any change to a flag in this package, since flags are cached."""
 
 _ASPECT_TOLERANCE = 0.02

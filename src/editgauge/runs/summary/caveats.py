@@ -26,7 +26,7 @@ def run_warnings(run: Run) -> list[str]:
     """Return the run's own warnings, then those on its outputs and scores."""
     outputs = {str(name): int(n) for name, n in run.scores["system"].value_counts().items()}
     findings = [*_unscored(run, outputs), *_flags(run, outputs), *_empty_scores(run, outputs)]
-    findings += _lost_set_slices(run)
+    findings += [*_capped(run, outputs), *_lost_set_slices(run)]
     return [*run.info.warnings, *_merge(findings, len(outputs)), *_small_sets(run)]
 
 
@@ -60,6 +60,14 @@ def _flags(run: Run, outputs: dict[str, int]) -> Iterator[_Finding]:
     for (name, _, text), rows in flags.drop_duplicates().groupby(["system", "subject", "text"]):
         count = f"{len(rows)} of {outputs[str(name)]} outputs"
         yield str(name), f"{count} {text} ({_examples(rows['task'])})."
+
+
+def _capped(run: Run, outputs: dict[str, int]) -> Iterator[_Finding]:
+    rows = run.scores[run.scores["system"].isin([s.name for s in run.info.systems if not s.anchor])]
+    for column in (column for column in run.info.columns if column.unit == "dB"):
+        for name, n in rows["system"][rows[column.name] == column.high].value_counts().items():
+            exact = f"{n} of {outputs[str(name)]} outputs match exactly"
+            yield str(name), f"{exact}, and count as {column.high:g} dB in {column.name}."
 
 
 def _empty_scores(run: Run, outputs: dict[str, int]) -> Iterator[_Finding]:

@@ -10,24 +10,53 @@ import pandas as pd
 from editgauge.core.errors import InputError, suggest
 from editgauge.core.text import fold
 from editgauge.core.wording import list_some, option
+from editgauge.study.analysis.screening import is_rejected, stray_grades
 from editgauge.study.votes import PAIR_COLUMNS, RATING_COLUMNS, RECORD_COLUMNS, Design, Votes
 from editgauge.tables.numbers import BLANKS, doubts, read_number
 from editgauge.tables.reading import Row, Table, column_key, read_table
 
 # Each of our columns, and the other headers that are understood for it, best first.
 ALIASES = {
-    "rater": ("rater_id", "annotator", "observer", "participant", "worker", "worker_id", "judge"),
+    "rater": (
+        "rater_id",
+        "annotator",
+        "observer",
+        "participant",
+        "worker",
+        "worker_id",
+        "judge",
+        "workerid",
+        "participant_id",
+        "user_id",
+    ),
     "task": ("task_id", "item", "item_id", "scene", "image", "sample", "uid", "id"),
-    "a": ("system_a", "model_a", "condition_a", "method_a", "left"),
-    "b": ("system_b", "model_b", "condition_b", "method_b", "right"),
-    "winner": ("choice", "vote", "preferred", "preference"),
+    "a": ("system_a", "model_a", "condition_a", "method_a", "left", "left_model", "model_left"),
+    "b": ("system_b", "model_b", "condition_b", "method_b", "right", "right_model", "model_right"),
+    "winner": ("choice", "vote", "preferred", "preference", "vote_type"),
     "a_won": ("a_wins", "a_selected", "is_a_selected"),
     "system": ("model", "method", "condition"),
     "value": ("rating", "grade", "score", "verdict", "passed", "pass"),
 }
 _KINDS = ("item", "check", "repeat")
-_TIES = ("tie", "draw", "equal", "same", "both", "neither", "tie (bothbad)")
-_SIDES = {"a": "a", "left": "a", "b": "b", "right": "b"}
+_TIES = (
+    "tie",
+    "draw",
+    "equal",
+    "same",
+    "both",
+    "neither",
+    "tie (bothbad)",
+    "tievote",
+    "bothbad_vote",
+    "bothbad",
+    "both_bad",
+    "both bad",
+    "tie_bothbad",
+)
+_SIDES = dict.fromkeys(("a", "left", "leftvote", "model_a", "a_is_better"), "a") | dict.fromkeys(
+    ("b", "right", "rightvote", "model_b", "b_is_better"), "b"
+)
+_PREFIXES = ("", "input.", "answer.")  # Mechanical Turk's.
 _VERDICTS = dict.fromkeys(("pass", "passed", "yes", "y", "true"), 1.0) | dict.fromkeys(
     ("fail", "failed", "no", "n", "false"), 0.0
 )
@@ -50,15 +79,17 @@ def read_votes(path: Path, *, columns: Mapping[str, str] | None = None) -> Votes
         InputError: With every problem that was found, by row.
     """
     chosen = {column_key(ours): column_key(theirs) for ours, theirs in (columns or {}).items()}
-    known = {*ALIASES, *chosen.values()}.union(*ALIASES.values())
+    known = {*chosen.values()}.union(*map(_headers_for, ALIASES))
     table = read_table(path, expected=known)
     headers = _assign_headers(path.name, table, chosen)
     answer = next(name for name in ("winner", "a_won", "value") if name in headers)
-    rows, blank = [], []
+    rows, blank, rejected = [], [], []
     for row in table.rows:
         cells = {ours: row.cells[theirs] for ours, theirs in headers.items()}
         rest = {key: cell for key, cell in row.cells.items() if key not in headers.values()}
-        if _is_blank(cells, answer):
+        if is_rejected(rest):
+            rejected.append(row.place)
+        elif _is_blank(cells, answer):
             blank.append(row.place)
         else:
             rows.append((Row(row.place, cells), rest))
@@ -70,6 +101,14 @@ def read_votes(path: Path, *, columns: Mapping[str, str] | None = None) -> Votes
         warnings.append(f"{path.name}: read {', '.join(renamed)}.")
     if blank:
         warnings.append(f"{list_some(blank)}: no {headers[answer]} is given; not counted.")
+    if rejected:
+        warnings.append(
+            f"{list_some(rejected)}: rejected or returned work; {len(rejected):,} not counted."
+        )
+    if answer == "value":
+        codes, strays = stray_grades([row for row, _ in rows])
+        rows = [(row, rest) for row, rest in rows if row.place not in codes]
+        warnings += strays
     ours = [row for row, _ in rows]
     read_answer = _answer_reader(ours, answer, headers, warnings)
     frame = _frame(ours, read_answer, table.problems)
@@ -77,6 +116,10 @@ def read_votes(path: Path, *, columns: Mapping[str, str] | None = None) -> Votes
     warnings += merge_spellings(path.name, frame, [["rater"], ["task"], systems])
     slices = _slices(path.name, frame["task"], [rest for _, rest in rows], warnings)
     return Votes(_design(frame), frame, slices, warnings=tuple(warnings))
+
+
+def _headers_for(ours: str) -> list[str]:
+    return [prefix + name for prefix in _PREFIXES for name in (ours, *ALIASES[ours])]
 
 
 def _assign_headers(name: str, table: Table, chosen: Mapping[str, str]) -> dict[str, str]:
@@ -98,8 +141,8 @@ def _assign_headers(name: str, table: Table, chosen: Mapping[str, str]) -> dict[
         raise InputError(*problems)
     free = set(table.columns) - set(chosen.values())
     found = dict(chosen)
-    for ours, aliases in ALIASES.items():
-        if present := [header for header in (ours, *aliases) if header in free]:
+    for ours in ALIASES:
+        if present := [header for header in _headers_for(ours) if header in free]:
             found.setdefault(ours, present[0])
 
     layouts = (PAIR_COLUMNS, (*PAIR_COLUMNS[:-1], "a_won"), RATING_COLUMNS)

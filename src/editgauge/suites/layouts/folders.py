@@ -46,13 +46,17 @@ def read_imagenhub(path: Path) -> tuple[Suite, list[str]] | None:
     folders = _column_folders(file.parent, settings)
     if "source" not in folders:
         raise InputError(f"{file.parent}: has no input/ folder. Give one of the editing tasks.")
+    if (file.parent / "token").is_dir():  # The subject-driven set's references.
+        folders.setdefault("reference", file.parent / "token")
     entries = {fold(Path(name).stem): entry for name, entry in read_entries(file).items()}
     table = _tabulate(folders)
     rows, unlisted = [], []
     for row in table.rows:
         entry = entries.pop(fold(row.cells["id"]), None)
         known = entry if isinstance(entry, dict) else {"instruction": entry}
-        if not (words := text_of(known, "instruction", "target_local_caption", "prompt")):
+        if not (
+            words := text_of(known, "instruction", "target_local_caption", "prompt", "subject")
+        ):
             unlisted.append(row.place)
         rows.append(Row(row.place, {**row.cells, "instruction": words}))
     if unlisted:
