@@ -42,7 +42,7 @@ def ask_about(
         if isinstance(known := cache.get_json(key), bool):
             return digest, known
         try:
-            answer = stated_answer(client.ask(_message(images[digest])), ("yes", "no"))
+            answer = stated_answer(client.ask(_message(images[digest])).text, ("yes", "no"))
         except Unanswered as cause:
             return digest, str(cause)
         if answer is None:

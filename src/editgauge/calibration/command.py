@@ -107,7 +107,10 @@ def _fit(
 ) -> Calibration:
     losses, threshold = outputs.losses.to_numpy(), verdict.threshold
     weights = default = np.array(
-        [verdict.weights.get(name, float(name in verdict.dimensions)) for name in outputs.losses]
+        [
+            verdict.weights.get(name, float(name in verdict.dimensions))
+            for name in map(str, outputs.losses)
+        ]
     )
     preferences = evidence.preferences(answers, outputs)
     photos = len(set(outputs.photo[answers["first"]]))

@@ -216,7 +216,7 @@ def _opened(path: str | os.PathLike[str], stream: BinaryIO) -> ImageFile:
     # Used directly: registering it would change Pillow for the whole program.
     from pillow_heif import HeifImageFile
 
-    file: ImageFile = HeifImageFile(stream)
+    file: ImageFile = HeifImageFile(stream)  # type: ignore[no-untyped-call]
     return file
 
 

@@ -2,7 +2,7 @@
 
 from editgauge.runs.summary.records import Summary
 
-_KNOWN = {
+_KNOWN: dict[tuple[str, int | str], str] = {
     ("edit", 1): "Experimental: it hardly follows people's ratings of real edits (Spearman @E1@).",
     ("edit", 2): "@E2@",
     ("material", 2): (

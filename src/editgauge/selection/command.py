@@ -106,4 +106,4 @@ def _yields(run: Run, rows: pd.DataFrame) -> Iterator[Yield]:
     shares = 1 - scipy.special.comb(rejected, tries) / scipy.special.comb(tries[-1], tries)
     found = mean_intervals(shares, [ACCEPTED] * len(tries), groups=run.groups[accepted.index])
     for k, share, low, high in zip(tries, found.mean, found.low, found.high, strict=True):
-        yield Yield(tries=k, share=share, low=nan_to_none(low), high=nan_to_none(high))
+        yield Yield(tries=int(k), share=share, low=nan_to_none(low), high=nan_to_none(high))

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -95,8 +95,7 @@ def match_names(files: Iterable[Path], suite: Suite) -> dict[str, list[Path]]:
             stems[stem].append(task_id)
     by_stem = {stem: found[0] for stem, found in stems.items() if len(found) == 1}
 
-    matched: dict[str, list[Path]] = {}
-    for known, name_of in (
+    schemes: tuple[tuple[Mapping[str, str], Callable[[Path], str]], ...] = (
         (ids, _stem),
         (ids, _whole_name),
         (by_stem, _stem),
@@ -105,7 +104,9 @@ def match_names(files: Iterable[Path], suite: Suite) -> dict[str, list[Path]]:
         (ids, _as_turn),
         *((known, partial(_less, counter)) for counter in _COUNTERS for known in (ids, by_stem)),
         (_mirrored_names(suite), _with_folder),
-    ):
+    )
+    matched: dict[str, list[Path]] = {}
+    for known, name_of in schemes:
         settled, unclaimed = set(matched), []
         for file in images:
             found = known.get(name_of(file))

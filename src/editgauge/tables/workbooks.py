@@ -57,7 +57,8 @@ def _read(path: Path) -> dict[str, Sheet]:
         sheets = {
             sheet.title: _unmerged(
                 list(_rows(path.name, sheet, formulas[sheet.title])),
-                archive.read(sheet._worksheet_path),  # Read-only sheets do not give their merges.
+                # Read-only sheets do not give their merges.
+                archive.read(sheet._worksheet_path),  # type: ignore[attr-defined]
             )
             for sheet in values.worksheets
             if sheet.sheet_state == "visible"

@@ -72,12 +72,12 @@ class Judge(Metric):
     requires = ("source",)
 
     model: str = Field(min_length=1)
-    base_url: str | None = Field(None, exclude=True)
+    base_url: str | None = Field(default=None, exclude=True)
     local: bool = False
     revision: str = "main"
-    rubric: str = Field("", max_length=10_000)
-    max_calls: int = Field(1000, ge=0, exclude=True)
-    concurrency: int = Field(4, ge=1, le=256, exclude=True)
+    rubric: str = Field(default="", max_length=10_000)
+    max_calls: int = Field(default=1000, ge=0, exclude=True)
+    concurrency: int = Field(default=4, ge=1, le=256, exclude=True)
 
     @model_validator(mode="before")
     @classmethod
@@ -104,7 +104,7 @@ class Judge(Metric):
 
     def for_kind(self, kind: str) -> Self:
         """Return it with that kind of edit's rubric, unless it has one."""
-        return self if self.rubric else type(self)(**dict(self) | {"rubric": kind})
+        return self if self.rubric else self.model_validate(dict(self) | {"rubric": kind})
 
     def message(self, case: Case, *, saw_reference: bool) -> list[Part]:
         """Return what the model is shown of one output."""
@@ -127,7 +127,9 @@ class Judge(Metric):
             )
             pictures["A close crop of the edit:"] = case.output[box]
         for caption, image in pictures.items():
-            small = resize_image(np.ascontiguousarray(image), *fitted(*image.shape[:2], _SIDE))
+            small = resize_image(
+                np.ascontiguousarray(image), *fitted(len(image), image.shape[1], _SIDE)
+            )
             parts += [text_part(caption), picture_part(encode_jpeg(small))]
         return [*parts, text_part(_QUESTION)]
 

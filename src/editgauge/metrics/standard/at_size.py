@@ -65,7 +65,7 @@ def clean_resize(image: Image) -> Image:
     size = _INCEPTION_SIDE, _INCEPTION_SIDE
     channels = (PIL.Image.fromarray(image[..., i].astype(np.float32)) for i in range(3))
     resized = np.dstack(
-        [channel.resize(size, PIL.Image.Resampling.BICUBIC) for channel in channels]
+        [np.asarray(c.resize(size, PIL.Image.Resampling.BICUBIC)) for c in channels]
     )
     return np.asarray(resized.clip(0, 255).round(), np.uint8)
 

@@ -1,51 +1,51 @@
-"""Rows of a table of votes that are no answers: rejected work, and codes for a missing one."""
+"""Whose answers count: attention checks, speed, and the protocol's exclusion rule."""
 
-import re
-from collections.abc import Mapping, Sequence
+import pandas as pd
 
-import numpy as np
-
-from editgauge.core.text import fold
-from editgauge.core.wording import list_some
-from editgauge.tables.numbers import read_number
-from editgauge.tables.reading import Row
-
-_STATUS = re.compile(r"(assignment|submission|review)?_?status")
-_UNPAID = ("rejected", "returned", "timed-out", "timed out", "screened out")
-_CODE = re.compile(r"-\d+|([789])\1*|9+[78]")
+from editgauge.study.votes import Votes
 
 
-def is_rejected(cells: Mapping[str, str]) -> bool:
-    """Tell whether a crowd platform's export says that the work was not accepted."""
-    return any(fold(cell) in _UNPAID for key, cell in cells.items() if _STATUS.fullmatch(key))
+def counted(votes: Votes) -> pd.DataFrame:
+    """Return the rows that results rest on: no checks, no repeats, and no excluded raters."""
+    table = votes.table
+    kept = ~table["rater"].isin(list(exclusions(votes)))
+    return table[kept & (table["kind"] == "item")].reset_index(drop=True)
 
 
-def stray_grades(rows: Sequence[Row]) -> tuple[set[str], list[str]]:
-    """Return the places of codes for a missing answer, and warnings on those and other strays."""
-    values = np.array([read_number(row.cells["value"]) for row in rows])
-    known = values[np.isfinite(values)]
-    if len(np.unique(known)) < 3:
-        return set(), []
-    low, high = _scale(known)
-    codes, warnings = set[str](), []
-    for value in np.unique(known[(known < low) | (known > high)]):
-        places = [row.place for row, other in zip(rows, values, strict=True) if other == value]
-        said = f"{list_some(places)}: {value:g} is far from the other grades, {low:g} to {high:g}"
-        if _CODE.fullmatch(f"{value:g}") and max(low - value, value - high) > 2 * (high - low):
-            codes.update(places)
-            warnings.append(f"{said}. It was taken for a code for no answer, and not counted.")
-        else:
-            warnings.append(f"{said}. It was counted; empty the cell if it is a slip or a code.")
-    return codes, warnings
+def conduct(votes: Votes) -> pd.DataFrame:
+    """Return a row per rater: `answers`, `checks`, `checks_passed` and the median `seconds`."""
+    table = votes.table
+    checks = table["kind"] == "check"
+    counts = pd.DataFrame(
+        {
+            "answers": table["kind"] == "item",
+            "checks": checks & table["correct"].notna(),
+            "checks_passed": checks & (table["correct"] == 1),
+        }
+    )
+    seconds = table["seconds"].astype(float).groupby(table["rater"]).median()
+    raters = sorted({*votes.raters, *table["rater"]})
+    return (
+        counts.groupby(table["rater"]).sum().reindex(raters, fill_value=0).assign(seconds=seconds)
+    )
 
 
-def _scale(grades: np.typing.NDArray[np.float64]) -> tuple[float, float]:
-    """Grow a range from the median, by the nearest grade, until only far ones are left."""
-    middle = np.quantile(grades, 0.5, method="lower")
-    rest = sorted(set(grades.tolist()), key=lambda grade: abs(grade - middle))
-    low, high = min(rest[:2]), max(rest[:2])
-    for grade in rest[2:]:
-        gap, is_lone_negative = max(low - grade, grade - high), grade < 0 < low and grade <= low - 2
-        if gap < max(high - low, 4) and not is_lone_negative:
-            low, high = min(low, grade), max(high, grade)
-    return low, high
+def exclusions(votes: Votes) -> dict[str, str]:
+    """Return the reason for each rater whom the protocol excludes.
+
+    A plain table has no rule, and choosing one after seeing the votes would bias the result. A
+    model is the only rater of its results, so its checks are reported and it stays.
+    """
+    if votes.protocol is None or votes.model is not None:
+        return {}
+    rule = votes.protocol.exclusion
+    reasons = {}
+    for rater, row in conduct(votes).iterrows():
+        found = []
+        if rule.is_careless(row["checks_passed"], row["checks"]):
+            found.append(f"passed {row['checks_passed']:.0f} of {row['checks']:.0f} checks")
+        if row["seconds"] < rule.least_seconds:
+            found.append(f"took a median of {row['seconds']:.2g} s")
+        if found:
+            reasons[str(rater)] = " and ".join(found)
+    return reasons

@@ -10,7 +10,7 @@ import pandas as pd
 from editgauge.core.errors import InputError, suggest
 from editgauge.core.text import fold
 from editgauge.core.wording import list_some, option
-from editgauge.study.analysis.screening import is_rejected, stray_grades
+from editgauge.study.analysis.non_answers import is_rejected, stray_grades
 from editgauge.study.votes import PAIR_COLUMNS, RATING_COLUMNS, RECORD_COLUMNS, Design, Votes
 from editgauge.tables.numbers import BLANKS, doubts, read_number
 from editgauge.tables.reading import Row, Table, column_key, read_table
