@@ -53,10 +53,10 @@ def test_offline_mode_is_named_as_the_cause(snapshot, monkeypatch):
 
 
 @pytest.mark.parametrize("own_copy", [False, True])
-def test_a_truncated_download_is_named_for_deletion_but_a_users_copy_is_not(snapshot, own_copy):
+def test_a_truncated_download_is_to_be_fetched_again_but_a_users_copy_is_not(snapshot, own_copy):
     (snapshot / "model.safetensors").write_bytes(b"\x10\x00")
     weights = Weights(str(snapshot), "") if own_copy else WEIGHTS
     with pytest.raises(ResourceError) as caught, loading_from(fetch(weights), weights):
         safetensors.safe_open(snapshot / "model.safetensors", "numpy")
-    assert ("delete" in str(caught.value)) != own_copy
-    assert own_copy or f"delete {snapshot.parents[1]} and" in str(caught.value)
+    assert ("--force-download" in str(caught.value)) != own_copy
+    assert own_copy or f"in {snapshot.parents[1]} is damaged" in str(caught.value)

@@ -1,7 +1,6 @@
 """Files as the field's own tools write them, and as editors spoil them."""
 
 import json
-import os
 import shutil
 
 import numpy as np
@@ -206,13 +205,13 @@ def test_an_arenas_and_a_crowd_platforms_votes(tmp_path):
         for v in votes
     ]
     write_manifest(file := tmp_path / "votes.csv", rows)
-    assert read_votes(file).rows["winner"].tolist() == ["a", "b", "tie", "tie"]
+    assert read_votes(file).table["winner"].tolist() == ["a", "b", "tie", "tie"]
     file.write_text(
         "WorkerId,AssignmentStatus,Input.task,Input.model_a,Input.model_b,Answer.choice\n"
         "w1,Approved,t,x,y,left\nw2,Rejected,t,x,y,right\nw3,Submitted,t,x,y,left\n"
     )
     found = read_votes(file)
-    assert found.rows["winner"].tolist() == ["a", "a"]
+    assert found.table["winner"].tolist() == ["a", "a"]
     assert "votes.csv:3: rejected or returned work; 1 not counted." in found.warnings
 
 
@@ -222,11 +221,11 @@ def test_a_grade_far_from_the_others_is_named_by_row(tmp_path, stray, counted):
     rows = [{"rater": "r", "task": i, "system": "x", "value": g} for i, g in enumerate(grades)]
     write_manifest(tmp_path / "r.csv", rows)
     found = read_votes(tmp_path / "r.csv")
-    assert (stray in found.rows["value"].tolist()) == counted
+    assert (stray in found.table["value"].tolist()) == counted
     assert [w for w in found.warnings if w.startswith(f"r.csv:2: {stray} is far")]
 
 
 def test_a_path_with_dots_keeps_the_name_of_its_link(tmp_path):
     (tmp_path / "a").mkdir()
-    os.symlink("blob", tmp_path / "shard.parquet")
+    (tmp_path / "shard.parquet").symlink_to("blob")
     assert absolute(tmp_path / "a/../shard.parquet") == tmp_path / "shard.parquet"

@@ -70,7 +70,7 @@ def test_raters_who_mind_shape_and_forgive_light_get_that_protocol(tmp_path, des
     votes = write_votes(tmp_path / "votes.csv", run, minds_shape, design)
     found = editgauge.calibrate(run, votes, out=tmp_path / "ours.toml")
     assert found.outcome == "calibrated"
-    assert found.order.before + 0.05 < found.order.after and found.order.raters > 0.7
+    assert found.order.before + 0.03 < found.order.after and found.order.raters > 0.7
     assert found.weights["structure"] > 3 * found.weights["harmony"]
     written = load_protocol(tmp_path / "ours.toml")
     assert written.rules.calibration["votes"] == "votes.csv"

@@ -25,7 +25,7 @@ def paper(cli, tmp_path, backbone, monkeypatch):
     monkeypatch.setattr(extras, "find_spec", lambda name: True)
     monkeypatch.chdir(tmp_path)
     backbone.distance = lambda pairs: np.float32(
-        [abs(p[..., :3] / 255 - p[..., 3:] / 255).mean() for p in pairs]
+        [[abs(p[..., :3] / 255 - p[..., 3:] / 255).mean()] for p in pairs]
     )
     for number, photo in enumerate(sorted(viton_hd(tmp_path / "hd").glob("test/image/*"))):
         save(tmp_path / f"exact/{photo.stem}.png", small(photo))

@@ -90,15 +90,15 @@ def test_an_outlier_lengthens_its_side_in_any_column():
 
 
 @pytest.mark.parametrize("column", [SCORE, GATED])
-@pytest.mark.parametrize("constant", [0.0, 0.1, 0.7])
-def test_constants_give_a_point(column, constant):
-    assert interval([constant] * 7, column) == (constant, constant, constant)
+@pytest.mark.parametrize("constant", [0.1, 0.7])
+def test_a_constant_has_no_interval(column, constant):
+    np.testing.assert_equal(interval([constant] * 7, column), (np.nan, constant, np.nan))
 
 
 def test_a_gate_that_every_task_passed_can_still_fail():
     exact = stats.binomtest(30, 30).proportion_ci(method="exact")
     assert interval([1] * 30, GATED) == pytest.approx((exact.low, 1, 1))
-    assert interval([1] * 30, SCORE) == (1, 1, 1)
+    assert interval([0] * 30, GATED) == pytest.approx((0, 0, 1 - exact.low))
 
 
 def test_intervals_stay_within_the_range():

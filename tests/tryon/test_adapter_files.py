@@ -188,7 +188,7 @@ def test_fused_layers_split_at_any_width_and_can_be_written_again(pipeline, file
         ({B: torch.full((WIDTH, 4), torch.nan)}, "NaN"),
         ({B: torch.ones(WIDTH, 4, dtype=torch.int8)}, "not floating-point"),
         ({"editgauge.control.weight": torch.ones(WIDTH, 64)}, "kind of its map"),
-        (kohya({"lora_te1_text_model_encoder_layers_0_mlp_fc1": (8, 8)}), "no linear layer"),
+        (kohya({"lora_te1_text_model_encoder_layers_0_mlp_fc1": (8, 8)}), "a text encoder"),
         (kohya({"lora_unet_double_blocks_1_img_attn_qkv": (25, 8)}), "do not split"),
         (kohya({"lora_unet_single_blocks_1_linear1": (24, 8)}), "do not split"),
     ],
@@ -209,7 +209,7 @@ def test_a_tensor_without_a_use_is_named(file, extra, cause):
         ('{"r": 4, "lora_alpha": "big"}', "lora_alpha"),
         ('{"r": 4, "peft_type": "LOHA"}', "peft_type"),
         ('{"r": 4, "alpha_pattern": {"(": 1}}', "not a regular expression"),
-        ('{"r": 4, "init_lora_weights": "pissa"}', "changes the base model"),
+        ('{"r": 4, "init_lora_weights": "pissa"}', "may change the base model"),
     ],
 )
 def test_a_peft_file_is_refused_unless_its_strength_is_known(file, config, cause):

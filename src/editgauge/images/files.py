@@ -213,11 +213,25 @@ def _opened(path: str | os.PathLike[str], stream: BinaryIO) -> ImageFile:
     if start[4:8] != b"ftyp" or start[8:12] not in _HEIC_BRANDS or b"avi" in start:
         return PIL.Image.open(stream, formats=_FORMATS)
     require_extra("heic", asker=str(path))
+    _require_whole_boxes(stream)
     # Used directly: registering it would change Pillow for the whole program.
     from pillow_heif import HeifImageFile
 
     file: ImageFile = HeifImageFile(stream)  # type: ignore[no-untyped-call]
     return file
+
+
+def _require_whole_boxes(stream: BinaryIO) -> None:
+    """The HEVC decoder paints over missing data, so only the container can tell of it."""
+    end, position = stream.seek(0, os.SEEK_END), 0
+    while position < end:
+        stream.seek(position)
+        header = stream.read(16)
+        size = int.from_bytes(header[:4])
+        position += max(int.from_bytes(header[8:]) if size == 1 else size or end - position, 8)
+        if position > end and header[4:8] in (b"mdat", b"meta"):
+            raise EOFError("its data ends early")
+    stream.seek(0)
 
 
 def _why_unidentified(stream: BinaryIO) -> str:
