@@ -150,5 +150,5 @@ def test_the_organiser_sees_progress_and_text_stays_text(client, study):
     assert "Open to edits" in client.get(client.link["organiser"]).text
     answer(client, state(client), seconds=0.2)
     page = client.get(client.link["organiser"]).text
-    for text in ("&lt;b&gt;Which?", "1 of 11", "too fast", "Frozen", client.link["r03"]):
+    for text in ("&lt;b&gt;Which?", "1 of 13", "too fast", "Frozen", client.link["r03"]):
         assert text in page

@@ -31,7 +31,7 @@ def read_text(path: Path, *, limit: int = MAX_TEXT_BYTES) -> tuple[str, tuple[st
     not_text = Problem(path, "is not text in a known encoding. Save it as text (CSV) in UTF-8.")
     # Unlike charset-normalizer, chardet takes valid UTF-8 for UTF-8 however short it is.
     encoding = chardet.detect(
-        data.rstrip(b"\x1a"),
+        data.rstrip(b"\x1a").replace(b"\x1b", b" "),  # Or one escape makes a short file binary.
         include_encodings=(*_UNICODE, "cp1252"),
         max_bytes=limit,
         compat_names=False,

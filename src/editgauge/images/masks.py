@@ -199,11 +199,12 @@ def _label_map_problem(path: object, image: PIL.Image.Image) -> str:
             "alone, white on black.",
         )
     found = [f"{value:g}" for value in np.unique(values)]
+    example = np.max(values[_WIDEST_FRAME:-_WIDEST_FRAME, _WIDEST_FRAME:-_WIDEST_FRAME], initial=1)
     return Problem(
         path,
         f"is a map of {len(found)} labels "
         f"({', '.join(found[:24])}{', ...' if len(found) > 24 else ''}), not a mask. Name those "
-        f"that mark the edit, such as `labels = [{found[-1]}]` under [mask] in suite.toml.",
+        f"that mark the edit, such as `labels = [{example:g}]` under [mask] in suite.toml.",
     )
 
 

@@ -42,7 +42,7 @@ def system_means(
 
 def win_shares(votes: pd.DataFrame) -> pd.DataFrame:
     """Turn each vote into a rating of both its systems: 1 for a win, 0.5 for a tie, else 0."""
-    share = votes["winner"].map(A_SHARE)
+    share = votes["winner"].map(A_SHARE).astype(float)  # With no rows, it would stay text.
     sides = [
         votes.assign(system=votes[side], value=won)
         for side, won in (("a", share), ("b", 1 - share))
