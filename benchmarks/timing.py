@@ -11,9 +11,9 @@ from pathlib import Path
 import editgauge
 
 
-def compile_bytecode() -> None:
+def compile_bytecode(folder: Path = Path(editgauge.__file__).parent) -> None:
     """Do what pip does when it installs a wheel. An editable install may never get to it."""
-    compileall.compile_dir(Path(editgauge.__file__).parent, quiet=1)
+    compileall.compile_dir(folder, quiet=1)
 
 
 def run_command(arguments: list, cache: Path, module: str = "editgauge") -> tuple[float, float]:
@@ -27,7 +27,8 @@ def run_command(arguments: list, cache: Path, module: str = "editgauge") -> tupl
             stderr=errors,
         )
         _, status, usage = os.wait4(process.pid, 0)
-        if os.waitstatus_to_exitcode(status) not in ((0, 1, 3) if "compare" in arguments else (0,)):
+        verdicts = (0, 1, 3) if arguments and arguments[0] in ("compare", "inspect") else (0,)
+        if os.waitstatus_to_exitcode(status) not in verdicts:
             errors.seek(0)
             sys.exit(errors.read().decode())
     bytes_per_unit = 1 if sys.platform == "darwin" else 1024

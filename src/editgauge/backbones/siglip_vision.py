@@ -4,10 +4,9 @@ from functools import partial
 from typing import Any
 
 from torch import Tensor
-from torch.nn import functional
 
 from editgauge.backbones.hub import Weights, explaining_load, fetch, read_config
-from editgauge.backbones.vit import Attention, Block, Tensors
+from editgauge.backbones.vit import Attention, Block, Tensors, linear
 
 # Published configurations leave out whatever is as in the base model.
 _BASE = {
@@ -77,5 +76,5 @@ def _block(tensors: Tensors, config: dict[str, Any]) -> Block:
 
 def _pooling(tensors: Tensors, heads: int) -> Attention:
     joined = zip(tensors["in_proj_weight"].chunk(3), tensors["in_proj_bias"].chunk(3), strict=True)
-    query, key, value = (partial(functional.linear, weight=w, bias=b) for w, b in joined)
+    query, key, value = (partial(linear, weight=w, bias=b) for w, b in joined)
     return Attention(query, key, value, tensors.linear("out_proj"), heads)

@@ -4,7 +4,6 @@ Through transformers, loading the two networks takes 4.5 s in place of 0.3 s, wh
 run of a hundred outputs and most of a run of one. The tests hold both to its results.
 """
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -19,6 +18,11 @@ from torch.nn import functional
 from editgauge.backbones.hub import tensor_files
 
 Layer = Callable[[Tensor], Tensor]
+
+_GELUS = {"gelu": "none", "gelu_new": "tanh", "gelu_pytorch_tanh": "tanh"}
+_HAS_ONEDNN = torch.backends.cpu.get_cpu_capability().startswith("AVX") and hasattr(
+    torch.ops.mkldnn, "_linear_pointwise"
+)
 
 
 @dataclass(frozen=True)
@@ -47,10 +51,12 @@ class Tensors:
             raise ValueError(f"it lacks the tensor {self.prefix}{name}")
         return self.stored[self.prefix + name].to(self.device, torch.float32)
 
-    def linear(self, name: str, *, biased: bool = True) -> Layer:
-        """Return a fully connected layer."""
-        bias = self[f"{name}.bias"] if biased else None
-        return partial(functional.linear, weight=self[f"{name}.weight"], bias=bias)
+    def linear(self, name: str, *, biased: bool = True, activation: str | None = None) -> Layer:
+        """Return a fully connected layer, and with it any activation of that name."""
+        if activation is not None and activation not in _GELUS:
+            raise ValueError(f"its activation is {activation}, not {' or '.join(_GELUS)}")
+        weight, bias = self[f"{name}.weight"], self[f"{name}.bias"] if biased else None
+        return partial(linear, weight=weight, bias=bias, gelu=_GELUS.get(activation or ""))
 
     def norm(self, name: str, eps: float) -> Layer:
         """Return a layer normalisation."""
@@ -64,10 +70,8 @@ class Tensors:
 
     def mlp(self, name: str, activation: str) -> Layer:
         """Return two fully connected layers, with the activation of that name between them."""
-        if activation not in _ACTIVATIONS:
-            raise ValueError(f"its activation is {activation}, not {' or '.join(_ACTIVATIONS)}")
-        fc1, fc2 = self.linear(f"{name}.fc1"), self.linear(f"{name}.fc2")
-        return lambda x: fc2(_ACTIVATIONS[activation](fc1(x)))
+        fc1, fc2 = self.linear(f"{name}.fc1", activation=activation), self.linear(f"{name}.fc2")
+        return lambda x: fc2(fc1(x))
 
 
 @dataclass(frozen=True)
@@ -106,17 +110,14 @@ class Block:
         return tokens + self.mlp(self.second_norm(tokens))
 
 
-def _tanh_gelu(x: Tensor) -> Tensor:
-    if not x.is_cpu:
-        return functional.gelu(x, approximate="tanh")
-    # The same function, since ½ (1 + tanh u) = sigmoid 2u, in a third of a CPU's time.
-    factor = 2 * math.sqrt(2 / math.pi)
-    gate = torch.addcmul(x.new_tensor(factor), x, x, value=0.044715 * factor)
-    return gate.mul_(x).sigmoid_().mul_(x)
-
-
-_ACTIVATIONS: dict[str, Layer] = {
-    "gelu": functional.gelu,
-    "gelu_new": _tanh_gelu,
-    "gelu_pytorch_tanh": _tanh_gelu,
-}
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None, gelu: str | None = None) -> Tensor:
+    """Do as `functional.linear`, and then GELU with that approximation, if one is named."""
+    fits = x.shape[-1] == weight.shape[-1]  # Or the usual function has the clearer error.
+    if _HAS_ONEDNN and x.is_cpu and fits and not torch.is_autocast_enabled("cpu"):
+        # PyTorch's default is MKL, which leaves half of an AMD core's speed unused. This is the
+        # kernel that `torch.compile` picks, in the same precision.
+        fused = ("gelu", [], gelu) if gelu else ("none", [], "")
+        found: Tensor = torch.ops.mkldnn._linear_pointwise(x, weight, bias, *fused)
+        return found
+    x = functional.linear(x, weight, bias)
+    return functional.gelu(x, approximate=gelu) if gelu else x
