@@ -14,6 +14,7 @@ from editgauge.metrics.tryon import garment
 
 # The share of a loose mask that the garment is taken to fill.
 _FILL = 0.7
+FLOOR = 1.2
 
 
 class Detail(Metric):
@@ -31,16 +32,21 @@ class Detail(Metric):
     columns = (Column(name="detail", description="Fine structure is as sharp as the reference's"),)
     requires = ("source", "reference")
 
-    floor: float = Field(1.2, gt=0)
+    floor: float = Field(FLOOR, gt=0)
 
     def measure(self, case: Case, features: Features) -> Reading:
-        weights = garment.garment_core(case)
-        height, width = case.scene.size
-        area = _FILL * float(case.once(garment.case_region).mean()) * height * width
-        ratio = (_fine_energy(case.output, weights) + self.floor) / (
-            case.scene.once(_reference_energy, area) + self.floor
-        )
-        return Reading({"detail": float(ratio / (1 + ratio**8) ** (1 / 8))})
+        return Reading({"detail": case.once(fine_detail_kept, self.floor)})
+
+
+def fine_detail_kept(case: Case, floor: float) -> float:
+    """Return `detail`."""
+    weights = garment.garment_core(case)
+    height, width = case.scene.size
+    area = _FILL * float(case.once(garment.case_region).mean()) * height * width
+    ratio = (_fine_energy(case.output, weights) + floor) / (
+        case.scene.once(_reference_energy, area) + floor
+    )
+    return float(ratio / (1 + ratio**8) ** (1 / 8))
 
 
 def _fine_energy(image: Image, weights: Floats) -> float:

@@ -1,6 +1,8 @@
 """Realism of a try-on."""
 
+import math
 from collections.abc import Mapping
+from contextlib import suppress
 
 import cv2
 import numpy as np
@@ -9,7 +11,7 @@ from pydantic import Field
 from editgauge.core.digests import digest_file
 from editgauge.images.regions import dilate
 from editgauge.images.resize import mask_coverage
-from editgauge.metrics.base import Case, Features, Need, Reading, TextNeed
+from editgauge.metrics.base import Case, Features, Need, NotMeasurable, Reading, TextNeed
 from editgauge.metrics.grading import ease
 from editgauge.metrics.person.fitting import FittingMetric, fitting, product
 from editgauge.metrics.person.outfit import worn_cutout
@@ -17,6 +19,7 @@ from editgauge.metrics.realism.evidence import LOOKS, fake_look, fault_in_words,
 from editgauge.metrics.realism.head import HEAD_FILE, read_flaws
 from editgauge.metrics.realism.region import REALISM
 from editgauge.metrics.scene import Scene
+from editgauge.metrics.tryon.detail import FLOOR, fine_detail_kept
 from editgauge.metrics.tryon.drape import sticker
 from editgauge.metrics.tryon.garment import WornCase
 
@@ -24,13 +27,15 @@ _USUAL_LOOK = -0.012  # Catalogue photos look more like photos to SigLIP than mo
 # Of `FLAWS`. Satin and tulle pass for ghosts, and `replacement` sees real ones better.
 _WEIGHTS = (1, 0.5, 1, 1)
 _EXCUSED = 0.6
+_SOFTNESS_WEIGHT = 0.25
 
 
 class WornRealism(FittingMetric):
     """`realism`'s two signs, read on the old and the new garment and the arms; and no sticker.
 
     A ruffle or a marbled print can pass for a flaw, so most of what the head sees in the reference
-    itself is excused. A garment that is the reference, merely shifted and stretched, scores 0.
+    itself is excused. A garment that is the reference, merely shifted and stretched, scores 0, and
+    one that is softer than the reference loses a little.
 
     Attributes:
         flaw_tolerance: The share of flawed patches at which the score is ½.
@@ -56,16 +61,20 @@ class WornRealism(FittingMetric):
             fit.before.garment | fit.after.garment | fit.after.arm & fit.after.person, 4
         )
         shares = flaw_shares(flaws, mask_coverage(edited & fit.shown, *flaws.shape[:2]))
-        pasted = 0.0
+        pasted, sharp = 0.0, 1.0
         if case.scene.task.reference:
             own = read_flaws(features["product"])
             garment = mask_coverage(product(case.scene, features).garment, *own.shape[:2])
             shares = np.maximum(shares - _EXCUSED * flaw_shares(own, garment), shares / 3)
-            pasted = case.once(WornCase, fit).once(sticker) if fit.dressed else 0.0
+            if fit.dressed:
+                pasted = (worn := case.once(WornCase, fit)).once(sticker)
+                with suppress(NotMeasurable):
+                    sharp = worn.once(fine_detail_kept, FLOOR)
         shares = shares * _WEIGHTS / self.flaw_tolerance
         look = fake_look(features["output"][0, 1:], features["looks"])
         by_look = (look - _USUAL_LOOK) / self.look_tolerance
-        score = ease(shares.sum() + by_look)
+        flawed = math.log(max(ease(shares.sum() + by_look), 1e-9))
+        score = math.exp(-math.hypot(flawed, _SOFTNESS_WEIGHT * math.log(sharp)))
         if 1 - pasted < score / 2:
             reason = "the garment is the product photo, stuck on flat"
             return fit.graded("realism", score * (1 - pasted), reason, fit.after.garment)
