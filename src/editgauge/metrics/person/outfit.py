@@ -70,12 +70,20 @@ def _box(shown: Mask) -> Box:
 
 def worn_cutout(scene: Scene, image: Image) -> Image:
     """The region as SigLIP's square. Its alpha is the old garment, where the new one will be."""
+    return cutout(image, scene.once(_old_garment), worn_box(scene))
+
+
+def _old_garment(scene: Scene) -> Mask:
     old = unpack(outfit(scene).old, scene.size)
-    return cutout(image, old if old.any() else scene.mask, worn_box(scene))
+    return old if old.any() else scene.mask
 
 
 def worn_box(scene: Scene) -> Box:
     """Return the part of the frame that `worn_cutout` shows."""
+    return scene.once(_worn_box)
+
+
+def _worn_box(scene: Scene) -> Box:
     return bounding_box(outfit(scene).mask(scene.size))
 
 
