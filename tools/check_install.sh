@@ -68,12 +68,11 @@ check_versions() {
   fresh "${choice[@]}"
   uv pip install --quiet --python env --no-deps "$wheel"
   score_one_task "$1"
-  run_tests tests/cli/test_commands.py tests/study/test_web.py tests/core/test_tables.py \
-    tests/core/test_images.py tests/core/test_shortcuts.py tests/core/test_threads.py \
-    tests/backbones -k "not load_no_torch"
+  run_tests tests/cli/test_commands.py tests/study/test_web.py tests/tables tests/images \
+    tests/accidents/test_field_files.py tests/backbones -k "not load_no_torch"
   uv pip install --quiet --python env --constraint torch.txt "${choice[@]}" \
     --extra gemini --extra heic --extra openai --extra parquet --extra ray --extra tryon
-  run_tests tests/editors/test_hosted.py tests/tryon/test_example.py tests/core/test_binary_tables.py
+  run_tests tests/editors/test_hosted.py tests/tryon/test_example.py tests/tables tests/images
 }
 
 check_oldest() { check_versions lowest-direct; }

@@ -1,6 +1,7 @@
 """Write the parts of the manual that come from the code: `python -m tools.reference`."""
 
 import inspect
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,6 @@ from editgauge.cli import app
 from editgauge.core.column import Column
 from editgauge.metrics.registry import LATER_VERSIONS, METRICS
 from editgauge.metrics.standard.distribution import SetMetric
-from editgauge.protocols.files import load_protocol
-from editgauge.protocols.versions import BUILT_IN, VERSIONED
 
 DOCS = Path(__file__).parents[1] / "docs"
 MARK = "<!-- Written by `make docs` from here on. -->\n"
@@ -27,34 +26,35 @@ def commands(command: Any = None, name: str = "editgauge") -> Iterator[tuple[str
 
 
 def command_reference() -> str:
-    """Return a section for each command, with what its `--help` says."""
-    leaves = {name: command for name, command in commands() if not hasattr(command, "commands")}
+    """Return a row for each command, with the first line of its `--help`."""
     lines = ["| Command | What it does |", "|---|---|"]
-    for name, command in leaves.items():
-        summary = _cell(inspect.cleandoc(command.help).partition("\n\n")[0])
-        lines.append(f"| [`{name.partition(' ')[2]}`](#{name.replace(' ', '-')}) | {summary} |")
-    for name, command in leaves.items():
-        context = command.context_class(command, info_name=name, terminal_width=100)
-        lines += ["", f"## {name}", "", "```text", command.get_help(context), "```"]
+    for name, command in commands():
+        if not hasattr(command, "commands"):
+            summary = _cell(inspect.cleandoc(command.help).partition("\n\n")[0])
+            lines.append(f"| `{name.partition(' ')[2]}` | {summary} |")
     return "\n".join(lines)
 
 
 def column_table() -> str:
-    """Return a row for each column of each built-in metric."""
-    older = [name for name, path in VERSIONED.items() if path not in BUILT_IN.values()]
-    protocols = {name: load_protocol(name).metrics for name in sorted([*BUILT_IN, *older])}
+    """Return a row for each built-in metric, with its columns."""
+    columns: dict[str, dict[str, str]] = defaultdict(dict)
     every = [*METRICS.built_in.items(), *((name, m) for (name, _), m in LATER_VERSIONS.items())]
-    rows = [["Column", "Measures", "Range", "Better", "Metric", "Needs", "Protocols"], ["---"] * 7]
     for name, metric in sorted(every, key=lambda entry: entry[0]):
-        using = ", ".join(
-            protocol for protocol, metrics in protocols.items() if type(metrics.get(name)) is metric
-        )
-        shared = [f"`{name}` v{metric.version}", ", ".join(metric.requires), using]
+        columns[name] |= {column.name: _describe(column) for column in metric.columns}
         if issubclass(metric, SetMetric):
-            names = ", ".join(f"`{column}`" for column in metric.names)
-            rows.append([names, "[Whole sets](sets-and-parity.md#set-scores)", "", "", *shared])
-        rows += [[*_describe(column), *shared] for column in metric.columns]
-    return "\n".join(f"| {' | '.join(map(_cell, row))} |" for row in rows)
+            columns[name] |= {column: f"`{column}`" for column in metric.names}
+    own = [f"`{name}`" for name, given in columns.items() if list(given.values()) == [f"`{name}`"]]
+    rows = (
+        f"| `{name}` | {', '.join(given.values())} |"
+        for name, given in columns.items()
+        if given and f"`{name}`" not in own
+    )
+    lead = (
+        "A protocol turns a metric on with `[metrics.<metric>]`, and takes a later form with\n"
+        "`version`. Columns run from 0 to 1 and higher is better, unless they say otherwise.\n\n"
+        f"These give a column of their own name: {', '.join(own)}.\n"
+    )
+    return "\n".join([lead, "| Metric | Columns |", "|---|---|", *rows])
 
 
 def fresh_pages() -> dict[Path, str]:
@@ -66,15 +66,11 @@ def fresh_pages() -> dict[Path, str]:
     }
 
 
-def _describe(column: Column) -> list[str]:
-    low = "−∞" if column.low is None else f"{column.low:g}".replace("-", "−")
-    high = "∞" if column.high is None else f"{column.high:g}"
-    return [
-        f"`{column.name}`",
-        column.description + " (experimental)" * column.experimental,
-        f"{low} to {high} {column.unit}",
-        "Higher" if column.higher_is_better else "Lower",
-    ]
+def _describe(column: Column) -> str:
+    remarks = [column.unit, "" if column.higher_is_better else "lower"]
+    remarks.append("from −1" if column.low == -1 else "")
+    said = ", ".join(filter(None, remarks))
+    return f"`{column.name}` ({said})" if said else f"`{column.name}`"
 
 
 def _cell(text: str) -> str:

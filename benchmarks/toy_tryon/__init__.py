@@ -1,1 +1,1 @@
-"""A small Flux Fill, adapted to try-on tasks drawn as pixel art. See docs/toy-tryon.md."""
+"""A small Flux Fill, adapted to try-on tasks drawn as pixel art. See docs/validation.md."""

@@ -1,4 +1,4 @@
-"""Past each limit of docs/limits.md, the refusal is clear, and takes little memory and time."""
+"""Past each limit of docs/suites.md, the refusal is clear, and takes little memory and time."""
 
 import io
 import json

@@ -1,7 +1,6 @@
 """The files that the manual takes for granted, drawn in the working directory."""
 
 import json
-import shutil
 from pathlib import Path
 
 import editgauge
@@ -32,7 +31,6 @@ def scored_rooms(tasks=4):
     rooms(tasks)
     outputs = [f"outputs/{system}" for system in SYSTEMS]
     editgauge.score("tasks.csv", outputs, protocol="pixels", out="runs/today")
-    shutil.copytree("runs/today", "runs/first")
 
 
 def rooms_to_audit():
@@ -82,12 +80,6 @@ def tiny_flux():
         write_manifest(Path(f"{suite}.csv"), rows)
 
 
-def training_data():
-    tiny_flux()
-    viton_hd()
-    viton_hd("train", people=(300, 301), garments=(302, 303))
-
-
 def published_data_sets():
     """A PIE-Bench and an ImagenHub folder of one task."""
     image, hub = picture(0, 512, 512), Path("Exp_Mask-Guided_IE")
@@ -110,17 +102,12 @@ def table_of_outputs():
 
 
 PROJECTS = {
-    "audit.md": rooms_to_audit,
-    "cache.md": scored_rooms,
-    "compare.md": scored_rooms,
-    "datasets.md": published_data_sets,
-    "discover.md": lambda: scored_rooms(tasks=40),
+    "benchmarks.md": rooms_to_audit,
+    "compare.md": lambda: scored_rooms(tasks=40),
+    "edits.md": published_data_sets,
     "first-run.md": first_run,
-    "merging-adapters.md": tiny_flux,
-    "runs.md": scored_rooms,
     "suites.md": table_of_outputs,
-    "training-adapters.md": training_data,
-    "tryon-pipeline.md": tiny_flux,
+    "tryon-model.md": tiny_flux,
     "tryon.md": viton_hd,
 }
 """What each page starts from, if not `rooms`."""

@@ -19,7 +19,7 @@ SHORTER = {
     "editgauge probe": ["--tasks", "1", "--fault", "blur"],
     "editgauge tryon": ["--steps", "1"],
 }
-VERDICTS = {"editgauge compare": (0, 1, 3), "editgauge adapter sweep": (0, 1, 3)}
+VERDICTS = {f"editgauge {name}": (0, 1, 3) for name in ("compare", "inspect", "adapter sweep")}
 """Statuses that are answers. Drawn pictures can earn any of them."""
 
 
@@ -44,6 +44,8 @@ def parse(words):
             assert (ROOT / script).is_file(), script
         case ["make", target, *_]:
             assert f"\n{target}:" in (ROOT / "Makefile").read_text(), target
+        case ["pip", "install", "--index-url", _, "torch"]:
+            pass
         case ["pip", "install", *_, what]:
             extras = re.fullmatch(r"\.(?:\[(.+)\])?", what)[1]
             assert not extras or set(extras.split(",")) <= EXTRAS.keys(), what

@@ -1,5 +1,6 @@
 """What the manual points to exists, and what it copies from the code is current."""
 
+import inspect
 import pkgutil
 import re
 import shlex
@@ -8,6 +9,7 @@ from urllib.parse import unquote
 
 import pytest
 
+import editgauge
 from editgauge.backbones.registry import BACKBONES
 from editgauge.core.extras import EXTRAS
 from editgauge.metrics.registry import METRICS
@@ -48,10 +50,9 @@ def test_names_in_backticks_exist(page):
             assert all((ROOT / word).exists() for word in words if "/" in word), span
 
 
-def test_the_readme_lists_every_page():
-    readme, *others = PAGES
-    listed = {link.partition("#")[0] for link in links(readme)}
-    assert not {f"docs/{page.name}" for page in others} - listed
+def test_the_index_lists_every_page():
+    _, *pages = PAGES
+    assert {page.name for page in pages} == {"index.md", *links(ROOT / "docs/index.md")}
 
 
 def test_the_generated_parts_are_current():
@@ -68,4 +69,11 @@ def test_every_column_is_explained_in_words():
 def test_every_backbone_and_extra_is_listed():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     assert project["optional-dependencies"].keys() == EXTRAS.keys()
-    assert {*BACKBONES, *EXTRAS} <= set(code_spans(ROOT / "docs/models.md"))
+    assert {*BACKBONES, *EXTRAS} <= set(code_spans(ROOT / "docs/installing.md"))
+
+
+@pytest.mark.parametrize("name", editgauge.__all__)
+def test_a_public_function_has_an_example_and_says_what_it_returns(name):
+    if inspect.isfunction(function := getattr(editgauge, name)):
+        assert f">>> editgauge.{name}(" in function.__doc__
+        assert function.__annotations__["return"] is None or "Return" in function.__doc__

@@ -59,7 +59,7 @@ def test_the_documented_commands_give_the_table(cli, backbone, tmp_path, monkeyp
     monkeypatch.chdir(tmp_path)
     names = write_tiny_systems(tmp_path / "examples")
     write_suite(tmp_path)
-    page = (ROOT / "docs/tryon-pipeline.md").read_text().partition("## Comparing")[2]
+    page = (ROOT / "docs/tryon-model.md").read_text().partition("## Comparing")[2]
     *commands, script = map(shlex.split, re.search(r"```sh\n(.*?)```", page, re.S)[1].splitlines())
     for _, *words in commands:
         result = cli(*(path for word in words for path in expanded(word)))

@@ -61,10 +61,16 @@ def audit_suite(
         device: `auto`, `cpu`, `mps`, `cuda` or `cuda:N`.
         progress: Show bars on stderr.
 
+    Returns:
+        Each task's verdict and reasons, and each check's pass rate.
+
     Raises:
         InputError: The manifest, an option or an override is at fault. A task's bad file is not
             an error but a reason.
         EditgaugeError: A model, the judge or the disk failed.
+
+    Example:
+        >>> editgauge.audit_suite("tasks.csv", out="audited")
     """
     check_device_name(device)
     if (base_url is None) != (model is None):

@@ -49,6 +49,9 @@ def manage_cache(*, cap: int | str | None = None, clear: bool = False) -> CacheS
     Raises:
         InputError: `cap` is no size.
         ResourceError: The cache cannot be read or changed.
+
+    Example:
+        >>> editgauge.manage_cache(cap="5GB")
     """
     folder = cache_folder()
     try:

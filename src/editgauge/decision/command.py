@@ -29,9 +29,6 @@ def compare(
     total's 95% interval rules out a loss past the tolerance and no slice loses more than the run's
     noise explains, and else inconclusive.
 
-    Example:
-        `editgauge.compare("runs/today", "v1", "v2").outcome`
-
     Args:
         run: The run that holds the candidate, or its folder.
         baseline: The name of the system to match. It may be an anchor.
@@ -51,6 +48,9 @@ def compare(
     Raises:
         InputError: A run cannot be read, a name is unknown, or the two runs differ in their suite
             or protocol.
+
+    Example:
+        >>> editgauge.compare("runs/today", "v1", "v2").outcome
     """
     run, kept = as_run(run), None if baseline_run is None else as_run(baseline_run)
     return compare_systems(

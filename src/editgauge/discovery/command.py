@@ -43,9 +43,15 @@ def discover(
         examples: A JPEG file to write, with the worst cases of each slice found.
         write_axis: Add what was found to the run's folder, as an axis of this name.
 
+    Returns:
+        The weak slices that held up under a test, with their tasks.
+
     Raises:
         InputError: A name is not in the run, the axis would replace one of the suite's, or
             `examples` would replace a file that is no earlier sheet.
+
+    Example:
+        >>> editgauge.discover("runs/today", "v2", baseline="v1")
     """
     run = as_run(run)
     axis = None if write_axis is None else _new_axis(run, write_axis)

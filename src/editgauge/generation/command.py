@@ -62,6 +62,9 @@ def generate(
     Raises:
         InputError: With every problem, before any editor starts.
         EditgaugeError: A key, a quota, the cap, a model, the disk or the cluster stopped the run.
+
+    Example:
+        >>> editgauge.generate("tasks.csv", "systems.toml", out="generated")
     """
     check_device_name(device)
     place = choose_cluster(executor, address, device)

@@ -94,6 +94,9 @@ def try_on(
     Raises:
         InputError: With every problem in the files and settings, before the model loads.
         ResourceError: The model, the memory or the disk failed.
+
+    Example:
+        >>> editgauge.try_on("person.jpg", "saree.jpg", mask="mask.png", out="dressed.png")
     """
     check_device_name(device)
     here, target = Path.cwd(), Path(out)

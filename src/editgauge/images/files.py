@@ -69,6 +69,9 @@ def read_image(path: str | os.PathLike[str]) -> Image:
     Raises:
         InputError: The file is missing, damaged, not an image, or larger than `MAX_PIXELS`.
         ResourceError: It is HEIC, and the `heic` extra is not installed.
+
+    Example:
+        >>> editgauge.read_image("room.jpg").shape
     """
     return decode_image(None, path)
 

@@ -47,8 +47,14 @@ def read_mask(
         invert: The darker or the transparent part marks the edit.
         labels: The file is a label map, and these palette indices or grey values mark the edit.
 
+    Returns:
+        A `bool` H×W array.
+
     Raises:
         InputError: The file is unreadable, is a photo, or is a label map and no labels are given.
+
+    Example:
+        >>> editgauge.read_mask("parse.png", labels=[5, 6, 7])
     """
     with open_image(path) as file:
         return mask_of(file, path, labels, invert=invert)

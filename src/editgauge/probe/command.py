@@ -73,9 +73,15 @@ def probe_metrics(
         overwrite: Replace a probe of another suite or protocol in `out`.
         progress: Show a bar on stderr.
 
+    Returns:
+        How often each metric detects each fault, and its false alarms.
+
     Raises:
         InputError: The input has problems, or one of the user's functions failed.
         EditgaugeError: A model or the disk failed.
+
+    Example:
+        >>> editgauge.probe_metrics("tasks.csv", out="probe")
     """
     check_device_name(device)
     named = list(FAULTS) if faults is None else _fault_names(faults)

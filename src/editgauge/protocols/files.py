@@ -55,7 +55,11 @@ def build_protocol(data: Mapping[str, Any], path: Path) -> Protocol:
 
 
 def format_protocol(name: str | PathLike[str]) -> str:
-    """Return a protocol as TOML with every parameter spelled out, ready to copy and change."""
+    """Return a protocol as TOML with every parameter spelled out, ready to copy and change.
+
+    Example:
+        >>> editgauge.format_protocol("material")
+    """
     return tomli_w.dumps(load_protocol(name).as_data())
 
 

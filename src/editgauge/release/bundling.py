@@ -47,8 +47,14 @@ def release_run(
         outputs: Include the systems' images.
         studies: Folders of studies to include, with their raters anonymised.
 
+    Returns:
+        The bundle's digest, to publish.
+
     Raises:
         InputError: `out` exists, or something has changed since it was scored.
+
+    Example:
+        >>> editgauge.release_run("runs/today", out="benchmark-v1.zip")
     """
     run, path = as_run(run), Path(out)
     if path.exists():

@@ -81,8 +81,14 @@ def verify_bundle(
         device: As for `score`.
         progress: Show a bar on stderr.
 
+    Returns:
+        What was checked, and every mismatch.
+
     Raises:
         InputError: It is no bundle, or a newer editgauge wrote it.
+
+    Example:
+        >>> editgauge.verify_bundle("benchmark-v1.zip")
     """
     path = Path(bundle)
     if not (path.is_file() or (path / contents.INDEX_FILE).is_file()):

@@ -1,16 +1,22 @@
-"""How well each protocol is known to agree with people. `docs/agreement.md` has the method."""
+"""How well each protocol is known to agree with people. `docs/validation.md` has the method."""
 
 from editgauge.runs.summary.records import Summary
 
 _KNOWN: dict[tuple[str, int | str], str] = {
-    ("edit", 1): "Experimental: it hardly follows people's ratings of real edits (Spearman @E1@).",
-    ("edit", 2): "@E2@",
+    ("edit", 1): "Experimental: it hardly follows people's ratings of real edits (Spearman 0.2).",
+    ("edit", 2): (
+        "It follows people's ratings of real edits in part (Spearman 0.44, where raters reach "
+        "0.68). Experimental for plain inpainting: 81% of pairs of systems were in people's order."
+    ),
     ("material", 2): (
         "Experimental: it tells planted faults from right edits, but people have rated too few "
         "real material edits to measure its agreement with them."
     ),
-    ("tryon", 1): "Experimental: it put people's favourite of four systems first in @T1@ tasks.",
-    ("tryon", 2): "@T2@",
+    ("tryon", 1): "Experimental: it put people's favourite of four systems first in 7 of 12 tasks.",
+    ("tryon", 2): (
+        "Experimental: it put people's favourite of four systems first in 10 of 12 tasks, but "
+        "was tuned on those."
+    ),
 }
 
 

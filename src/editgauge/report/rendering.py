@@ -31,6 +31,9 @@ def render(run: Run | Comparison | PathLike, format: str) -> str:
 
     Raises:
         InputError: There is no such format, or the folder holds no run.
+
+    Example:
+        >>> editgauge.render("runs/today", "md")
     """
     if format not in FORMATS:
         raise InputError(f"There is no report format '{format}'. {suggest(format, FORMATS)}")

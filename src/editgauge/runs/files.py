@@ -95,8 +95,14 @@ def as_run(run: Run | str | os.PathLike[str]) -> Run:
 def load_run(path: str | os.PathLike[str]) -> Run:
     """Read the run in the folder `path`.
 
+    Returns:
+        The run, with its scores, slices and notes as pandas tables.
+
     Raises:
         InputError: A file is missing or damaged, or a newer editgauge wrote the run.
+
+    Example:
+        >>> editgauge.load_run("runs/today").leaderboard()
     """
     folder = Path(path)
     files = _read_files(folder, RUN_FILES)

@@ -64,8 +64,14 @@ def check(
 ) -> Findings:
     """Check pairing, masks and balance. It loads no model; the arguments are those of `score`.
 
+    Returns:
+        The slices' sizes, what each system lacks, and any warnings.
+
     Raises:
         InputError: With every problem that would stop `score`.
+
+    Example:
+        >>> editgauge.check("tasks.csv", ["outputs/v1"]).systems[0].missing
     """
     cache = Cache()
     tasks, systems = load_inputs(suite, outputs, cache, pairs=pairs)

@@ -86,9 +86,15 @@ def score(
         overwrite: Replace whatever run `out` holds. Files that are no run's are never replaced.
         progress: Show a bar on stderr.
 
+    Returns:
+        The run, with a row of scores per task, system and seed.
+
     Raises:
         InputError: With every problem in the input, before any model loads.
         EditgaugeError: A model, the disk or the cluster failed.
+
+    Example:
+        >>> editgauge.score("tasks.csv", ["outputs/v1", "outputs/v2"], out="runs/today")
     """
     check_device_name(device)
     place = choose_cluster(executor, address, device)

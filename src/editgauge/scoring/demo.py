@@ -18,7 +18,14 @@ def run_demo(
     overwrite: bool = False,
     progress: bool = False,
 ) -> Run:
-    """Score the packaged suite of rendered rooms. The arguments are those of `score`."""
+    """Score the packaged suite of rendered rooms. The arguments are those of `score`.
+
+    Returns:
+        The run.
+
+    Example:
+        >>> editgauge.run_demo(out="runs/demo").leaderboard()
+    """
     outputs = {folder.name: folder for folder in sorted((DEMO_SUITE / "outputs").iterdir())}
     return score(
         DEMO_SUITE,

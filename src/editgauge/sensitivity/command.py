@@ -43,8 +43,14 @@ def rank_sensitivity(
         device: As for `score`.
         progress: Show a bar on stderr.
 
+    Returns:
+        The ranking under each other choice, beside the run's own.
+
     Raises:
         InputError: The run has one system, or the audit is of another suite.
+
+    Example:
+        >>> editgauge.rank_sensitivity("runs/today")
     """
     run = as_run(run)
     if sum(not system.anchor for system in run.info.systems) < 2:

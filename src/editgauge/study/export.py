@@ -33,8 +33,14 @@ def export_study(study: PathLike, out: PathLike, *, pictures: bool = False) -> P
         out: A folder that is empty or does not exist yet.
         pictures: Add the blinded pictures that the raters saw.
 
+    Returns:
+        The folder that was written.
+
     Raises:
         InputError: `out` holds something, or the study cannot be analysed.
+
+    Example:
+        >>> editgauge.export_study("studies/a", out="exported")
     """
     opened, folder = open_study(study), require_empty(Path(out))
     for name, content in _tables(opened).items():

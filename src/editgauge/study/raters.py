@@ -13,7 +13,7 @@ from editgauge.study.store import Store
 
 
 def add_rater(study: PathLike, *, replace: str | None = None) -> str:
-    """Give a study one more rater, and return their name. This freezes the protocol.
+    """Give a study one more rater. This freezes the protocol.
 
     They get the items that have the fewest raters. Their link is on the organiser's page at once.
 
@@ -21,6 +21,9 @@ def add_rater(study: PathLike, *, replace: str | None = None) -> str:
         study: The study's folder.
         replace: A rater whose link is to stop working, and whose answers stand. The new one gets
             what they left unanswered, or all their items if the protocol's rule excludes them.
+
+    Returns:
+        Their name.
 
     Raises:
         InputError: There is no such rater, or they have left nothing.

@@ -45,8 +45,14 @@ def freeze_suite(
         pairs: As for `score`.
         overwrite: Replace a lock that the suite no longer matches.
 
+    Returns:
+        The lock's path.
+
     Raises:
         InputError: The suite has problems, cannot give that sample, or differs from its lock.
+
+    Example:
+        >>> editgauge.freeze_suite("tasks.csv", sample=200, out="frozen")
     """
     drawing = sample is not None or balance is not None
     if drawing and out is None:

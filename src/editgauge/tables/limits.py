@@ -1,4 +1,4 @@
-"""How large a table may be. `docs/limits.md` lists these with the other limits."""
+"""How large a table may be. `docs/suites.md` lists these with the other limits."""
 
 from collections.abc import Collection
 

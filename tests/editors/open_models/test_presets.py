@@ -52,7 +52,7 @@ def recognise(fed):
 
 def test_every_preset_and_track_is_run_and_documented():
     assert set(FED) == {(name, track) for name, p in PRESETS.items() for track in p.feeds}
-    rows = (Path(__file__).parents[3] / "docs/models.md").read_text().splitlines()
+    rows = (Path(__file__).parents[3] / "docs/generating.md").read_text().splitlines()
     for name, preset in PRESETS.items():
         row = next(row for row in rows if row.startswith(f"| `{name}` |"))
         assert f"| {', '.join(preset.feeds)} |" in row

@@ -71,8 +71,14 @@ def merge_adapters(
         overwrite: Replace `out` if it exists. An input is never replaced.
         progress: Show a bar on stderr.
 
+    Returns:
+        What went into the file, and what the cut to its rank lost.
+
     Raises:
         InputError: With every problem, such as tensors that have no use or do not match, by name.
+
+    Example:
+        >>> editgauge.merge_adapters(["a.safetensors:0.8", "b.safetensors"], out="ab.safetensors")
     """
     recipe = make_recipe(method, rank, density, seed)
     if recipe.method in PRUNING:

@@ -96,9 +96,15 @@ def sweep_adapters(
         overwrite: Replace scores that `out` holds under another protocol. Images always stay.
         progress: Show bars on stderr.
 
+    Returns:
+        Each merge's comparison with the baseline, and the winner if there is one.
+
     Raises:
         InputError: Before any image is made.
         EditgaugeError: A model or the disk failed, or the baseline lacks outputs.
+
+    Example:
+        >>> editgauge.sweep_adapters("val.csv", "systems.toml", ["a.safetensors:0.5,1"], out="sweep")
     """
     check_device_name(device)
     recipe = make_recipe(method, rank, density, seed)

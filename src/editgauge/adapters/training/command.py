@@ -71,10 +71,16 @@ def train_adapter(
         device: auto, cpu, mps, cuda or cuda:N. Under `accelerate launch`, each process has its own.
         progress: Show progress on stderr.
 
+    Returns:
+        Where the adapter is, what it was trained on, and its losses.
+
     Raises:
         InputError: A setting or a task is at fault, the suites overlap, or `out` holds a training
             with other settings or data.
         ResourceError: The model cannot be loaded, memory ran out, or the training diverged.
+
+    Example:
+        >>> editgauge.train_adapter("train.csv", evaluation="test.csv", out="draping")
     """
     settings, cache = parse_recipe(recipe or {}), Cache()
     slices = parse_slices(listed(where))

@@ -45,6 +45,9 @@ def analyze_study(
 
     Raises:
         InputError: The table has problems, or the study's protocol is incomplete or altered.
+
+    Example:
+        >>> editgauge.analyze_study("studies/a").methods
     """
     if lower_is_better and scores is None:
         raise InputError(

@@ -60,6 +60,9 @@ def new_study(
 
     Raises:
         InputError: The folder is in use, or an argument or input is bad.
+
+    Example:
+        >>> editgauge.new_study("studies/a", "tasks.csv", ["v1", "v2"], design="pairwise")
     """
     folder, rules = Path(path), ready_protocol(ready, design)
     if folder.exists() and not (folder.is_dir() and not visible_entries(folder)):

@@ -37,9 +37,15 @@ def judge_study(
         dry_run: Only count the requests.
         progress: Show a bar on stderr.
 
+    Returns:
+        How many requests were sent, answered and failed.
+
     Raises:
         InputError: The protocol is incomplete or altered.
         EditgaugeError: The service failed. The answers so far are kept.
+
+    Example:
+        >>> editgauge.judge_study("studies/a", base_url="http://127.0.0.1:8000/v1", model="vlm")
     """
     if concurrency < 1:
         raise InputError(f"{option('concurrency')}: got {concurrency}, but it must be at least 1.")

@@ -36,6 +36,9 @@ def serve_study(
 
     Raises:
         InputError: The protocol is incomplete, it or a picture was altered, or the port is taken.
+
+    Example:
+        >>> editgauge.serve_study("studies/a")
     """
     study = open_study(path)
     study.check_pictures()
