@@ -104,7 +104,7 @@ def sweep_adapters(
         EditgaugeError: A model or the disk failed, or the baseline lacks outputs.
 
     Example:
-        >>> editgauge.sweep_adapters("val.csv", "systems.toml", ["a.safetensors:0.5,1"], out="sweep")
+        >>> editgauge.sweep_adapters("val.csv", "systems.toml", ["a.safetensors"], out="s")
     """
     check_device_name(device)
     recipe = make_recipe(method, rank, density, seed)

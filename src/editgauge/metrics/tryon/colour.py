@@ -8,16 +8,17 @@ from editgauge.core.types import Floats
 from editgauge.metrics.base import Case, Features, Reading
 from editgauge.metrics.grading import grade
 from editgauge.metrics.person.fitting import NO_GARMENT, FittingMetric, fitting, product
+from editgauge.metrics.person.palette import LIGHT_FORGIVEN
 from editgauge.metrics.person.parse import Parse
 
-_SHARES = 6
+_SHARES, _SLIP = 12, 2
 _HUE_WEIGHT = 1.3
 
 
 class GarmentColour(FittingMetric):
     """Grades the distance between the two garments' colours, from the darkest to the lightest.
 
-    Each garment's pixels are put in six equal shares by lightness, whose mean colours are compared.
+    Each garment's pixels are put in twelve equal shares by lightness, whose colours are compared.
     As in CIE94, a strong colour may differ more than a pale one, and in strength more than in hue.
 
     Attributes:
@@ -36,7 +37,7 @@ class GarmentColour(FittingMetric):
         fit = fitting(case, features)
         if not fit.dressed:
             return fit.graded("garment_colour", 0, NO_GARMENT, fit.before.garment)
-        worn, wanted = _colours(fit.after), _colours(product(case.scene, features))
+        worn, wanted = _paired(_colours(fit.after), _colours(product(case.scene, features)))
         lighter = self.lightness_weight * (worn[:, 0] - wanted[:, 0])
         have, want = (np.hypot(*colours[:, 1:].T) for colours in (worn, wanted))
         turned = np.sum((worn - wanted)[:, 1:] ** 2, axis=1) - (have - want) ** 2
@@ -58,6 +59,20 @@ def _allowance(source: Parse) -> float:
     backdrop = source.lab[~source.person][::7]
     studio = (backdrop[:, 0] > 65) & (np.hypot(backdrop[:, 1], backdrop[:, 2]) < 8)
     return 2 - float(studio.sum() / max(len(studio), 1))
+
+
+def _paired(worn: Floats, wanted: Floats) -> tuple[Floats, Floats]:
+    """Pair each share, of either garment, with the nearest in colour a few places from its own.
+
+    A print takes up more or less of a garment once that is worn, which moves it among the shares.
+    """
+    places = np.arange(_SHARES)
+    distances = np.linalg.norm((worn[:, None] - wanted) * LIGHT_FORGIVEN, axis=-1)
+    distances[np.abs(places[:, None] - places) > _SLIP] = np.inf
+    return (
+        np.concatenate([worn, worn[distances.argmin(axis=0)]]),
+        np.concatenate([wanted[distances.argmin(axis=1)], wanted]),
+    )
 
 
 def _colours(parse: Parse) -> Floats:
