@@ -115,12 +115,12 @@ def test_the_protocol_applies_to_scored_outputs_with_no_new_pass(tmp_path, backb
     def redness(output):
         return output[..., 0].mean()
 
-    outputs, ours = material_suite(tmp_path, 8, tuple(SYSTEMS)), tmp_path / "ours.toml"
+    outputs, ours = material_suite(tmp_path, 12, tuple(SYSTEMS)), tmp_path / "ours.toml"
     run = editgauge.score(tmp_path, outputs, out=tmp_path / "run", metrics=[redness])
     rated = replace(run, scores=run.scores[run.scores["system"].isin([*SYSTEMS])])
     votes = write_votes(tmp_path / "votes.csv", rated, lambda outputs: outputs["redness"])
     done, passes = cli("calibrate", tmp_path / "run", votes, "--out", ours), backbone.seen.copy()
-    assert (done.status, "Calibrated on 128 answers" in done.out) == (0, True), done.out
+    assert (done.status, "Calibrated on 192 answers" in done.out) == (0, True), done.out
     again = editgauge.score(tmp_path, outputs, protocol=ours, metrics=[redness])
     assert backbone.seen == passes
     by_task = [

@@ -8,6 +8,7 @@ import pytest
 
 import editgauge
 from editgauge import InputError
+from editgauge.core.record import nan_to_none
 from tests.fakes import material_suite
 
 pytestmark = pytest.mark.slow
@@ -49,7 +50,7 @@ def test_the_leaderboard_and_the_flat_means_are_the_summarys(run):
     for system in summary["systems"]:
         name, estimate = system["name"], system["scores"]["ssim_outside"]
         assert board.loc[name, "ssim_outside"] == flat[f"{name}/ssim_outside"] == estimate["mean"]
-        assert board.loc[name, "ssim_outside_low"] == estimate["low"]
+        assert nan_to_none(board.loc[name, "ssim_outside_low"]) == estimate["low"]
     rows = run.scores.query("system == 'a'").set_index("task")
     halls = rows.loc[run.slices["room"] == "hall", "psnr_outside"]
     assert flat["a/psnr_outside/room=hall"] == pytest.approx(halls.mean())

@@ -131,7 +131,7 @@ def test_users_text_stays_text(show):
         warnings=[MARKUP],
     )
     with show(replace(run, gallery=Gallery({MARKUP: MARKUP}))) as page:
-        page.locator("#leaderboard svg path[transform]").first.hover(force=True)
+        page.locator("#leaderboard svg path[transform^=matrix]").first.hover(force=True)
         expect(page.locator(".tip")).to_contain_text(MARKUP)
         assert "</script><img" in next(saved_charts(page))
         page.locator(".heat").first.click()

@@ -119,7 +119,7 @@ def test_a_small_or_faint_edit_is_an_edit(scene, side, change):
 def test_a_frame_full_of_the_swatch_is_right_if_the_mask_asks_for_it(tmp_path):
     suite = load_suite(DEMO_SUITE)
     everything = save(tmp_path / "mask.png", np.ones(Scene(suite.tasks[1]).size, bool))
-    scene = Scene(replace(suite.tasks[1], mask=everything))
+    scene = Scene(replace(suite.tasks[1], mask=everything, digests={}))
     assert not echoes(scene, scene.reference)
 
 

@@ -133,7 +133,7 @@ def test_the_assignment_is_balanced_and_overlaps(tmp_path):
         assert spread(cells) == 0
 
     for items in sequences.values():
-        assert sorted(item.expected for item in items if item.kind == "check") == ["a", "b"]
+        assert sorted(item.expected for item in items if item.kind == "check") == [*"aabb"]
         shown = [(item.task, item.systems) for item in items]
         repeats = [place for place, item in enumerate(items) if item.kind == "repeat"]
         assert len(repeats) == study.protocol.checks.repeats

@@ -49,7 +49,7 @@ def test_a_judge_that_always_says_a_shows_no_consistency(tmp_path, endpoint):
 
 
 @pytest.mark.parametrize(
-    "reply", [says("I cannot say which is a better."), says(None), (200, []), (400, {"e": KEY})]
+    "reply", [says("I cannot say which is a better."), says(None), (200, []), says(KEY)]
 )
 def test_a_reply_that_cannot_be_read_is_a_recorded_failure(tmp_path, endpoint, reply):
     study = make_study(tmp_path)

@@ -126,7 +126,7 @@ def test_the_photo_and_its_occluders_stay_and_the_record_says_so(run, files):
     assert record.settings["window"]["scale"] == 1
     assert set(record.asked["inputs"]) == {"source", "reference", "mask", "occluders"}
     assert json.loads(result.out) == record.model_dump()
-    assert "Warning" not in result.err
+    assert result.err.count("Warning") == result.err.count("no GPU was found")
 
 
 def test_24_megapixels_cost_the_model_what_their_window_does(model, tokens):

@@ -9,7 +9,7 @@ from editgauge.stats.ranks import Numbers
 _SLIGHT = 0.05  # A total loss under this is as good as none.
 _SPREAD = 1.5  # The prior's standard deviation of a log weight.
 _NEW_WEIGHT = 0.1  # Where the prior puts a column that the protocol does not count.
-_BOUND = 5
+_BOUND, _LEAD = 5, 2.5
 _SOFTNESS = 0.1
 
 
@@ -28,8 +28,12 @@ def fit_weights(losses: Numbers, preferences: pd.DataFrame, default: Numbers) ->
         surprise = counts @ np.logaddexp(0, merits[worse] - merits[better])
         return float(surprise + logs @ logs / (2 * _SPREAD**2))
 
-    start = np.zeros(len(prior) + 1)  # The last is how sharply people tell merits apart.
-    best = scipy.optimize.minimize(cost, start, bounds=[(-_BOUND, _BOUND)] * len(start)).x
+    # The last value is how sharply people tell merits apart. A dimension that the others drown has
+    # no slope to follow, so the search also starts with each one in the lead.
+    size = len(prior) + 1
+    starts = [np.zeros(size), *(np.append(_LEAD * (2 * row - 1), 0) for row in np.eye(size - 1))]
+    fits = (scipy.optimize.minimize(cost, x, bounds=[(-_BOUND, _BOUND)] * size) for x in starts)
+    best = min(fits, key=lambda fit: fit.fun).x
     return np.asarray(np.exp(prior + best[:-1]))
 
 

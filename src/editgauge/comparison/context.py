@@ -26,7 +26,7 @@ def changes_of_verdict(
     rows = baseline_run.scores[baseline_run.scores["system"] == baseline]
     own = run.scores[run.scores["system"] == candidate]
     before, after = (each.groupby("task")[["accepted", "quality"]].mean() for each in (rows, own))
-    both = before.join(after, lsuffix="_before").dropna()
+    both = before.add_suffix("_before").join(after).dropna()
     was, now = both["accepted_before"] >= 0.5, both["accepted"] >= 0.5
     both = both.assign(change=both["quality"] - both["quality_before"])
     notes = run.notes[run.notes["system"] == candidate]

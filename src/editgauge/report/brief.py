@@ -32,7 +32,9 @@ def brief_report(summary: Summary) -> Report:
         ),
         warnings=tuple(map(plain, summary.warnings)),
         verdict=plain(summary.verdict),
-        findings=tuple(map(plain, (*plain_findings(summary), *_weakest_slices(summary)))),
+        findings=tuple(
+            map(plain, (*plain_findings(summary), *_weakest_slices(summary), *_weights(summary)))
+        ),
     )
 
 
@@ -46,6 +48,13 @@ def next_step(run: Run, summary: Summary) -> str | None:
     return plain(
         shlex.join(["editgauge", "best" if seeded else "discover", str(run.path), best.name])
     )
+
+
+def _weights(summary: Summary) -> Iterator[str]:
+    slices = summary.axes[summary.balance] if summary.balance else {}
+    if len({part.n for part in slices.values()}) > 1:
+        weights = (f"{slice_name(tag)} {part.weight:.1%}" for tag, part in slices.items())
+        yield f"{summary.balance} is unbalanced. Its slices weigh: {', '.join(weights)}."
 
 
 def _weakest_slices(summary: Summary) -> Iterator[str]:

@@ -14,6 +14,7 @@ _MAX_SLICES = 200
 # An output's turn is its place among the worst of a heat map's cell, from 0, plus these delays.
 _FINEST_AXIS = 0.5
 _ANCHOR = 0.5
+_LARGEST_LOSS = 1
 _BEST_ON_THE_TASK = 1
 _NOT_SCORED = 1
 _OTHER_SCORE = 2
@@ -64,7 +65,7 @@ def _place_by_gap(
     merit = run.scores[primary.name].where(rivals) * (1 if primary.higher_is_better else -1)
     gap = merit - merit.groupby(tasks).transform("max")
     place = gap.where(gap < 0).groupby(systems).rank(method="first") - 1
-    return np.asarray(place.fillna(np.inf).to_numpy(float) + _FINEST_AXIS)
+    return np.asarray(place.fillna(np.inf).to_numpy(float) + _LARGEST_LOSS)
 
 
 def _slicings(run: Run) -> Iterator[NDArray[np.intp]]:

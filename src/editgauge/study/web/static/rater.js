@@ -27,6 +27,7 @@ const byId = (id) => document.getElementById(id);
 const notify = (text) => (byId("notice").textContent = text);
 
 let state;
+let shownRules;
 let busy = true;
 let zoom = new Zoom();
 const watch = { spent: 0, since: null };
@@ -118,8 +119,8 @@ async function showItem(item, attempt) {
 
 async function exchange(route, body, attempt = 0) {
   const reply = await send(route, body, notify);
-  const newRules = JSON.stringify(reply.state.rules) !== JSON.stringify(state?.rules);
-  const mustRead = newRules && !reply.state.done;
+  const rules = JSON.stringify(reply.state.rules);
+  const mustRead = rules !== shownRules && !reply.state.done;
   state = reply.state;
   const [item, next] = state.items;
   try {
@@ -130,6 +131,7 @@ async function exchange(route, body, attempt = 0) {
     return exchange("state", undefined, attempt + 1);
   }
   showRules();
+  shownRules = rules;
   notify(reply.conflict ? "That was not saved: the study had moved on, as in another tab." : "");
   byId("item").hidden = byId("answers").hidden = !item;
   byId("finished").hidden = Boolean(item);
