@@ -28,6 +28,6 @@ def test_long_work_shows_progress_in_a_log(capsys, monkeypatch):
     monkeypatch.setattr(progress, "monotonic", count(step=4).__next__)
     assert list(progress.progress_bar(range(7), "Scoring", 7, show=True)) == list(range(7))
     assert capsys.readouterr().err.splitlines() == [
-        "Scoring: 3 of 7, about 1 min left",
+        "Scoring: 3 of 7",
         "Scoring: 6 of 7, about 1 min left",
     ]

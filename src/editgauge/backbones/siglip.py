@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from torch.nn import functional
 from editgauge.backbones.batching import upload
 from editgauge.backbones.hub import Weights, fetch, load_strictly, loading_from
 from editgauge.backbones.siglip_vision import VisionTower
-from editgauge.backbones.vit import linear
+from editgauge.backbones.vit import use_own_linear
 from editgauge.core.types import Floats, Image
 
 SENTENCES_FILE = Path(__file__).with_name("siglip_sentences.safetensors")
@@ -98,8 +98,7 @@ class Siglip:
         from transformers import SiglipTextModel
 
         model = load_strictly(SiglipTextModel, self._weights, self._device)
-        for layer in (part for part in model.modules() if isinstance(part, torch.nn.Linear)):
-            layer.forward = partial(linear, weight=layer.weight, bias=layer.bias)  # type: ignore[method-assign]
+        use_own_linear(model)
         return model
 
     @cached_property

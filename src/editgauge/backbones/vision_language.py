@@ -10,6 +10,7 @@ import torch
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from editgauge.backbones.hub import Weights, fetch, loading_from
+from editgauge.backbones.vit import use_own_linear
 from editgauge.clients.messages import LONGEST_REPLY, Part, Reply
 
 
@@ -23,6 +24,7 @@ class LocalChat:
             self._model = AutoModelForImageTextToText.from_pretrained(
                 folder, dtype="float32" if device == "cpu" else "auto", use_safetensors=True
             ).to(device)
+        use_own_linear(self._model)
         # Tiles of an enlarged picture would cost many times more, and there is a close crop.
         if hasattr(self._processor.image_processor, "do_image_splitting"):
             self._processor.image_processor.do_image_splitting = False

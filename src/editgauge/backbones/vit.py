@@ -110,6 +110,13 @@ class Block:
         return tokens + self.mlp(self.second_norm(tokens))
 
 
+def use_own_linear(model: torch.nn.Module) -> None:
+    """Have another library's network run its fully connected layers through `linear`."""
+    for layer in model.modules():
+        if type(layer) is torch.nn.Linear and layer.weight.dtype == torch.float32:
+            layer.forward = partial(linear, weight=layer.weight, bias=layer.bias)  # type: ignore[method-assign]
+
+
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None, gelu: str | None = None) -> Tensor:
     """Do as `functional.linear`, and then GELU with that approximation, if one is named."""
     fits = x.shape[-1] == weight.shape[-1]  # Or the usual function has the clearer error.

@@ -27,10 +27,14 @@ def progress_bar(items: Iterable[T], description: str, total: int, *, show: bool
 
 def _logged(items: Iterable[T], description: str, total: int) -> Generator[T]:
     start = last = monotonic()
+    earlier: tuple[float, int] | None = None
     for done, item in enumerate(items, start=1):
         yield item
         # Ever more seldom, so that a night's work does not flood the log.
         if (now := monotonic()) - last >= max(_SECONDS_BETWEEN_LINES, (now - start) / 20):
-            minutes, last = math.ceil((now - start) * max(total - done, 0) / done / 60), now
-            line = f"{description}: {done:,} of {total:,}, about {minutes} min left"
+            line, last = f"{description}: {done:,} of {total:,}", now
+            if earlier:  # The pace counts from the first line, since loading comes before that.
+                pace = (now - earlier[0]) / (done - earlier[1])
+                line += f", about {math.ceil(pace * max(total - done, 0) / 60)} min left"
+            earlier = earlier or (now, done)
             print(line, file=sys.stderr, flush=True)
