@@ -55,7 +55,7 @@ def reach(pair: Pair, columns: Sequence[Column], rows: Sequence[ComparisonRow]) 
     by_task, total = task_differences(pair.baseline, pair.candidate), pair.differences()
     for index, column in enumerate(columns):
         own = [row for row in rows if row.metric == column.name]
-        if own[0].n < 2:
+        if own[0].n < 2 or own[0].verdict == "worse":
             continue
         seeds_rule = pair.shift.variance[index] > total.over_tasks.variance[index]
         if own[0].verdict == "inconclusive" and seeds_rule:

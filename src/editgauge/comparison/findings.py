@@ -96,7 +96,8 @@ def _hidden_losses(metric: _Metric, margin: float) -> Iterator[str]:
 
 
 def _suspects(metric: _Metric, margin: float) -> Iterator[str]:
-    if suspects := sorted((row for row in metric.slices if row.suspect), key=metric.gain):
+    suspects = sorted((row for row in metric.slices if row.suspect), key=metric.gain)
+    if suspects and metric.total.verdict != "worse":
         places = list_some(f"{_place(r)} ({metric.written(metric.gain(r))})" for r in suspects)
         yield (
             f"{metric.column.name} falls further than the run's noise explains where {places}. "
