@@ -55,7 +55,7 @@ $(PARITY)/.installed: pyproject.toml
 $(VENV)/.installed: pyproject.toml requirements.lock
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock pip
-	$(BIN)/python -m pip install --constraint requirements.lock --editable .
+	$(BIN)/python -m pip install --prefer-binary --constraint requirements.lock --editable .
 	touch $@
 
 $(VENV)/.installed-dev: $(VENV)/.installed
