@@ -135,6 +135,19 @@ def test_what_an_output_changed_does_not_move_the_region(worded):
     assert results[0].scores["preservation"] > 0.9 > 0.1 > results[1].scores["preservation"]
 
 
+def test_an_own_metric_is_given_the_region_that_was_found(worded):
+    def share(output, mask):
+        return mask.mean()
+
+    scorer, source = editgauge.Scorer("material", metrics=[share]), picture(0, 240, 320)
+    found, absent = (
+        scorer(source, source=source, instruction=f"Change the {thing} to oak.")
+        for thing in ("floor", "sofa")
+    )
+    assert found.scores["share"] == pytest.approx(0.5, abs=0.05)
+    assert absent.notes["share"] == "no sofa was found in the source; give a mask"
+
+
 def test_every_version_has_its_name():
     for name, path in VERSIONED.items():
         assert name == "{0.name}@{0.version}".format(load_protocol(path).rules)

@@ -40,15 +40,16 @@ class Function(Metric):
 
     @property
     def requires(self) -> tuple[str, ...]:  # type: ignore[override]
-        """Its parameters without defaults."""
-        return tuple(key for key, optional in self.inputs.items() if not optional)
+        """Its parameters without defaults, but for the mask, which may be found."""
+        return tuple(key for key, optional in self.inputs.items() if not optional and key != "mask")
 
     def measure(self, case: Case, features: Features) -> Reading:
         scene, name = case.scene, self.column.name
         # It gets copies, so it may write to them.
         arguments = {
             key: getattr(scene, key).copy() if key in _ARRAYS else getattr(scene.task, key)
-            for key in filter(scene.task.has, self.inputs)
+            for key, optional in self.inputs.items()
+            if not optional or (scene.has_region if key == "mask" else scene.task.has(key))
         }
         try:
             return Reading({name: self.call(output=case.output.copy(), **arguments)})
