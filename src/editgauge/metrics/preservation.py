@@ -17,7 +17,7 @@ from editgauge.metrics.alignment.aligned import AlignedMetric
 from editgauge.metrics.base import Case, Features, Metric, Need, Reading, error_map, require_region
 from editgauge.metrics.grading import grade, graded, share_in_words
 from editgauge.metrics.region.words import surface_name
-from editgauge.metrics.scene import Scene
+from editgauge.metrics.scene import BAND, Scene
 
 _BOUNCED_LIGHT, _BOUNCED_TINT = 0.5, 0.3  # In the log of linear light.
 _LOOSER_FROM_WORDS = 1.3
@@ -52,7 +52,7 @@ class Preservation(Metric):
     columns = (Column(name="preservation", description="Outside the mask looks unchanged"),)
     backbones = ("dinov2",)
 
-    band: int = Field(7, ge=0)
+    band: int = Field(BAND, ge=0)
     scale: float = Field(0.4, gt=0)
 
     def needs(self, scene: Scene) -> Mapping[str, Need]:

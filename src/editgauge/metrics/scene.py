@@ -11,6 +11,9 @@ from editgauge.metrics.region.found import FoundRegion
 from editgauge.suites.model import InMemory, Task
 from editgauge.suites.pixels import task_image, task_mask
 
+BAND = 7
+"""Pixels around a mask in which an editor may blend."""
+
 
 class NotMeasurable(Exception):
     """Raised with the reason why a metric's columns stay empty for this output."""

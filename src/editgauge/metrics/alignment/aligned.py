@@ -13,9 +13,8 @@ from editgauge.images.registration import Matrix, pull_back, scaling
 from editgauge.images.resize import mask_coverage, reduce_to_area, resize_image
 from editgauge.metrics.alignment.drift import find_drift
 from editgauge.metrics.base import Case, Metric
-from editgauge.metrics.scene import Scene
+from editgauge.metrics.scene import BAND, Scene
 
-_BAND = 7
 _CELLS = 64 * 48
 _FEWEST_CELLS = 20
 # In the log of linear light. A stronger cast is other light, and what is over stays in the picture.
@@ -97,7 +96,7 @@ def _without_cast(scene: Scene, output: Image, cast: Floats) -> Image:
 
 def _source_cells(scene: Scene) -> tuple[Floats, Mask]:
     cells = _cells(scene.source)
-    return cells, _exposed(cells) & (mask_coverage(scene.spared(_BAND), *cells.shape[:2]) > 0.99)
+    return cells, _exposed(cells) & (mask_coverage(scene.spared(BAND), *cells.shape[:2]) > 0.99)
 
 
 def _cells(image: Image) -> Floats:

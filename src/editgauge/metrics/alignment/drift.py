@@ -8,9 +8,8 @@ from editgauge.core.types import Mask
 from editgauge.images.regions import dilate
 from editgauge.images.registration import Landmarks, Matrix, about_centre, largest_move
 from editgauge.metrics.base import Case
-from editgauge.metrics.scene import Scene
+from editgauge.metrics.scene import BAND, Scene
 
-_BAND = 7
 _LINES_COMPARED = 24
 _NOTICED = 0.75  # Pixels. A smaller move hardly lowers a pixel metric.
 
@@ -48,9 +47,9 @@ def _landmarks(scene: Scene) -> Landmarks:
 def _steady(scene: Scene) -> Mask | None:
     """Return the part of the frame to align by, where that is not all of it."""
     if scene.task.mask:
-        return scene.spared(_BAND)
+        return scene.spared(BAND)
     gone = scene.found.gone(scene.size) if scene.found else None
-    return None if gone is None else ~dilate(gone, _BAND)
+    return None if gone is None else ~dilate(gone, BAND)
 
 
 def _refits(case: Case) -> list[Matrix]:

@@ -9,14 +9,13 @@ from editgauge.core.types import Image
 from editgauge.metrics.alignment.drift import misalignment_flags
 from editgauge.metrics.base import Case
 from editgauge.metrics.flags.copy_detection import repaints_reference, returns_source
-from editgauge.metrics.scene import Scene
+from editgauge.metrics.scene import BAND, Scene
 from editgauge.suites.model import Task
 
 FLAGS_VERSION = 5
 """Raised by any change to a flag in this package, since flags are cached."""
 
 _ASPECT_TOLERANCE = 0.02
-_BAND = 7
 _ROWS_COMPARED = 128
 
 
@@ -55,7 +54,7 @@ def _is_flat(image: Image) -> bool:
 
 
 def _misplaced_change(scene: Scene, case: Case) -> dict[str, str]:
-    inside, outside = scene.mask, scene.outside(_BAND)
+    inside, outside = scene.mask, scene.outside(BAND)
     if not (inside.any() and outside.any()):
         return {}
     step = max(1, len(inside) // _ROWS_COMPARED)

@@ -10,13 +10,12 @@ from editgauge.images.regions import BlurWithin, blur, blur_within, dilate, erod
 from editgauge.images.resize import mask_coverage, reduce_to_area
 from editgauge.metrics.alignment.aligned import aligned
 from editgauge.metrics.base import Case
-from editgauge.metrics.scene import Scene
+from editgauge.metrics.scene import BAND, Scene
 
 # Lengths below are in pixels of a frame of this area, so that resolution moves no score.
 _WORKING_AREA = 256 * 192
 _WINDOW = 2.5
 _THINNEST = 3  # What is left in thinner strips is a coincidence of pattern, or a mask's rim.
-_BAND = 7
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ def _same_detail(before: Floats, after: Floats, inside: Mask, noise: float) -> M
 def _of_source(scene: Scene) -> tuple[Floats, Floats, Mask, Mask]:
     light, colours = _shrunk(scene.source)
     inside, outside = (
-        mask_coverage(m, *light.shape[:2]) for m in (scene.mask, scene.outside(_BAND))
+        mask_coverage(m, *light.shape[:2]) for m in (scene.mask, scene.outside(BAND))
     )
     return light, colours, inside >= 0.99 * inside.max(), outside > 0.99
 

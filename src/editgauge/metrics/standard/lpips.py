@@ -18,7 +18,7 @@ from editgauge.metrics.base import (
     require_region,
 )
 from editgauge.metrics.preservation import Preservation
-from editgauge.metrics.scene import Scene
+from editgauge.metrics.scene import BAND, Scene
 
 # AlexNet's strides leave nothing of a smaller image.
 _MIN_SIDE = 32
@@ -90,7 +90,7 @@ class LpipsAlexOutside(Metric):
     columns = _distance("lpips_alex_outside", "LPIPS (AlexNet) to the source, outside the mask")
     backbones = ("lpips_alex",)
 
-    band: int = Field(7, ge=0)
+    band: int = Field(BAND, ge=0)
 
     def needs(self, scene: Scene) -> Mapping[str, Need]:
         _require_size(scene)

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from editgauge.core.column import Column
 from editgauge.metrics.base import Case, Features, Metric, NotMeasurable, Reading, require_region
+from editgauge.metrics.scene import BAND
 from editgauge.metrics.standard.similarity import PSNR_CAP, psnr, ssim
 
 
@@ -21,7 +22,7 @@ class PixelsOutside(Metric):
         Column(name="ssim_outside", description="SSIM outside the mask", low=-1),
     )
 
-    band: int = Field(7, ge=0)
+    band: int = Field(BAND, ge=0)
     gaussian: bool = False
 
     def measure(self, case: Case, features: Features) -> Reading:
