@@ -3,6 +3,7 @@
 import json
 import threading
 from base64 import b64decode
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
@@ -24,6 +25,12 @@ def pictures(body):
 def endpoint(monkeypatch):
     monkeypatch.setenv("EDITGAUGE_JUDGE_KEY", KEY)
     monkeypatch.setattr("editgauge.clients.retrying._FIRST_BACKOFF", 0)
+    with serving() as mock:
+        yield mock
+
+
+@contextmanager
+def serving():
     mock = SimpleNamespace(requests=[], reply=lambda body: says('{"answer": "a"}'))
 
     class Handler(BaseHTTPRequestHandler):

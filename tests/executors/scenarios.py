@@ -8,6 +8,7 @@ import socket
 import sys
 import threading
 import time
+import zlib
 from pathlib import Path
 
 import psutil
@@ -19,6 +20,7 @@ from editgauge.executors.connection import connected, kept_on_this_machine
 from editgauge.generation.registry import EDITORS
 from editgauge.metrics.registry import METRICS
 from editgauge.protocols.files import load_protocol
+from tests.chat_endpoint import pictures, says, serving
 from tests.fakes import material_suite, picture, read_manifest, save, write_manifest
 
 EDITOR = """
@@ -31,6 +33,10 @@ def edit(source, seed, deadly=False):
         os.kill(os.getpid(), signal.SIGKILL)
     place = f"{os.getpid()} {os.getenv('CUDA_VISIBLE_DEVICES')}"
     return {"image": 255 - source, "model": place}
+"""
+OWN_METRIC = """
+def brightness_inside(output, mask):
+    return output[mask].mean() / 255
 """
 SYSTEMS = [
     {"name": "sound", "editor": "python", "function": "editor.py:edit"},
@@ -67,6 +73,9 @@ def write_inputs(traps):
     rows = [row | {"instruction": "Invert it."} for row in read_manifest(Path("suite/tasks.csv"))]
     rows[1]["source"] = "marked.png"
     write_manifest(Path("suite/edits.csv"), rows)
+    worded = {"mask": "", "instruction": "Change the floor to oak."}
+    write_manifest(Path("suite/worded.csv"), [row | worded for row in rows])
+    Path("mine.py").write_text(OWN_METRIC)
     METRICS.built_in["trap"] = traps.Trap
     EDITORS.built_in["paid"] = Paid
     protocol = load_protocol("material").as_data()
@@ -98,10 +107,20 @@ def command(name, *arguments, cues=(), cache=None):
     print(f"{name}: exit {status} after {time.monotonic() - start:.1f} s", flush=True)
 
 
-def score(name, *options, root="suite", **how):
+def score(name, *options, root="suite", tasks="tasks.csv", **how):
     outputs = (f"{root}/outputs/{system}" for system in "ab")
-    arguments = (f"{root}/tasks.csv", *outputs, "--protocol", "trapped.toml")
+    arguments = (f"{root}/{tasks}", *outputs, "--protocol", "trapped.toml")
     command(name, "score", *arguments, *options, **how)
+
+
+def score_from_words(name, *options):
+    """Find the regions, and add an own metric and a judge whose grade depends on the pictures."""
+    with serving() as judge:
+        judge.reply = lambda body: says(str(1 + zlib.crc32(b"".join(pictures(body))) % 5))
+        asked = ("--judge", judge.options["model"], "--judge-url", judge.options["base_url"])
+        own = ("--metric", "mine.py:brightness_inside")
+        score(name, *options, *asked, *own, tasks="worded.csv")
+    Path(f"{name}.calls").write_text(str(len(judge.requests)))
 
 
 def on_two_nodes(home):
@@ -129,6 +148,7 @@ def on_two_nodes(home):
         Path("own-cache").mkdir()
         score("spread", *ray, cues=["meet"])
         score("warm", *ray, cache="spread")
+        score_from_words("worded-spread", *ray)
         score("unshared", *ray, root="/proc/self/cwd/suite")
         command("made", "generate", "suite/edits.csv", "systems.toml", *ray)
         threading.Thread(target=lose_node, daemon=True).start()
@@ -162,6 +182,7 @@ if __name__ == "__main__":
 
     write_inputs(traps)
     score("local")
+    score_from_words("worded-local")
     on_this_machine()
     with kept_on_this_machine():
         on_two_nodes(home)

@@ -61,6 +61,16 @@ def test_a_run_equals_the_local_one_though_the_nodes_share_no_cache(home):
     assert [s.digest for s in spread.info.systems] == [s.digest for s in local.info.systems]
 
 
+def test_found_regions_an_own_metric_and_a_judge_score_as_they_do_locally(home):
+    local, spread = (load_run(home / f"worded-{name}").scores for name in ("local", "spread"))
+    scored = local.query("system in ('a', 'b') and status == 'ok'")
+    columns = scored[["quality", "brightness_inside", "judge"]]
+    assert columns.notna().all(axis=None) and (columns.nunique() > 1).all()
+    assert_frame_equal(spread, local, check_exact=True)
+    assert events(said(home, "worded-spread"), "load")
+    assert int((home / "worded-spread.calls").read_text()) == len(scored)
+
+
 def test_each_gpu_has_one_worker_that_loads_each_model_once(home):
     loads = events(said(home, "spread"), "load")
     assert len({(load["node"], load["pid"], load["gpus"]) for load in loads}) == 2

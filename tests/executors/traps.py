@@ -9,12 +9,15 @@ from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
+
 from editgauge.backbones.registry import BACKBONES
 from editgauge.core.column import Column
 from editgauge.core.errors import ResourceError
 from editgauge.engine import features
 from editgauge.metrics import views
 from editgauge.metrics.base import Metric, Need, Reading
+from editgauge.metrics.region import naming
 from editgauge.scoring import on_cluster
 from tests.fakes import CountingBackbone
 
@@ -111,6 +114,12 @@ def resolve_device(name):
     return "cuda" if IS_WORKER and os.getenv("CUDA_VISIBLE_DEVICES") and name != "cpu" else "cpu"
 
 
+def lower_half_is_floor(target, things, words, crops, tokens, kinds):
+    lower = np.indices(tokens.shape[:2])[0] >= len(tokens) / 2
+    return np.where(lower, 20, -20).astype(np.float32)
+
+
+naming.log_odds = lower_half_is_floor
 for name, backbone in BACKBONES.items():
     BACKBONES.built_in[name] = replace(backbone, load=load)
 sys.modules["editgauge.backbones.batching"] = SimpleNamespace(BatchRunner=BatchRunner)
