@@ -20,7 +20,7 @@ from editgauge.backbones.hub import tensor_files
 Layer = Callable[[Tensor], Tensor]
 
 _GELUS = {"gelu": "none", "gelu_new": "tanh", "gelu_pytorch_tanh": "tanh"}
-_HAS_ONEDNN = torch.backends.cpu.get_cpu_capability().startswith("AVX") and hasattr(
+_ONEDNN_IS_FASTER = torch.backends.cpu.get_cpu_capability() == "AVX512" and hasattr(
     torch.ops.mkldnn, "_linear_pointwise"
 )
 
@@ -120,9 +120,9 @@ def use_own_linear(model: torch.nn.Module) -> None:
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None, gelu: str | None = None) -> Tensor:
     """Do as `functional.linear`, and then GELU with that approximation, if one is named."""
     fits = x.shape[-1] == weight.shape[-1]  # Or the usual function has the clearer error.
-    if _HAS_ONEDNN and x.is_cpu and fits and not torch.is_autocast_enabled("cpu"):
-        # PyTorch's default is MKL, which leaves half of an AMD core's speed unused. This is the
-        # kernel that `torch.compile` picks, in the same precision.
+    if _ONEDNN_IS_FASTER and x.is_cpu and fits and not torch.is_autocast_enabled("cpu"):
+        # PyTorch's default is MKL, which leaves AMD's AVX-512 unused, though it wins with AVX2
+        # alone. This is the kernel that `torch.compile` picks, in the same precision.
         fused = ("gelu", [], gelu) if gelu else ("none", [], "")
         found: Tensor = torch.ops.mkldnn._linear_pointwise(x, weight, bias, *fused)
         return found
