@@ -77,38 +77,34 @@ class FeatureStore:
         distinct = {r.key: r for r in sorted(requests, key=lambda request: request.shared)}
         # A task can span two chunks, and the cache may be read-only.
         repeated, self._asked = self._asked & distinct.keys(), set(distinct)
-        cached = {}
-        misses = defaultdict(list)
-        for key, request in distinct.items():
-            if key in repeated:
-                continue
-            if (known := self.cache.get_array(key)) is None:
-                misses[request.network, request.feature, np.shape(request.content)].append(request)
-            else:
-                cached[key] = known
-        started = [(alike, self._compute(alike)) for alike in misses.values()]
-        return partial(self._collect, repeated, cached, started)
+        begun = self._begin(request for key, request in distinct.items() if key not in repeated)
+        return partial(self._collect, repeated, *begun)
 
     def answer_now(self, requests: Iterable[Request]) -> Answers:
-        """Run passes out of turn, and cache none: their caller keeps what it makes of them."""
-        alike = defaultdict(list)
-        for request in requests:
-            alike[request.network, request.feature, np.shape(request.content)].append(request)
-        answers: Answers = {}
-        for group, found in [(group, self._compute(group)) for group in alike.values()]:
-            with self._explaining_failure(group[0].network):
-                answers |= zip((request.key for request in group), found, strict=True)
-        return answers
+        """Run passes out of turn."""
+        return self._wait(*self._begin({request.key: request for request in requests}.values()))
+
+    def _begin(self, distinct: Iterable[Request]) -> tuple[Answers, _Started]:
+        cached = {}
+        misses = defaultdict(list)
+        for request in distinct:
+            if (known := self.cache.get_array(request.key)) is None:
+                misses[request.network, request.feature, np.shape(request.content)].append(request)
+            else:
+                cached[request.key] = known
+        return cached, [(alike, self._compute(alike)) for alike in misses.values()]
 
     def _collect(self, repeated: set[str], cached: Answers, started: _Started) -> Answers:
-        answers = cached | {key: self._latest[key] for key in repeated}
+        self._latest = self._wait(cached | {key: self._latest[key] for key in repeated}, started)
+        return self._latest
+
+    def _wait(self, answers: Answers, started: _Started) -> Answers:
         for alike, found in started:
             with self._explaining_failure(alike[0].network):
                 for request, answer in zip(alike, found, strict=True):
                     answers[request.key] = answer
                     if request.shared or answer.nbytes <= _LARGEST_OUTPUT_FEATURE:
                         self.cache.put_array(request.key, answer)
-        self._latest = answers
         return answers
 
     def _compute(self, alike: Sequence[Request]) -> Iterable[Floats]:

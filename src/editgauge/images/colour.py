@@ -60,3 +60,8 @@ class ColourBins:
         """Return the grid, with the sum of the pixels' weights in each bin."""
         sums = np.bincount(index.ravel(), weights.ravel(), np.prod(self.shape))
         return np.asarray(sums, np.float64).reshape(self.shape)
+
+
+def lengths(differences: Floats) -> Floats:
+    """Return the norm over the channels. `np.linalg.norm` is slow along so short an axis."""
+    return np.asarray(np.sqrt(np.einsum("...c,...c->...", differences, differences)))

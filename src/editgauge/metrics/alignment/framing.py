@@ -65,7 +65,7 @@ class Framing(AlignedMetric):
             / self.cast_tolerance,
         }
         score = np.prod([grade(fault, 6) for fault in faults.values()])
-        loss = np.maximum(~case.covered, 1 - grade(cast / self.cast_tolerance, 6))
+        loss = np.maximum(~case.covered, np.float32(1 - grade(cast / self.cast_tolerance, 6)))
         reading = graded("framing", float(score), max(faults, key=faults.__getitem__), loss)
         reading.scores |= {
             "drift_shift": float(np.linalg.norm(apply(drift, size[None] / 2) / size - 0.5)),

@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from editgauge.core.memo import Given
 from editgauge.core.types import Floats, Image, Mask
-from editgauge.images.regions import large_parts
+from editgauge.images.colour import lengths
+from editgauge.images.regions import blur, large_parts
 from editgauge.images.resize import resize_mask
 from editgauge.metrics import views
 from editgauge.metrics.alignment.aligned import AlignedMetric, aligned
@@ -41,6 +43,11 @@ class Fitting:
     def dressed(self) -> bool:
         """Whether the output shows enough of a garment to say what it is like."""
         return bool(self.after.garment.sum() >= MIN_PIXELS)
+
+    @cached_property
+    def change(self) -> Floats:
+        """The CIELAB distance of the output from the source, past grain."""
+        return lengths(blur(self.after.lab - self.before.lab, 1.5))
 
     def in_frame(self, values: Floats | Mask, size: tuple[int, int] | None = None) -> Floats:
         """Return a map of the view as one of the whole frame."""

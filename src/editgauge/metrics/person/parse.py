@@ -45,7 +45,7 @@ class Parse:
 
     def of(self, *kinds: Kind) -> Mask:
         """Return the pixels that show any of those."""
-        return np.isin(self.kinds, kinds)
+        return np.asarray(np.any([self.kinds == kind.value for kind in kinds], axis=0))
 
     @cached_property
     def garment(self) -> Mask:

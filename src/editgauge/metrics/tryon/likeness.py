@@ -5,6 +5,7 @@ from pydantic import Field
 
 from editgauge.core.column import Column
 from editgauge.core.types import Floats, Mask
+from editgauge.images.colour import lengths
 from editgauge.images.regions import blur, dilate, erode
 from editgauge.images.resize import mask_coverage, same_aspect
 from editgauge.metrics.alignment.aligned import AlignedCase, aligned
@@ -86,7 +87,7 @@ def _widened(fit: Fitting) -> float:
     before, after = fit.before, fit.after
     body, new_body = (parse.person & ~parse.of(Kind.BAG) for parse in (before, after))
     # Where the picture stayed, so did the body, however the two parses differ.
-    stayed = np.linalg.norm(blur(after.lab - before.lab, 1.5), axis=-1) < _SAME_COLOUR
+    stayed = fit.change < _SAME_COLOUR
     width, own = _widths(body, before.garment)
     new_width, new_own = _widths(np.where(stayed, body, new_body), after.garment)
     trunk = before.person & ~before.arm & (before.level > 0.1) & (before.level < 2)
@@ -120,5 +121,5 @@ def _widths(body: Mask, garment: Mask) -> tuple[Floats, Mask]:
 def _recoloured(fit: Fitting) -> tuple[float, Mask]:
     had = erode(fit.before.of(Kind.OTHER_CLOTHES, Kind.SHOES), 2) & fit.shown
     both = had & fit.after.of(Kind.OTHER_CLOTHES, Kind.SHOES)
-    changed = both & (np.linalg.norm(blur(fit.after.lab - fit.before.lab, 3), axis=-1) > 14)
+    changed = both & (lengths(blur(fit.after.lab - fit.before.lab, 3)) > 14)
     return float(changed.sum() / (had.sum() + 0.05 * fit.before.person.sum() + 1)), changed

@@ -69,11 +69,13 @@ def _hands(parse: Parse) -> Mask:
 
 def _same(fit: Fitting) -> Mask:
     """Return what kept its colour, whatever the parse makes of it."""
-    return np.asarray(np.linalg.norm(blur(fit.after.lab - fit.before.lab, 1.5), axis=-1) < 6)
+    return fit.change < 6
 
 
 def _lost(fit: Fitting, had: Mask, has: Mask) -> tuple[float, Floats]:
     """Return the largest share that any one part lost, and where parts lost it."""
+    if not had.any():
+        return 0.0, np.zeros(had.shape, np.float32)
     person = fit.before.person.sum()
     reach = max(1, _MOVE * person**0.5)
     has = has & dilate(had, 1.5 * reach) | had & _same(fit)

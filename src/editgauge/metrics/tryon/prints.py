@@ -8,9 +8,11 @@ import numpy as np
 from pydantic import Field
 
 from editgauge.core.column import Column
-from editgauge.core.types import Floats
+from editgauge.core.memo import Given
+from editgauge.core.types import Floats, Image
+from editgauge.images.colour import lengths
 from editgauge.images.regions import blur, erode
-from editgauge.metrics.base import Case, Features, Need, Reading, TextNeed
+from editgauge.metrics.base import Case, CaseView, Features, Need, Reading, TextNeed
 from editgauge.metrics.grading import ease, grade
 from editgauge.metrics.person.fitting import NO_GARMENT, Fitting, FittingMetric, fitting, product
 from editgauge.metrics.person.outfit import outfit, product_cutout, worn_box, worn_cutout
@@ -22,6 +24,13 @@ from editgauge.metrics.tryon.correctness import likeness_of_patches
 _PERFECT = 0.9
 _MARK = (3, 6)  # The contrasts, in CIELAB, of a deep fold and of a plain mark.
 _FEW_MARKS = 0.004  # Of a garment. A label or a button may be hidden.
+
+
+def _output_cutout(case: Case) -> Image:
+    return worn_cutout(case.scene, case.output)
+
+
+WORN_LOOK = Need("siglip", "patches", "output", CaseView(lambda case: case.once(_output_cutout)))
 
 
 class GarmentPrint(FittingMetric):
@@ -50,7 +59,7 @@ class GarmentPrint(FittingMetric):
         if not fit.dressed:
             return fit.graded("garment_print", 0, NO_GARMENT, fit.before.garment)
         unlike = (_PERFECT - worn_look(fit, features)) / (_PERFECT - self.least_look)
-        wanted, worn = _marked(product(case.scene, features)), _marked(fit.after)
+        wanted, worn = case.scene.once(_marked_product, Given(features)), _marked(fit.after)
         lost = self.least_marks * (wanted - _FEW_MARKS) / (worn + _FEW_MARKS / 10)
         # A strap or a lining in the reference is a mark too, but its loss leaves the look alone.
         lost *= min(1, max(0, 2 * unlike - 0.2))
@@ -65,7 +74,7 @@ class GarmentPrint(FittingMetric):
 
 def look_needs(scene: Scene) -> dict[str, Need]:
     """Name the features of `worn_look`."""
-    needs = {"output": Need("siglip", "patches", "output", worn_cutout)}
+    needs = {"output": WORN_LOOK}
     if scene.task.reference:
         needs["reference"] = Need("siglip", "patches", "reference", product_cutout)
     return needs
@@ -80,9 +89,13 @@ def worn_look(fit: Fitting, features: Features) -> float:
     return likeness_of_patches(rows, features["reference"])
 
 
+def _marked_product(scene: Scene, features: Given[Features]) -> float:
+    return _marked(product(scene, features.value))
+
+
 def _marked(parse: Parse) -> float:
     """Return the share of a garment that bears marks, away from its outline."""
     lab: Floats = parse.lab * LIGHT_FORGIVEN
     inner = erode(parse.garment, 7)
-    contrast = np.linalg.norm(blur(lab, 0.8) - blur(lab, 4), axis=-1)[inner]
+    contrast = lengths(blur(lab, 0.8) - blur(lab, 4))[inner]
     return float(np.interp(contrast, _MARK, (0, 1)).sum() / max(inner.sum(), 1))

@@ -9,12 +9,13 @@ import numpy as np
 from pydantic import Field
 
 from editgauge.core.digests import digest_file
+from editgauge.core.memo import Given
+from editgauge.core.types import Floats
 from editgauge.images.regions import dilate
 from editgauge.images.resize import mask_coverage
 from editgauge.metrics.base import Case, Features, Need, NotMeasurable, Reading, TextNeed
 from editgauge.metrics.grading import ease
 from editgauge.metrics.person.fitting import FittingMetric, fitting, product
-from editgauge.metrics.person.outfit import worn_cutout
 from editgauge.metrics.realism.evidence import LOOKS, fake_look, fault_in_words, flaw_shares
 from editgauge.metrics.realism.head import HEAD_FILE, read_flaws
 from editgauge.metrics.realism.region import REALISM
@@ -22,6 +23,7 @@ from editgauge.metrics.scene import Scene
 from editgauge.metrics.tryon.detail import FLOOR, fine_detail_kept
 from editgauge.metrics.tryon.drape import sticker
 from editgauge.metrics.tryon.garment import WornCase
+from editgauge.metrics.tryon.prints import WORN_LOOK
 
 _USUAL_LOOK = -0.012  # Catalogue photos look more like photos to SigLIP than most do.
 # Of `FLAWS`. Satin and tulle pass for ghosts, and `replacement` sees real ones better.
@@ -52,8 +54,7 @@ class WornRealism(FittingMetric):
         return [digest_file(HEAD_FILE)]
 
     def needs(self, scene: Scene) -> Mapping[str, Need | TextNeed]:
-        look = Need("siglip", "patches", "output", worn_cutout)
-        return {**super().needs(scene), "output": look, "looks": LOOKS}
+        return {**super().needs(scene), "output": WORN_LOOK, "looks": LOOKS}
 
     def measure(self, case: Case, features: Features) -> Reading:
         fit, flaws = fitting(case, features), read_flaws(features["after"])
@@ -63,9 +64,8 @@ class WornRealism(FittingMetric):
         shares = flaw_shares(flaws, mask_coverage(edited & fit.shown, *flaws.shape[:2]))
         pasted, sharp = 0.0, 1.0
         if case.scene.task.reference:
-            own = read_flaws(features["product"])
-            garment = mask_coverage(product(case.scene, features).garment, *own.shape[:2])
-            shares = np.maximum(shares - _EXCUSED * flaw_shares(own, garment), shares / 3)
+            own = case.scene.once(_flaws_of_product, Given(features))
+            shares = np.maximum(shares - _EXCUSED * own, shares / 3)
             if fit.dressed:
                 pasted = (worn := case.once(WornCase, fit)).once(sticker)
                 with suppress(NotMeasurable):
@@ -81,3 +81,8 @@ class WornRealism(FittingMetric):
         loss = cv2.resize(flaws.sum(axis=-1) ** 2, edited.shape[::-1]) * edited
         reason = f"the garment looks {fault_in_words(shares, by_look)}"
         return fit.graded("realism", score * (1 - pasted), reason, loss)
+
+
+def _flaws_of_product(scene: Scene, features: Given[Features]) -> Floats:
+    flaws, garment = read_flaws(features.value["product"]), product(scene, features.value).garment
+    return flaw_shares(flaws, mask_coverage(garment, *flaws.shape[:2]))

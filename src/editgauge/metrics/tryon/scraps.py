@@ -5,6 +5,7 @@ import numpy as np
 
 from editgauge.core.memo import Given
 from editgauge.core.types import Floats, Mask
+from editgauge.images.colour import lengths
 from editgauge.images.regions import blur, blur_within, dilate, erode
 from editgauge.metrics.person.fitting import Fitting
 from editgauge.metrics.person.palette import LIGHT_FORGIVEN, Palette
@@ -45,26 +46,36 @@ def _by_colour(fit: Fitting, palettes: dict[tuple[Kind, ...], Palette], cloth: P
     zone = dilate(inner, SLACK) & fit.shown
     old = np.where(inner[..., None], blur(before.lab, 0.7), blur_within(before.lab, inner, SLACK))
     seen = blur(after.lab, 0.7)[zone]
-    strange = np.stack([palette.beyond(seen) for palette in (cloth, *palettes.values())])
-    attached = ~_loose_skin(fit)
-    nearby = [dilate(after.of(*kinds) & attached, 2 * SLACK)[zone] for kinds in palettes]
-    size = np.linalg.norm(strange, axis=-1) + 1e-6
-    size[1:][~np.array(nearby)] = np.inf
-    way = (old[zone] - seen) * LIGHT_FORGIVEN + strange
-    length = np.linalg.norm(way, axis=-1) + 1e-6
-    along = np.sum(strange * way, axis=-1) / length
-    straight = np.interp(along / size, (0.8, 0.93), (0, 1))
+    to_old = (old[zone] - seen) * LIGHT_FORGIVEN
     # Within the new garment, a fold's shade or a stripe's edge would pass for a faint one.
-    opacity = along / length - _WITHIN * erode(after.garment, 2 * SLACK)[zone]
-    mixed = straight * np.interp(opacity, (_FAINT, _PLAIN, 1.4, 2), (0, 1, 1, 0))
+    excused = _WITHIN * erode(after.garment, 2 * SLACK)[zone]
+    size, mixed = _mixture(cloth.beyond(seen), to_old, excused)
+    attached = ~_loose_skin(fit)
+    for kinds, palette in palettes.items():
+        near = dilate(after.of(*kinds) & attached, 2 * SLACK)[zone] & (size > STRANGE / 2)
+        found = _mixture(palette.beyond(seen[near]), to_old[near], excused[near])
+        size[near], mixed[near] = (
+            np.minimum(size[near], found[0]),
+            np.maximum(mixed[near], found[1]),
+        )
     scraps = np.zeros(zone.shape, np.float32)
-    scraps[zone] = np.interp(size.min(axis=0), (STRANGE / 2, STRANGE), (0, 1)) * mixed.max(axis=0)
+    scraps[zone] = np.interp(size, (STRANGE / 2, STRANGE), (0, 1)) * mixed
     # Outlines and fine prints mix all sorts of colours, but only for a few pixels.
     scraps = np.asarray(cv2.morphologyEx(scraps, cv2.MORPH_OPEN, np.ones((3, 3))), np.float32)
     _, parts = cv2.connectedComponents((scraps > 0).astype(np.uint8))
     return np.asarray(
         scraps * (np.bincount(parts.ravel(), scraps.ravel()) > _SPECK).take(parts.astype(int))
     )
+
+
+def _mixture(strange: Floats, to_old: Floats, excused: Floats) -> tuple[Floats, Floats]:
+    """Return how far pixels lie from a palette, and how plainly on the way to the old colour."""
+    way = to_old + strange
+    size, length = lengths(strange) + 1e-6, lengths(way) + 1e-6
+    along = np.einsum("pc,pc->p", strange, way) / length
+    straight = np.interp(along / size, (0.8, 0.93), (0, 1))
+    opacity = along / length - excused
+    return size, straight * np.interp(opacity, (_FAINT, _PLAIN, 1.4, 2), (0, 1, 1, 0))
 
 
 def _loose_skin(fit: Fitting) -> Mask:
@@ -81,8 +92,7 @@ def _loose_skin(fit: Fitting) -> Mask:
 
 def _untouched(fit: Fitting) -> Floats:
     """Return what kept both its colour and its folds, in a garment that mostly changed colour."""
-    before, after = fit.before, fit.after
-    change = np.linalg.norm(blur(after.lab - before.lab, 1.5), axis=-1)
+    before, after, change = fit.before, fit.after, fit.change
     where = erode(before.garment, 2) & fit.shown & after.of(Kind.GARMENT, Kind.OTHER_CLOTHES)
     if not where.any() or np.median(change[where]) < STRANGE:
         return np.zeros(where.shape, np.float32)
