@@ -9,7 +9,7 @@ from editgauge.protocols.verdict import QUALITY
 from editgauge.runs.summary.pairing import pair_up
 
 SPREAD = 0.2
-"""The standard deviation of one system's scores between tasks."""
+"""The standard deviation of one system's scores between tasks, or more if the noise needs it."""
 
 
 def outcomes(noise, *, tasks=200, size=30, loss=0.0, trials=1000):
@@ -37,7 +37,8 @@ def main():
     print(
         "| Noise | Equals pass | Equals regress | Slice named | Slice regresses | Of 60 | Of 120 |"
     )
-    for noise in (0.05, 0.1, 0.15, 0.2, 0.25):
+    print("|---" * 7 + "|")
+    for noise in (0.05, 0.1, 0.15, 0.2, 0.35):
         equal, losing = outcomes(noise), outcomes(noise, loss=0.1)
         larger = (outcomes(noise, tasks=7 * n, size=n, loss=0.1)["regression"] for n in (60, 120))
         shares = (
