@@ -123,7 +123,7 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None, gelu: str | None = No
     if _ONEDNN_IS_FASTER and x.is_cpu and fits and not torch.is_autocast_enabled("cpu"):
         # PyTorch's default is MKL, which leaves AMD's AVX-512 unused, though it wins with AVX2
         # alone. This is the kernel that `torch.compile` picks, in the same precision.
-        fused = ("gelu", [], gelu) if gelu else ("none", [], "")
+        fused: tuple[str, list[float], str] = ("gelu", [], gelu) if gelu else ("none", [], "")
         found: Tensor = torch.ops.mkldnn._linear_pointwise(x, weight, bias, *fused)
         return found
     x = functional.linear(x, weight, bias)
