@@ -69,7 +69,7 @@ check_versions() {
   uv pip install --quiet --python env --no-deps "$wheel"
   score_one_task "$1"
   run_tests tests/cli/test_commands.py tests/study/test_web.py tests/tables tests/images \
-    tests/accidents/test_field_files.py tests/backbones -k "not load_no_torch"
+    tests/accidents/test_field_files.py tests/backbones -k "not (load_no_torch or heic or parquet)"
   uv pip install --quiet --python env --constraint torch.txt "${choice[@]}" \
     --extra gemini --extra heic --extra openai --extra parquet --extra ray --extra tryon
   run_tests tests/editors/test_hosted.py tests/tryon/test_example.py tests/tables tests/images
