@@ -2,6 +2,8 @@
 
 from itertools import count
 
+import pytest
+
 from editgauge.core import progress
 from tests.fakes import material_suite
 
@@ -12,6 +14,14 @@ def test_a_run_fits_one_screen_and_full_has_the_rest(cli, tmp_path, backbone):
     assert len(brief.out.splitlines()) <= 30 < len(full.out.splitlines())
     assert all(words in brief.out for words in ("Leaderboard", "usable", "weakest slices"))
     assert f"Next: editgauge compare {tmp_path / 'run'} a b" in brief.err
+
+
+@pytest.mark.parametrize(("tasks", "suggested"), [(39, False), (40, True)])
+def test_discover_is_suggested_only_where_it_can_search(cli, tmp_path, tasks, suggested):
+    (outputs,) = material_suite(tmp_path, tasks, systems=["a"])
+    done = cli("score", tmp_path, outputs, "--protocol", "pixels", "--out", tmp_path / "run")
+    assert done.status == 0
+    assert ("Next: editgauge discover" in done.err) is suggested
 
 
 def test_a_run_in_which_nothing_could_be_scored_fails_with_the_cause(cli, tmp_path):

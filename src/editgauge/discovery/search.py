@@ -15,9 +15,8 @@ from editgauge.discovery.subsets import Subset, describe, look_alike_subsets, ta
 from editgauge.runs.model import Run
 from editgauge.runs.summary.grid import task_grid
 from editgauge.stats.intervals import mean_intervals
-from editgauge.stats.shortfall import Members, shortfall_p_value, shortfall_scores
+from editgauge.stats.shortfall import MIN_TASKS, Members, shortfall_p_value, shortfall_scores
 
-MIN_TASKS = 40
 _MIN_SLICE = 10
 _MIN_SHARE = 0.02
 _WORTH_CONFIRMING = 2.75  # Standard errors, in the search half.

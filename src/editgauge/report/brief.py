@@ -11,6 +11,7 @@ from editgauge.report.set_tables import set_tables
 from editgauge.report.tables import leaderboard_table, report_title
 from editgauge.runs.model import Run
 from editgauge.runs.summary.records import Summary, decimals
+from editgauge.stats.shortfall import MIN_TASKS
 
 _SYSTEMS, _SLICES = 8, 3
 
@@ -45,9 +46,10 @@ def next_step(run: Run, summary: Summary) -> str | None:
     if (best := leader(summary)) is None:
         return None
     seeded = any(len(system.seeds) > 1 for system in run.info.systems) and "accepted" in best.scores
-    return plain(
-        shlex.join(["editgauge", "best" if seeded else "discover", str(run.path), best.name])
-    )
+    if not seeded and len(run.slices) < MIN_TASKS:
+        return None
+    command = "best" if seeded else "discover"
+    return plain(shlex.join(["editgauge", command, str(run.path), best.name]))
 
 
 def _weights(summary: Summary) -> Iterator[str]:

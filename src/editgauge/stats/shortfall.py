@@ -7,6 +7,9 @@ from editgauge.core.types import Floats
 
 Members = NDArray[np.bool_]
 
+MIN_TASKS = 40
+"""The fewest among which a subset can be found in one half, and confirmed in the other."""
+
 _BLOCKS, _BLOCK = 8, 500  # Permutations, in blocks that bound the memory.
 
 
