@@ -71,7 +71,7 @@ def test_without_a_reference_the_label_is_judged(shared_data, scorer):
     right, wrong = (scorer(top.output, source=top.source, label=x) for x in (top.label, "kimono"))
     assert right.accepted
     assert not wrong.accepted
-    assert "kimono" in wrong.reasons[0]
+    assert "the garment is of the wrong kind: top, not kimono" in wrong.reasons
 
 
 def test_the_right_garment_is_ranked_first(shared_data):

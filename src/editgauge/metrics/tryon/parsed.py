@@ -107,9 +107,12 @@ class GarmentMatchV2(FittingMetric, GarmentMatch):
             return reading
         odds = of_type * (1 - self.type_threshold)
         reading.scores["label_match"] = odds / (odds + (1 - of_type) * self.type_threshold)
-        seen = [*self.families_with(label)][self.chances(label, features, "output").argmax()]
+        likeliest = int(self.chances(label, features, "output").argmax())
+        seen = [*self.families_with(label)][likeliest]
         reading.notes[REASON + "label_match"] = (
-            f"the garment looks like {seen or label}, not {label}"
+            f"the garment is not clearly of the kind {label}"
+            if self.accepted(label)[likeliest]
+            else f"the garment is of the wrong kind: {seen}, not {label}"
         )
         return reading
 
