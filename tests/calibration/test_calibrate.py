@@ -110,6 +110,17 @@ def test_a_few_votes_are_too_few(tmp_path):
         editgauge.calibrate(run, votes, out=tmp_path / "p.toml")
 
 
+def test_votes_on_an_output_that_the_run_lacks_are_named(tmp_path):
+    run = run_with()
+    votes = write_votes(tmp_path / "v.csv", run, minds_shape, tasks=3)
+    table = pd.read_csv(votes, dtype=str)
+    table.loc[0, "b"] = "retired"
+    table.to_csv(votes, index=False)
+    found = editgauge.calibrate(run, votes, out=tmp_path / "p.toml")
+    assert found.answers == len(table) - 1
+    assert f"no quality for retired on {table['task'][0]}." in found.warnings[-1]
+
+
 @pytest.mark.slow
 def test_the_protocol_applies_to_scored_outputs_with_no_new_pass(tmp_path, backbone, cli):
     def redness(output):

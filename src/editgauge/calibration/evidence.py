@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from editgauge.core.errors import InputError
-from editgauge.core.wording import quantity
+from editgauge.core.wording import list_some, quantity
 from editgauge.metrics.judge.metric import JUDGE
 from editgauge.protocols.verdict import QUALITY, Scale, Verdict, loss
 from editgauge.runs.model import Run
@@ -87,8 +87,15 @@ def placed(answers: pd.DataFrame, outputs: Outputs) -> tuple[pd.DataFrame, list[
         raise InputError(
             "No vote names a task and a system of the run. Give the run that was rated."
         )
+    if len(kept) == len(found):
+        return kept, []
+    unscored = dict.fromkeys(
+        f"{system} on {task}"
+        for side, name in sides.items()
+        for task, system in found.loc[found[side] < 0, ["task", name]].to_numpy()
+    )
     lost = quantity(len(found) - len(kept), "answer")
-    return kept, [f"Left out, for outputs with no quality: {lost}."] * (len(kept) < len(found))
+    return kept, [f"Left out {lost}, as the run has no quality for {list_some(unscored)}."]
 
 
 def preferences(answers: pd.DataFrame, outputs: Outputs) -> pd.DataFrame:

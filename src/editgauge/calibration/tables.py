@@ -23,7 +23,8 @@ def calibration_report(found: Calibration) -> Report:
         "no gain": f"No gain from {votes} that chance could not explain, so the default is kept.",
         "too few votes": (
             f"Too few votes: {votes}, so the default is kept. It takes at least {LEAST_ANSWERS} "
-            f"answers that prefer one output to another, on {LEAST_PHOTOS} photos."
+            f"answers that prefer one output to another, on {LEAST_PHOTOS} photos. Ties and equal "
+            "grades do not count."
         ),
     }[found.outcome]
     both = {"quality, by preferences": found.order, "accepted, by passes": found.verdicts}
