@@ -133,11 +133,13 @@ def test_a_dropped_colour_profile_is_flagged(tmp_path):
 def test_mixed_codecs_are_stated_and_decoders_recorded(tmp_path, backbone):
     for number in range(3):
         save(tmp_path / f"truth/{number}.png", picture(number))
-        save(tmp_path / f"out/{number}.jpg", picture(number))
+        for system, suffix in {"a": "jpg", "b": "png", "c": "jpg"}.items():
+            save(tmp_path / f"{system}/{number}.{suffix}", picture(number))
     rows = [{"id": n, "truth": f"truth/{n}.png", "category": "top"} for n in range(3)]
     write_manifest(tmp_path / "tasks.csv", rows)
-    run = editgauge.score(tmp_path, tmp_path / "out", protocol="paired")
-    assert "the truths are PNG or the like and the outputs JPEG" in warnings_of(run)
+    run = editgauge.score(tmp_path, [tmp_path / name for name in "abc"], protocol="paired")
+    assert warnings_of(run).count("Compression") == 1
+    assert "a, c: the truths are PNG or the like and the outputs JPEG" in warnings_of(run)
     assert "libjpeg-turbo" in run.info.packages
 
 

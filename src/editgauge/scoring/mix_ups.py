@@ -56,13 +56,16 @@ def unequal_codecs(
     suite: Suite, systems: Sequence[System], columns: Sequence[SetColumn]
 ) -> Iterator[str]:
     """Warn where set scores compare compressed files with lossless ones."""
+    saved_as: dict[str, list[str]] = {}
+    for system in systems:
+        saved_as.setdefault(_codecs(system.files), []).append(system.name)
     for role in dict.fromkeys(column.real for column in columns):
         real = _codecs({task.id: getattr(task, role) for task in suite.tasks})
-        for system in systems:
-            if (own := _codecs(system.files)) and real and own != real:
+        for own, names in saved_as.items():
+            if own and real and own != real:
                 yield (
-                    f"{system.name}: the {role}s are {real} and the outputs {own}. Compression "
-                    "alone moves set scores, so save both alike."
+                    f"{', '.join(names)}: the {role}s are {real} and the outputs {own}. "
+                    "Compression alone moves set scores, so save both alike."
                 )
 
 
