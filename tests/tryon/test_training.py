@@ -79,12 +79,13 @@ def judging(tmp_path):
 
 @pytest.fixture
 def train(model, data, tmp_path):
-    def run(out="out", evaluation=False, where=(), **recipe):
+    def run(out="out", evaluation=False, where=(), drop_overlap=False, **recipe):
         quick = {"model": model, "steps": 2, "rank": 2, "samples": 0, "learning_rate": 0.01}
         return train_adapter(
             data,
             out=tmp_path / out,
             evaluation=evaluation,
+            drop_overlap=drop_overlap,
             where=where,
             recipe=quick | recipe,
             device="cpu",
@@ -315,6 +316,26 @@ def test_a_resized_copy_of_an_evaluation_photo_is_refused(train, data, judging, 
     with pytest.raises(InputError, match="source of t3 is the source of the evaluation task t0"):
         train(evaluation=judging, where="category=saree")
     assert not (tmp_path / "out").exists()
+
+
+def test_evaluation_photos_can_be_dropped_unless_nothing_is_left(train, data, judging):
+    shutil.copy(data / "person3.png", judging / "person0.png")
+    with pytest.raises(InputError, match="or pass drop_overlap=True"):
+        train(evaluation=judging)
+    found = train(evaluation=judging, drop_overlap=True, steps=1)
+    assert (found.tasks, found.make_up["category"]) == (4, {"shirt": 3, "saree": 1})
+    assert any(warning.endswith("were left out: t3.") for warning in found.warnings)
+    with pytest.raises(InputError, match=r"5 of 5 training tasks.*two suites\."):
+        train("other", evaluation=data, drop_overlap=True)
+
+
+def test_latents_leave_room_for_checkpoints(train, monkeypatch, tmp_path):
+    monkeypatch.setenv("EDITGAUGE_CACHE", str(tmp_path / "empty-cache"))
+    with monkeypatch.context() as patch:
+        patch.setattr(encoding, "_CHECKPOINT_ROOM", 2**70)
+        cramped = train("cramped")
+    assert "latents could not be cached: the disk is nearly full" in cramped.warnings[-1]
+    assert train("roomy").losses == cramped.losses
 
 
 def test_what_is_not_checked_is_said(train, data, judging):

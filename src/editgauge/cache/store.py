@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import zlib
 from collections import OrderedDict
 from contextlib import suppress
@@ -46,6 +47,12 @@ class Cache:
             f"The cache in {self.folder} cannot be written ({self.write_error}), so this work will "
             "be done again, and a report may lack maps. Set EDITGAUGE_CACHE to a writable folder."
         ]
+
+    def stop_writing_below(self, free_bytes: int) -> None:
+        """Write nothing more if the disk has less than this free."""
+        with suppress(OSError):
+            if shutil.disk_usage(self.folder).free < free_bytes:
+                self.write_error = self.write_error or "the disk is nearly full"
 
     def get_json(self, key: str) -> Any | None:
         """Return the value stored under `key`, or None."""

@@ -14,10 +14,11 @@ from editgauge.adapters.training.recipe import Recipe, Training, parse_recipe
 from editgauge.adapters.training.selection import (
     Slices,
     is_within,
+    keep_apart,
     make_up,
     parse_slices,
-    require_apart,
     select,
+    shared_garments,
 )
 from editgauge.backbones.devices import check_device_name
 from editgauge.cache.store import Cache
@@ -50,6 +51,7 @@ def train_adapter(
     *,
     out: PathLike,
     evaluation: PathLike | Literal[False],
+    drop_overlap: bool = False,
     where: str | Sequence[str] = (),
     recipe: Mapping[str, Any] | None = None,
     pairs: Pairs | None = None,
@@ -63,6 +65,7 @@ def train_adapter(
         out: The folder for `adapter.safetensors`, the checkpoint, the losses and sample images.
         evaluation: The suite that will judge the adapter. No training photo may be in it, and
             its tasks in the same slice give the held-out loss. False trains without that check.
+        drop_overlap: Leave out the training tasks whose photo is in it, instead of refusing.
         where: Conditions `AXIS=VALUE`, on declared or derived axes. A task must have one of the
             values on every axis that is named.
         recipe: Settings by the names of the command's options, such as
@@ -88,6 +91,10 @@ def train_adapter(
     chosen = select(_load(suite, pairs, [*slices, "pose"], cache), slices)
     examples = require_examples(chosen, settings.control)
     judging = _load(evaluation, pairs, list(slices), cache) if evaluation else None
+    if judging:
+        chosen = keep_apart(chosen, judging, cache, drop=drop_overlap)
+        kept = {task.id for task in chosen.tasks}
+        examples = [example for example in examples if example.task.id in kept]
     held_out = _held_out(judging, slices, settings) if judging else []
     warnings = [*chosen.warnings, *_evaluation_warnings(chosen, judging, held_out, cache)]
     if settings.model == FLUX_FILL.model:
@@ -181,10 +188,10 @@ def _held_out(suite: Suite, slices: Slices, recipe: Recipe) -> list[Example]:
 def _evaluation_warnings(
     chosen: Suite, judging: Suite | None, held_out: Sequence[Example], cache: Cache
 ) -> list[str]:
-    """Refuse an overlap, and say what could not be checked or measured."""
+    """Say what is shared, and what could not be checked or measured."""
     if judging is None:
         return ["The training data was not checked for overlap with any evaluation suite."]
-    warnings = require_apart(chosen, judging, cache)
+    warnings = shared_garments(chosen, judging, cache)
     if not held_out:
         warnings.append(
             f"{judging.path}: no task is in the slice and has a truth and all else that training "

@@ -30,6 +30,7 @@ VERSION = 1
 TEXT_PARTS = ("text_encoder", "text_encoder_2", "tokenizer", "tokenizer_2")
 
 _KEPT_BYTES = 2**30
+_CHECKPOINT_ROOM = 2 * 2**30  # Latents can be made again, so they must not take the last of a disk.
 _MASK_BYTES = TOKEN**2 // 8
 
 
@@ -83,6 +84,7 @@ class Latents:
             return array
         key = digest_data("latents", self._settings, example.digest)
         if (array := self._cache.get_array(key)) is None:
+            self._cache.stop_writing_below(_CHECKPOINT_ROOM)
             self._cache.put_array(key, array := self._encode(example))
         if array.nbytes <= self._room:
             self._kept[id(example)] = array

@@ -65,19 +65,28 @@ def make_up(suite: Suite, axes: Sequence[str]) -> dict[str, dict[str, int]]:
     }
 
 
-def require_apart(training: Suite, evaluation: Suite, cache: Cache) -> list[str]:
-    """Refuse a training photo that is also in the evaluation suite, even resized or re-encoded.
+def keep_apart(training: Suite, evaluation: Suite, cache: Cache, *, drop: bool) -> Suite:
+    """Refuse or drop the training tasks whose photo is in the evaluation suite, even resized."""
+    if not (shared := _shared(training, evaluation, _PHOTOS, cache)):
+        return training
+    leaked = {task.id for task, _ in shared}
+    kept = tuple(task for task in training.tasks if task.id not in leaked)
+    overlap = (
+        f"{len(shared)} of {len(training.tasks)} training tasks show a photo of {evaluation.path}"
+    )
+    if drop and kept:
+        warning = f"{overlap}, and were left out: {list_some(task.id for task, _ in shared)}."
+        return replace(training, tasks=kept, warnings=(*training.warnings, warning))
+    or_drop = f", or pass {option('drop_overlap', True)}" if kept else ""
+    raise InputError(
+        *(f"{task.place}: {what}." for task, what in shared[:_MAX_PROBLEMS]),
+        f"{overlap}, whose scores would then measure memory. Remove them from one of the two "
+        f"suites{or_drop}.",
+    )
 
-    Returns:
-        A warning if they share garments. It is no error, since plain garments look alike.
-    """
-    if shared := _shared(training, evaluation, _PHOTOS, cache):
-        raise InputError(
-            *(f"{task.place}: {what}." for task, what in list(shared)[:_MAX_PROBLEMS]),
-            f"{len(shared)} of {len(training.tasks)} training tasks show a photo of "
-            f"{evaluation.path}, whose scores would then measure memory. Remove them from one of "
-            "the two suites.",
-        )
+
+def shared_garments(training: Suite, evaluation: Suite, cache: Cache) -> list[str]:
+    """Warn if the suites share garments. It is no error, since plain garments look alike."""
     if shared := _shared(training, evaluation, _GARMENTS, cache):
         return [
             f"{len(shared)} of {len(training.tasks)} training tasks "

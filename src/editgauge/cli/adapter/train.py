@@ -30,6 +30,9 @@ def train(
     no_eval: Annotated[
         bool, Option("--no-eval", help="Train with no overlap check and no held-out loss.")
     ] = False,
+    drop_overlap: Annotated[
+        bool, Option("--drop-overlap", help="Leave out the tasks whose photo is in --eval.")
+    ] = False,
     where: Annotated[
         list[str] | None,
         Option(
@@ -99,6 +102,7 @@ def train(
         suite,
         out=out,
         evaluation=False if no_eval else evaluation or "",
+        drop_overlap=drop_overlap,
         where=where or (),
         recipe={name: call.params[name] for name in Recipe.model_fields},
         pairs=pairs,
