@@ -89,12 +89,11 @@ def train_adapter(
     slices = parse_slices(listed(where))
     _check_usage(settings, evaluation, device)
     chosen = select(_load(suite, pairs, [*slices, "pose"], cache), slices)
-    examples = require_examples(chosen, settings.control)
+    require_examples(chosen, settings.control)
     judging = _load(evaluation, pairs, list(slices), cache) if evaluation else None
     if judging:
         chosen = keep_apart(chosen, judging, cache, drop=drop_overlap)
-        kept = {task.id for task in chosen.tasks}
-        examples = [example for example in examples if example.task.id in kept]
+    examples = [Example(chosen, task) for task in chosen.tasks]
     held_out = _held_out(judging, slices, settings) if judging else []
     warnings = [*chosen.warnings, *_evaluation_warnings(chosen, judging, held_out, cache)]
     if settings.model == FLUX_FILL.model:

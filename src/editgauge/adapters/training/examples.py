@@ -73,8 +73,8 @@ def is_example(task: Task, control: ControlKind | None) -> bool:
     return not any(_lacks(task, control))
 
 
-def require_examples(suite: Suite, control: ControlKind | None) -> list[Example]:
-    """Return every task as an example.
+def require_examples(suite: Suite, control: ControlKind | None) -> None:
+    """Refuse a suite unless every task can be an example.
 
     Raises:
         InputError: Naming the tasks that lack something.
@@ -97,7 +97,6 @@ def require_examples(suite: Suite, control: ControlKind | None) -> list[Example]
                 for column, ids in lacking.items()
             )
         )
-    return [Example(suite, task) for task in suite.tasks]
 
 
 def _lacks(task: Task, control: ControlKind | None) -> Iterator[str]:
