@@ -1,0 +1,1 @@
+"""Whether a GPU gives the CPU's scores, and how much sooner."""
