@@ -14,6 +14,7 @@ import PIL.ImageDraw
 
 from benchmarks.real_outputs import fitting
 from benchmarks.real_outputs.figures import figures, share
+from benchmarks.real_outputs.judging import simulated_judge
 from benchmarks.real_outputs.material import MATERIAL
 from benchmarks.real_outputs.measuring import labelled, measured
 from benchmarks.real_outputs.resaving import resaved
@@ -79,6 +80,7 @@ def main() -> None:
         for figure, value in figures(bench, part, list(verdict.grader)):
             print(f"| {figure} | {value} |")
         draw_mistakes(part, data / f"mistakes-{name}.png")
+    print("", *simulated_judge(found), sep="\n")
     if options.resaved:
         copies = resaved(parts[0].sample(_RESAVED, random_state=0), data)
         copies = cross_validated(verdict, graders, measured(bench.protocol, copies, data))

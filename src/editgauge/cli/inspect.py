@@ -36,6 +36,9 @@ def inspect(
             metavar="FILE", help="Where to draw the faults. Default: inspection.png, unless --json."
         ),
     ] = None,
+    judge: options.Judge = None,
+    judge_url: options.JudgeUrl = None,
+    judge_doubtful: options.JudgeDoubtful = False,
     device: options.Device = "auto",
     json: options.Json = False,
 ) -> None:
@@ -61,6 +64,7 @@ def inspect(
         instruction=instruction,
         surface=surface,
         picture=picture,
+        metrics=options.judges(judge, judge_url, 1, judge_doubtful),
         device=device,
     )
     if json:
@@ -70,6 +74,10 @@ def inspect(
         print(dumps(verdict | result.model_dump(), indent=2))
     else:
         print(plain(headline(result)), *(f"- {plain(text)}" for text in result.reasons), sep="\n")
+        if (remark := result.notes.get("judge")) and not any(
+            remark[:-1] in r for r in result.reasons
+        ):
+            print(f"The judge: {plain(remark)}")
         if result.understood:
             print(f"Understood: {plain(result.understood)}")
         print_warnings(tuple(f"it is among outputs that {text}." for text in result.flags.values()))

@@ -43,6 +43,10 @@ JudgeUrl = Annotated[
     str | None,
     Option(metavar="URL", help="Its OpenAI-compatible endpoint. Without one, it runs here."),
 ]
+JudgeDoubtful = Annotated[
+    bool,
+    Option("--judge-doubtful", help="Ask it only about verdicts that need review, to settle them."),
+]
 JudgeCalls = Annotated[
     int, Option(metavar="N", min=0, help="The most calls to a model judge. 0 only counts them.")
 ]
@@ -76,14 +80,24 @@ Full = Annotated[bool, Option("--full", help="Print every table, and not one scr
 Json = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]
 
 
-def judges(model: str | None, url: str | None, calls: int) -> list["editgauge.metrics.Metric"]:
+def judges(
+    model: str | None, url: str | None, calls: int, doubtful: bool = False
+) -> list["editgauge.metrics.Metric"]:
     """Return the judge that the flags ask for, if any."""
-    if url and not model:
+    if model:
+        judge = editgauge.metrics.Judge
+        return [judge(model=model, base_url=url, max_calls=calls, only_doubtful=doubtful)]
+    if url:
         raise editgauge.InputError(
             "--judge-url: needs --judge, with the model's name there. For the judge of a protocol "
             "file, set EDITGAUGE_JUDGE_URL."
         )
-    return [editgauge.metrics.Judge(model=model, base_url=url, max_calls=calls)] if model else []
+    if doubtful:
+        raise editgauge.InputError(
+            "--judge-doubtful: needs --judge. For the judge of a protocol file, set "
+            "`only_doubtful = true` there."
+        )
+    return []
 
 
 def headers(choices: list[str]) -> dict[str, str]:

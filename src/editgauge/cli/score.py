@@ -17,6 +17,7 @@ def score(
     metric: options.Metric = None,
     judge: options.Judge = None,
     judge_url: options.JudgeUrl = None,
+    judge_doubtful: options.JudgeDoubtful = False,
     judge_calls: options.JudgeCalls = 1000,
     pairs: options.Pairs = None,
     by: Annotated[
@@ -50,7 +51,10 @@ def score(
             outputs,
             out=out,
             protocol=protocol,
-            metrics=[*(metric or ()), *options.judges(judge, judge_url, judge_calls)],
+            metrics=[
+                *(metric or ()),
+                *options.judges(judge, judge_url, judge_calls, judge_doubtful),
+            ],
             pairs=pairs,
             by=by or (),
             balance=balance,

@@ -162,6 +162,16 @@ class Verdict:
                 said[REASON + name] = reason
 
 
+def settle(
+    scores: dict[str, float], notes: dict[str, str], accepted: bool, reasons: Mapping[str, str]
+) -> None:
+    """Put a second opinion in a doubtful verdict's place. Its reasons come before the others."""
+    earlier = take_reasons(notes)
+    scores[ACCEPTED.name], scores[NEEDS_REVIEW.name] = float(accepted), 0.0
+    if not accepted:
+        notes |= {**reasons, **earlier}
+
+
 def quality_again(info: RunInfo, scores: pd.DataFrame, *, by_words: bool) -> "pd.Series[float]":
     """Return a run's `quality` from its columns, or as if no system had seen the reference."""
     verdict = Verdict.of_run(info)

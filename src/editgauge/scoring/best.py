@@ -158,7 +158,10 @@ def _choices(
     notes = notes[subjects.str.startswith(REASON) | subjects.isin(["status", ACCEPTED.name])]
     reasons = notes.groupby(["task", "seed"])["text"].agg(tuple).to_dict()
     ranked = rows.assign(quality=rows["quality"].where(rows["status"] == "ok"))
-    best = ranked.sort_values(["quality", "seed"], ascending=[False, True]).drop_duplicates("task")
+    # A judge may have settled a doubt against the order of quality.
+    order = [ACCEPTED.name, "quality", "seed"]
+    ranked = ranked.assign(accepted=ranked[ACCEPTED.name] == 1)
+    best = ranked.sort_values(order, ascending=[False, False, True]).drop_duplicates("task")
     by_verdict: dict[bool, list[Choice]] = {True: [], False: []}
     for row in best.sort_index().to_dict("records"):
         key = row["task"], row["seed"]

@@ -6,6 +6,7 @@ from editgauge.core.atomic import write_atomically
 from editgauge.core.errors import InputError
 from editgauge.core.paths import PathLike
 from editgauge.core.wording import option
+from editgauge.metrics.own import MetricSpecs
 from editgauge.scoring.engine.scorer import Result, Scorer, scored_in_full
 from editgauge.scoring.verdict_picture import FORMATS, draw_verdict, is_drawn_verdict
 
@@ -31,12 +32,14 @@ def inspect_edit(
     instruction: str | None = None,
     surface: str | None = None,
     picture: PathLike | None = None,
+    metrics: MetricSpecs = (),
     device: str = "auto",
 ) -> Result:
     """Judge one edit, as a `Scorer` would, and draw where it went wrong.
 
     Args:
         surface: What is to change. With a `label` or a `reference`, no instruction is needed.
+        metrics: More metrics, as for `score`, such as a `metrics.Judge`.
         picture: A PNG or JPEG file to write. Only an earlier such picture is ever replaced.
 
     Returns:
@@ -55,7 +58,8 @@ def inspect_edit(
         raise InputError(f"{file}: is another file already. Choose another {option('picture')}.")
     inputs = {"source": source, "mask": mask, "reference": reference}
     inputs |= {"label": label, "instruction": instruction, "surface": surface}
-    result, outcome, scene = scored_in_full(Scorer(protocol, device=device), output, inputs)
+    scorer = Scorer(protocol, metrics=metrics, device=device)
+    result, outcome, scene = scored_in_full(scorer, output, inputs)
     if file:
         drawn = draw_verdict(headline(result), result, outcome, scene, file.suffix.lower())
         write_atomically(file, drawn)

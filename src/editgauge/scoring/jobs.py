@@ -65,7 +65,9 @@ class Rows:
     def score(self, engine: Engine, observe: Observer | None = None) -> Generator[Row]:
         """Yield every row, in no set order."""
         if judge := self.metrics.judge:
-            engine.judging(judge).asker.announce(self.judge_calls(engine))
+            engine.judging(judge).asker.announce(
+                self.judge_calls(engine), at_most=judge.only_doubtful
+            )
         yield from self._absent()
         with closing(engine.run(self._jobs(), observe)) as outcomes:
             for outcome in outcomes:

@@ -45,10 +45,10 @@ class ClusterEngine(Engine):
         """Where the workers' networks ran; `none` if none had to."""
         return ", ".join(sorted({*self._devices, super().device} - {"none"})) or "none"
 
-    def run(
+    def measure(
         self, jobs: Iterable[Job[Tag]], observe: Observer | None = None
     ) -> Generator[Outcome[Tag]]:
-        """Yield an outcome for each job, in no set order. Own metrics and a judge run here."""
+        """Do as an `Engine` does. A user's own metrics run here."""
         misses, here = [], []
         for job in jobs:
             found, final = self.look_up(job)
@@ -58,11 +58,11 @@ class ClusterEngine(Engine):
             else:
                 misses.append(found)
         for outcome in self._run_remotely(misses, observe) if misses else ():
-            if (outcome.job.metrics.own or outcome.job.metrics.judge) and not outcome.failure:
+            if outcome.job.metrics.own and not outcome.failure:
                 here.append(outcome.job)
             else:
                 yield outcome
-        yield from super().run(here, observe)
+        yield from super().measure(here, observe)
 
     def _run_remotely(self, misses: Sequence[Miss], observe: Observer | None) -> Iterator[Miss]:
         sets = {id(miss.job.metrics): miss.job.metrics for miss in misses}
@@ -131,7 +131,7 @@ class _Scoring:
         def score(misses: Sequence[Miss]) -> list[tuple[Outcome[Any], str]]:
             require_files(_files(misses), context.node)
             jobs = [miss.job for miss in misses]
-            outcomes = {outcome.job: outcome for outcome in engine.run(jobs, self.observe)}
+            outcomes = {outcome.job: outcome for outcome in engine.measure(jobs, self.observe)}
             return [(outcomes[job], engine.device) for job in jobs]
 
         yield score

@@ -108,11 +108,12 @@ class Asker:
         self._model, self.has_answered = self.model or model, True
         return True
 
-    def announce(self, questions: int) -> None:
+    def announce(self, questions: int, *, at_most: bool = False) -> None:
         """Say how many calls lie ahead."""
         cap = self._max_calls
         over = f" Its cap is {cap:,}: run it again for the rest." if questions > cap else ""
-        _log.warning("The judge %s needs %s.%s", self.name, quantity(questions, "call"), over)
+        calls = ("at most " if at_most else "") + quantity(questions, "call")
+        _log.warning("The judge %s needs %s.%s", self.name, calls, over)
 
     def known(self, key: str) -> Reply | None:
         """Return the cached reply."""

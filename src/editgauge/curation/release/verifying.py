@@ -183,6 +183,8 @@ def _compare(run: Run, again: pd.DataFrame, tolerance: float) -> Verification:
         flips_at[ACCEPTED.name] = [run.info.protocol["threshold"]]
         if "doubt" in run.info.protocol:
             flips_at[NEEDS_REVIEW.name] = [*doubtful_range(run.info)]
+    if run.info.protocol["metrics"].get(JUDGE, {}).get("only_doubtful"):
+        skipped |= dict.fromkeys(flips_at, "a model judge settled the doubtful verdicts")
     if counted := skipped.keys() & alternatives(run.info.protocol.get("quality", ())):
         skipped |= dict.fromkeys((QUALITY.name, *flips_at), f"it depends on {min(counted)}")
     columns = [column.name for column in run.info.columns if column.name not in skipped]

@@ -8,8 +8,9 @@ from editgauge.backends.clients.messages import Reply
 from editgauge.core.column import JUDGE, JUDGED_BY, REASON, REMARK
 from editgauge.metrics.base import Reading
 
-"""The subject of the note on which model gave a grade, and how it was asked."""
 GRADES = {"1": "unusable", "2": "poor", "3": "fair", "4": "good", "5": "flawless"}
+USABLE = 0.625
+"""The least score that settles a doubt in an output's favour: nearer to good than to fair."""
 
 _LONGEST_REMARK = 300
 _LEAST_ODDS = 0.2  # With less on all the grades together, their ratios are noise.

@@ -59,6 +59,7 @@ class Judge(Metric):
         local: Run the model in this process. By default, if there is no endpoint.
         revision: Of a local model from the Hub. A run records the commit that it stood for.
         rubric: `edit`, `material`, `tryon`, or your own sentences. By default, the protocol's kind.
+        only_doubtful: Ask only about verdicts that need review, and let the answer settle them.
         max_calls: The most that one run, or one `Scorer`, may ask. Cached answers are free.
         concurrency: The most requests at once.
 
@@ -77,6 +78,7 @@ class Judge(Metric):
     local: bool = False
     revision: str = "main"
     rubric: str = Field(default="", max_length=10_000)
+    only_doubtful: bool = False
     max_calls: int = Field(default=DEFAULT_CAP, ge=0, exclude=True)
     concurrency: int = Field(default=4, ge=1, le=256, exclude=True)
 

@@ -1,6 +1,6 @@
 """A protocol: versioned data that says which metrics run, with which parameters and weights."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
@@ -234,6 +234,7 @@ class Protocol:
             digest = digest_data(digest, calibrated)
         if judge := self.measures.judge:
             digest = digest_data(digest, judge.digest)
+            digest = digest_data(digest, "only doubtful") if judge.only_doubtful else digest
         return digest_data(digest, self.own_digests) if self.own else digest
 
     def for_suite(self, suite: Suite) -> Self:
@@ -289,6 +290,8 @@ class Protocol:
             for name in self.rules.scales
             if name not in names
         ]
+        if isinstance(judge := metrics.get(JUDGE), Judge) and judge.only_doubtful:
+            problems += _settling_problems(self.rules)
         if problems:
             raise InputError(*problems)
         weights = default_weights(every) | dict(self.weights)
@@ -317,6 +320,17 @@ def default_weights(metrics: Iterable[Metric]) -> dict[str, Weights]:
             + suggest(unknown[0], BACKBONES)
         )
     return {name: BACKBONES[name].weights for name in used}
+
+
+def _settling_problems(rules: Rules) -> Iterator[str]:
+    asker = option("only_doubtful", flag="judge_doubtful")
+    if rules.doubt is None or not rules.quality:
+        yield (
+            f"{asker}: the {rules.name} protocol marks no verdict as doubtful. Use material, tryon "
+            "or edit, or set `doubt` in the protocol file."
+        )
+    if JUDGE in alternatives(rules.quality):
+        yield f"{asker}: the protocol counts the judge in every quality. Leave one of the two out."
 
 
 def _parameters(metrics: Mapping[str, Metric]) -> dict[str, Any]:

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from editgauge.core.digests import require_digest
+from editgauge.core.errors import InputError
 from editgauge.core.types import Image
+from editgauge.images.files import read_image
 from editgauge.metrics.base import Reading
 from editgauge.metrics.protocols.model import MetricSet
 from editgauge.metrics.scene import Scene
@@ -61,3 +64,29 @@ class Outcome(Generic[Tag]):
     key: str | None = None
     digest: str | None = None
     failure: str | None = None
+
+    def picture(self, scene: Scene) -> Image:
+        """Return the job's output, or with none its task's frame.
+
+        Raises:
+            UnreadableOutput: The file is no picture.
+        """
+        given = self.job.output
+        if given is None:
+            frame: Image = getattr(scene, scene.task.frame_column)
+            return frame
+        if isinstance(given, Derived):
+            return given.make(scene)
+        if not isinstance(given, Path):
+            return given
+        try:
+            image = read_image(given)
+        except InputError as error:
+            raise UnreadableOutput(*error.problems) from error
+        if self.digest:
+            require_digest(given, self.digest)
+        return image
+
+
+class UnreadableOutput(InputError):
+    """The output is at fault, which costs one row and does not stop the rest."""

@@ -14,8 +14,10 @@ from editgauge.core.cache.store import Cache
 from editgauge.core.digests import digest_data
 from editgauge.core.errors import InputError, ResourceError
 from editgauge.metrics.base import Case, Reading
+from editgauge.metrics.flags.panels import result_panel
 from editgauge.metrics.judge.grades import FORM, read_reply, unjudged
 from editgauge.metrics.judge.metric import URL_VARIABLE, Judge, digest_folder
+from editgauge.metrics.scene import Scene
 from editgauge.scoring.engine.jobs import Outcome
 
 if TYPE_CHECKING:
@@ -56,14 +58,17 @@ class Judging:
         reply = self.asker.known(self.key(outcome))
         return None if reply is None else read_reply(reply)
 
-    def ask(self, outcome: Outcome[Any], case: Case) -> Callable[[], Reading]:
+    def ask(self, outcome: Outcome[Any]) -> Callable[[], Reading]:
         """Start a call, and return what waits for its reading."""
         if known := self.known(outcome):
             return lambda: known
-        saw_reference = outcome.job.answers_for_reference
-        message = partial(self._judge.message, case, saw_reference=saw_reference)
-        response = self.asker.start(self.key(outcome), message)
+        response = self.asker.start(self.key(outcome), partial(self._message, outcome))
         return lambda: _reading(response())
+
+    def _message(self, outcome: Outcome[Any]) -> list[Part]:
+        job, scene = outcome.job, Scene(outcome.job.task)
+        case = Case.of(scene, result_panel(outcome.picture(scene), scene)[0])
+        return self._judge.message(case, saw_reference=job.answers_for_reference)
 
 
 def _reading(response: Response) -> Reading:

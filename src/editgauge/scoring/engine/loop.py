@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cache as cache_results
 from functools import partial
@@ -12,22 +12,19 @@ from pathlib import Path
 from typing import Any, Generic
 
 from editgauge.core.cache.store import Cache
-from editgauge.core.digests import digest_array, digest_data, digest_file, require_digest
-from editgauge.core.errors import InputError
+from editgauge.core.digests import digest_array, digest_data, digest_file
 from editgauge.core.types import Image
-from editgauge.images.files import read_image
 from editgauge.images.threads import image_threads
 from editgauge.metrics.base import Case, Reading
 from editgauge.metrics.flags.checks import FLAGS_VERSION, output_flags
 from editgauge.metrics.flags.origin import origin_flags
 from editgauge.metrics.flags.panels import result_panel
 from editgauge.metrics.flags.pasted_back import pasted_back_flags
-from editgauge.metrics.protocols.columns import add_totals
 from editgauge.metrics.protocols.model import MetricSet
 from editgauge.metrics.scene import Scene
-from editgauge.results.verdict import take_reasons
+from editgauge.scoring.engine.deciding import decided
 from editgauge.scoring.engine.features import Answers, FeatureStore, Request
-from editgauge.scoring.engine.jobs import Derived, Job, Outcome, Tag
+from editgauge.scoring.engine.jobs import Derived, Job, Outcome, Tag, UnreadableOutput
 from editgauge.scoring.engine.judging import Judging
 from editgauge.scoring.engine.measuring import Measurement
 from editgauge.scoring.engine.regions import find_region
@@ -35,7 +32,6 @@ from editgauge.suites.pixels import require_unchanged
 
 _CHUNK_PIXELS = 16_000_000
 _READING_VERSION = 5  # Raised when a cached reading of the same metrics must not be used.
-_NOT_NEEDED = "the verdict goes by the reference, so the words were not checked"
 
 Observer = Callable[[Outcome[Any], Scene, Image], None]
 """Is shown each picture while it is decoded, on any thread, with its job and its cache key."""
@@ -50,7 +46,6 @@ class _Work(Generic[Tag]):
     cached: bool
     standard: list[Measurement] = field(default_factory=list)
     own: list[Measurement] = field(default_factory=list)
-    judgement: Callable[[], Reading] | None = None
 
 
 class Engine:
@@ -70,7 +65,14 @@ class Engine:
     def run(
         self, jobs: Iterable[Job[Tag]], observe: Observer | None = None
     ) -> Generator[Outcome[Tag]]:
-        """Yield an outcome for each job, in no set order. Each is cached as its chunk ends.
+        """Yield an outcome for each job, with its totals and its verdict, in no set order."""
+        with closing(self.measure(jobs, observe)) as outcomes:
+            yield from decided(outcomes, self.judging)
+
+    def measure(
+        self, jobs: Iterable[Job[Tag]], observe: Observer | None = None
+    ) -> Generator[Outcome[Tag]]:
+        """Yield what the metrics read in each job's picture. Each is cached as its chunk ends.
 
         While the networks run on one chunk, threads decode the next and measure the one before.
         On a CPU, a chunk's passes are queued before the last chunk's end, so that no core waits.
@@ -79,9 +81,9 @@ class Engine:
         passing: list[_Work[Tag]] = []
         collect: Callable[[], Answers] = dict  # Nothing has been asked yet.
         measuring: list[tuple[Future[_Work[Tag]], Answers]] = []
-        with closing(self._features), ExitStack() as judges, image_threads() as pool:
+        with closing(self._features), image_threads() as pool:
             # Three empty chunks push the last real one through the three stages.
-            for step in chain(self._chunks(jobs, judges), [[], [], []]):
+            for step in chain(self._chunks(jobs), [[], [], []]):
                 if isinstance(step, Outcome):
                     yield step
                     continue
@@ -123,23 +125,14 @@ class Engine:
         stored = self.cache.get_json(key)
         return Outcome(job, Reading(**stored or {}), key, digest), stored is not None
 
-    def _chunks(
-        self, jobs: Iterable[Job[Tag]], judges: ExitStack
-    ) -> Iterator[Outcome[Tag] | list[_Work[Tag]]]:
+    def _chunks(self, jobs: Iterable[Job[Tag]]) -> Iterator[Outcome[Tag] | list[_Work[Tag]]]:
         """Yield the outcomes that take no work as they come, and the other jobs in chunks."""
         chunk: list[_Work[Tag]] = []
-        pixels, scene, begun = 0, None, set[Judging]()
+        pixels, scene = 0, None
         for job in jobs:
             outcome, cached = self.look_up(job)
-            judgement: Reading | None = Reading()
-            if (judge := job.metrics.judge) and not outcome.failure:
-                if (judging := self.judging(judge)) not in begun:
-                    begun.add(judging)
-                    judges.enter_context(judging.asker.asking())
-                judgement = judging.known(outcome)
-            if outcome.failure or (cached and judgement and not job.metrics.own):
-                outcome.reading.update(judgement or Reading())
-                yield _total(outcome)
+            if outcome.failure or (cached and not job.metrics.own):
+                yield outcome
                 continue
             if scene is None or scene.task is not job.task:
                 scene = Scene(job.task)
@@ -156,10 +149,8 @@ class Engine:
         metrics, reading = work.outcome.job.metrics, work.outcome.reading
         try:
             case = _open(work, observe)
-        except _Unreadable as error:
+        except UnreadableOutput as error:
             return replace(work, outcome=replace(work.outcome, failure=str(error)))
-        if metrics.judge:
-            work.judgement = self.judging(metrics.judge).ask(work.outcome, case)
         work.own = [Measurement(m, case, metrics, self._features) for m in metrics.own.values()]
         if work.cached:
             return work
@@ -181,25 +172,11 @@ class Engine:
         return replace(work, cached=True, standard=[])
 
 
-class _Unreadable(Exception):
-    """The output is at fault, which costs one row and does not stop the rest."""
-
-
 def _open(work: _Work[Any], observe: Observer | None) -> Case:
     """Return the picture to measure, and flag what is odd about one that an editor made."""
     scene, given = work.scene, work.outcome.job.output
-    flags = None
-    if given is None:
-        image = getattr(scene, scene.task.frame_column)
-    elif isinstance(given, Derived):
-        image = given.make(scene)
-    else:
-        try:
-            image = read_image(given) if isinstance(given, Path) else given
-        except InputError as error:
-            raise _Unreadable(error) from error
-        if isinstance(given, Path) and work.outcome.digest:
-            require_digest(given, work.outcome.digest)
+    image, flags = work.outcome.picture(scene), None
+    if not isinstance(given, Derived | None):
         image, flags = result_panel(image, scene)
     if observe:
         observe(work.outcome, scene, image)
@@ -222,23 +199,7 @@ def _conclude(work: _Work[Tag], answers: Answers) -> Outcome[Tag]:
     """Run a user's own metrics on the caller's thread, since they need not be safe on another."""
     for measurement in work.own:
         work.outcome.reading.update(measurement.take(answers))
-    if work.judgement:
-        work.outcome.reading.update(work.judgement())
-    return _total(work.outcome)
-
-
-def _total(outcome: Outcome[Tag]) -> Outcome[Tag]:
-    job = outcome.job
-    if not outcome.failure:
-        outcome.reading.notes |= dict.fromkeys(job.metrics.left_out, _NOT_NEEDED)
-        add_totals(outcome.reading, job.metrics.overall)
-        if job.metrics.verdict:
-            job.metrics.verdict.add_to(
-                outcome.reading.scores, outcome.reading.notes, job.answers_for_reference
-            )
-        else:
-            take_reasons(outcome.reading.notes)
-    return outcome
+    return work.outcome
 
 
 def _interleaved(chunk: list[_Work[Tag]]) -> list[_Work[Tag]]:
