@@ -15,7 +15,7 @@ from PIL import Image
 
 from editgauge.core.atomic import write_atomically
 from editgauge.core.errors import InputError
-from editgauge.images.files import decode_image
+from editgauge.images.files import Encoded, read_image
 
 GITHUB = "https://raw.githubusercontent.com"
 _MAX_SIDE = 1024
@@ -23,7 +23,7 @@ _MAX_SIDE = 1024
 
 def rebuilt(content: bytes, row: dict[str, str]) -> bytes:
     """Return a repository's file as the benchmark has it: cropped, reduced, and as JPEG."""
-    picture = Image.fromarray(decode_image(content, row["path"]))
+    picture = Image.fromarray(read_image(Encoded(content, row["path"])))
     if row["crop"]:
         picture = picture.crop(tuple(map(int, row["crop"].split())))
     picture.thumbnail((_MAX_SIDE, _MAX_SIDE), Image.Resampling.LANCZOS)

@@ -29,9 +29,12 @@ from .scoring.checking import check as check
 from .scoring.command import score as score
 from .scoring.demo import run_demo as run_demo
 from .scoring.discovery.command import discover as discover
-from .scoring.engine.scorer import Scorer as Scorer
+from .scoring.engine.result import Result as Result
 from .scoring.inspection import inspect_edit as inspect_edit
+from .scoring.models import download_models as download_models
+from .scoring.scorer import Scorer as Scorer
 from .scoring.tryon_paper import tryon_paper as tryon_paper
+from .service.command import serve as serve
 from .study.analysis.command import analyze_study as analyze_study
 from .study.calibration.command import calibrate as calibrate
 from .study.design.command import new_study as new_study

@@ -9,7 +9,7 @@ import pytest
 import editgauge
 from editgauge import InputError
 from editgauge.core.record import nan_to_none
-from tests.fakes import material_suite
+from tests.fakes import material_suite, read_manifest, write_manifest
 
 pytestmark = pytest.mark.slow
 
@@ -54,6 +54,7 @@ def test_the_leaderboard_and_the_flat_means_are_the_summarys(run):
     rows = run.scores.query("system == 'a'").set_index("task")
     halls = rows.loc[run.slices["room"] == "hall", "psnr_outside"]
     assert flat["a/psnr_outside/room=hall"] == pytest.approx(halls.mean())
+    assert dict(flat)["a/psnr_outside_by_room/hall"] == pytest.approx(halls.mean())
     assert json.loads(json.dumps(flat, allow_nan=False)) == flat
 
 
@@ -86,3 +87,22 @@ def test_an_error_names_an_argument_in_python_and_a_flag_in_a_shell(systems, cli
         editgauge.score("tasks.csv", systems, batch_size=0)
     refused = cli("score", "tasks.csv", *systems, "--out", "run", "--batch-size", 0)
     assert refused.err.startswith("Error: --batch-size: ")
+
+
+def test_mlflow_takes_every_mean_whatever_the_names(tmp_path, monkeypatch):
+    monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
+    monkeypatch.setenv("MLFLOW_ALLOW_FILE_STORE", "true")
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", (tmp_path / "mlruns").as_uri())
+    import mlflow
+
+    tags = ["a=b", "a+b", "a_b", "..", "", "Küche & Bad/WC", "x" * 300, "x" * 301]
+    folders = material_suite(tmp_path, tasks=len(tags))
+    rows = zip(read_manifest(tmp_path / "tasks.csv"), tags, strict=True)
+    write_manifest(tmp_path / "tasks.csv", [row | {"room": tag} for row, tag in rows])
+    systems = dict(zip(("v1+lora", "step 100"), folders, strict=True))
+    flat = editgauge.score(tmp_path, systems, protocol="pixels", anchors=False).flat()
+    with mlflow.start_run() as logged:
+        mlflow.log_metrics(flat)
+    assert mlflow.get_run(logged.info.run_id).data.metrics == flat
+    assert sum("psnr_outside_by_room" in key for key in flat) == 2 * len(tags)
+    assert flat["v1+lora/psnr_outside/room=a=b"] > 0

@@ -10,7 +10,7 @@ from PIL.PngImagePlugin import PngInfo
 
 from editgauge.core import extras
 from editgauge.core.errors import InputError, ResourceError
-from editgauge.images.files import check_image, decode_image, read_image
+from editgauge.images.files import Encoded, check_image, read_image
 from tests.images.test_images import encode
 
 STORED = [(200, 60, 50), (60, 160, 90), (70, 90, 200), (128,) * 3, (230, 190, 160), (40,) * 3]
@@ -35,7 +35,7 @@ def png_with(**chunks):
     for name, body in chunks.items():
         packed = body if isinstance(body, bytes) else struct.pack(f">{len(body)}I", *body)
         info.add(name.encode(), packed)
-    return decode_image(encode(PATCHES, pnginfo=info), "image.png")
+    return read_image(Encoded(encode(PATCHES, pnginfo=info), "image.png"))
 
 
 def display_p3():
@@ -54,7 +54,7 @@ def display_p3():
 def test_a_wide_gamut_profile(kind):
     options = {} if kind == "TIFF" else {"quality": 100}
     content = encode(PATCHES, kind, icc_profile=display_p3(), **options)
-    assert_shows(decode_image(content, "image"), AS_P3, within=4)
+    assert_shows(read_image(Encoded(content, "image")), AS_P3, within=4)
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,7 @@ def test_chunks_that_stand_for_srgb_or_for_nothing_move_no_pixel(chunks):
 def test_the_colour_codes_of_an_avif(code, colours):
     before, box, after = encode(PATCHES, "AVIF", quality=95).partition(b"colrnclx")
     content = before + box + bytes([0, code]) + after[2:]
-    assert_shows(decode_image(content, "image.avif"), colours, within=4)
+    assert_shows(read_image(Encoded(content, "image.avif")), colours, within=4)
 
 
 def test_hdr_is_refused():
@@ -107,7 +107,7 @@ def test_heic_is_turned_once_and_brought_to_srgb():
 @pytest.mark.parametrize("length", [40, 300, -20])
 def test_a_cut_heic_is_an_error(length):
     with pytest.raises(InputError, match=r"photo\.jpg: is damaged"):
-        decode_image((HEIC / "turned.heic").read_bytes()[:length], "photo.jpg")
+        read_image(Encoded((HEIC / "turned.heic").read_bytes()[:length], "photo.jpg"))
 
 
 def test_heic_without_its_extra_gives_the_install_command(monkeypatch):

@@ -63,3 +63,14 @@ def test_bad_input_exits_2_and_replaces_nothing(inspect, tmp_path, arguments, wo
     done = inspect(*arguments, "--mask", "mask/000.png", protocol="pixels")
     assert (done.status, words in done.err) == (2, True)
     assert np.array_equal(editgauge.read_image(tmp_path / "mine.png"), picture(0))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "field"), [(["gone.png"], "gone.png"), (["a.png", "--lable", "oak"], None)]
+)
+def test_under_json_an_error_is_json(inspect, tmp_path, arguments, field):
+    material_suite(tmp_path, tasks=1)
+    done = inspect(*arguments, "--json", protocol="pixels")
+    [problem] = json.loads(done.out)["problems"]
+    assert (done.status, problem["field"]) == (2, field)
+    assert problem["message"] in done.err

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from editgauge.images.files import decode_image, encode_png
+from editgauge.images.files import Encoded, encode_png, read_image
 from editgauge.study.analysis.vote_tables import read_votes
 from editgauge.suites.layouts.mapping_file import decode_runs
 from editgauge.suites.manifest import read_manifest
@@ -87,8 +87,8 @@ def test_ids_get_their_zeros_back(numbers, width):
 @given(PICTURES, st.sampled_from(["PNG", "TIFF", "BMP", "WEBP"]))
 def test_a_lossless_file_keeps_every_pixel(picture, kind):
     content = encode(picture, kind, **{"lossless": True} if kind == "WEBP" else {})
-    assert np.array_equal(decode_image(content, "image"), picture)
-    assert np.array_equal(decode_image(encode_png(picture), "image"), picture)
+    assert np.array_equal(read_image(Encoded(content, "image")), picture)
+    assert np.array_equal(read_image(Encoded(encode_png(picture), "image")), picture)
 
 
 @seeded
@@ -98,7 +98,7 @@ def test_every_orientation_agrees_with_pillows(picture, orientation):
     exif[0x0112] = orientation
     content = encode(picture, exif=exif)
     upright = PIL.ImageOps.exif_transpose(PIL.Image.open(io.BytesIO(content)))
-    assert np.array_equal(decode_image(content, "image"), upright)
+    assert np.array_equal(read_image(Encoded(content, "image")), upright)
 
 
 @seeded

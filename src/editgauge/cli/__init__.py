@@ -2,10 +2,12 @@
 
 import atexit
 import gc
+import json
 import logging
 import sys
 import traceback
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NoReturn
 
 import typer
 from typer.core import TyperGroup
@@ -20,6 +22,7 @@ from editgauge.cli import (
     compare,
     demo,
     discover,
+    download,
     freeze,
     generate,
     inspect,
@@ -30,18 +33,20 @@ from editgauge.cli import (
     report,
     score,
     sensitivity,
+    serve,
     study,
     tryon,
     verify,
 )
 from editgauge.cli.streams import HarmlessFormatter, forgiving_streams, say
-from editgauge.core.errors import EditgaugeError, InputError, ResourceError
+from editgauge.core.errors import EditgaugeError, InputError, ResourceError, error_as_json
 from editgauge.core.version import __version__
 from editgauge.core.wording import naming_flags
 
 _INTERRUPTED = 130
 _COMMANDS_BY_JOB = {
     "Score edits": ("inspect", "demo", "check", "score"),
+    "Check in production": ("serve", "download"),
     "Decide": ("compare", "best", "discover"),
     "Report": ("report", "tryon-paper"),
     "Ask people": ("study", "calibrate"),
@@ -54,6 +59,15 @@ _COMMANDS_BY_JOB = {
 
 class _GroupedByJob(TyperGroup):
     """Typer groups commands only in its rich help, which is slow to load."""
+
+    def invoke(self, ctx: Any) -> Any:
+        arguments = [*ctx.args]
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            if hasattr(error, "format_message"):  # Typer's own, such as a missing option.
+                _print_as_json(InputError(error.format_message()), arguments)
+            raise
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, self.commands))
@@ -95,6 +109,8 @@ for command in (
     verify.verify,
     protocol.protocol,
     cache.cache,
+    serve.serve,
+    download.download,
 ):
     app.command()(command)
 app.add_typer(study.app, name="study")
@@ -114,6 +130,19 @@ def _options(
     ),
 ) -> None:
     pass
+
+
+def _print_as_json(error: EditgaugeError, arguments: Sequence[str]) -> None:
+    # A command that has printed its result must not get a second document.
+    if "--json" in arguments and not getattr(sys.stdout, "has_written", False):
+        print(json.dumps(error_as_json(error), indent=2))
+
+
+def _fail(error: EditgaugeError, arguments: list[str] | None) -> NoReturn:
+    for problem in error.problems if isinstance(error, InputError) else (str(error),):
+        say(f"Error: {problem}", to=sys.stderr)
+    _print_as_json(error, sys.argv if arguments is None else arguments)
+    sys.exit(error.exit_status)
 
 
 def _tidy_cache() -> None:
@@ -156,19 +185,13 @@ def main(arguments: list[str] | None = None) -> None:
         finally:
             sys.stdout.flush()  # Here, so that a failure to write is still ours to report.
     except EditgaugeError as error:
-        problems = error.problems if isinstance(error, InputError) else (str(error),)
-        for problem in problems:
-            say(f"Error: {problem}", to=sys.stderr)
-        sys.exit(error.exit_status)
+        _fail(error, arguments)
     except OSError as error:
-        say(f"Error: {error}", to=sys.stderr)
-        sys.exit(ResourceError.exit_status)
+        _fail(ResourceError(str(error)), arguments)
     except MemoryError:
-        print("Error: out of memory. Free some, or lower --batch-size.", file=sys.stderr)
-        sys.exit(ResourceError.exit_status)
+        _fail(ResourceError("out of memory. Free some, or lower --batch-size."), arguments)
     except Exception:  # Python's own status for this is 1, which CI would read as a regression.
         traceback.print_exc()
-        print("Error: editgauge failed unexpectedly. Please report the above.", file=sys.stderr)
-        sys.exit(EditgaugeError.exit_status)
+        _fail(EditgaugeError("editgauge failed unexpectedly. Please report the above."), arguments)
     finally:
         log.removeHandler(handler)

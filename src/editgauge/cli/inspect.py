@@ -36,6 +36,9 @@ def inspect(
             metavar="FILE", help="Where to draw the faults. Default: inspection.png, unless --json."
         ),
     ] = None,
+    maps: Annotated[
+        bool, Option("--maps", help="Put the region and each dimension's map in the JSON.")
+    ] = False,
     judge: options.Judge = None,
     judge_url: options.JudgeUrl = None,
     judge_doubtful: options.JudgeDoubtful = False,
@@ -64,23 +67,21 @@ def inspect(
         instruction=instruction,
         surface=surface,
         picture=picture,
+        maps=maps,
         metrics=options.judges(judge, judge_url, 1, judge_doubtful),
         device=device,
     )
     if json:
         from json import dumps
 
-        verdict = {"accepted": result.accepted, "needs_review": result.needs_review}
-        print(dumps(verdict | result.model_dump(), indent=2))
+        print(dumps(result.as_json(), indent=2))
     else:
         print(plain(headline(result)), *(f"- {plain(text)}" for text in result.reasons), sep="\n")
-        if (remark := result.notes.get("judge")) and not any(
-            remark[:-1] in r for r in result.reasons
-        ):
-            print(f"The judge: {plain(remark)}")
+        if "judge" in result.notes and all(fault.code != "judge" for fault in result.faults):
+            print(f"The judge: {plain(result.notes['judge'])}")
         if result.understood:
             print(f"Understood: {plain(result.understood)}")
-        print_warnings(tuple(f"it is among outputs that {text}." for text in result.flags.values()))
+        print_warnings(tuple(result.flags.values()))
     if picture:
         print(f"The picture is {picture}.", file=sys.stderr)
     raise Exit(_EXIT_STATUS[result.accepted])

@@ -45,16 +45,14 @@ def score(
     """
     from editgauge.metrics.judge.metric import capping_judges
 
+    judges = options.judges(judge, judge_url, judge_calls, judge_doubtful)
     with capping_judges(judge_calls):
         run = editgauge.score(
             suite,
             outputs,
             out=out,
             protocol=protocol,
-            metrics=[
-                *(metric or ()),
-                *options.judges(judge, judge_url, judge_calls, judge_doubtful),
-            ],
+            metrics=[*(metric or ()), *judges],
             pairs=pairs,
             by=by or (),
             balance=balance,

@@ -20,7 +20,7 @@ class _Forgiving:
     """
 
     def __init__(self, stream: TextIO) -> None:
-        self._stream = stream
+        self._stream, self.has_written = stream, False
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
@@ -28,6 +28,7 @@ class _Forgiving:
     def write(self, text: str) -> int:
         with self._unless_closed():
             self._stream.write(text)
+        self.has_written |= bool(text)
         return len(text)
 
     def flush(self) -> None:

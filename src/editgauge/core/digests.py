@@ -38,3 +38,8 @@ def digest_array(array: NDArray[np.generic]) -> str:
 def digest_data(*parts: object) -> str:
     """Return the SHA-256 of JSON-like values, whatever the order of their keys."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+def digest_bytes(content: bytes) -> str:
+    """Return the SHA-256 that a file of these bytes would have."""
+    return hashlib.sha256(content).hexdigest()

@@ -59,6 +59,15 @@ class ResourceError(EditgaugeError):
     """The run could not go on: a disk, a model or a service failed."""
 
 
+def error_as_json(error: EditgaugeError) -> dict[str, object]:
+    """Return an error for a program: its whole message, and each problem with its place."""
+    problems = error.problems if isinstance(error, InputError) else ()
+    return {
+        "error": str(error),
+        "problems": [{"field": each.place or None, "message": each.text} for each in problems],
+    }
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """Return a sentence with the nearest known name, or all of them where none is near."""
     names = list(known)

@@ -19,6 +19,13 @@ def list_some(names: Iterable[str], limit: int = 3, separator: str = ", ") -> st
     return separator.join(every[:limit]) + rest
 
 
+def said_of_one(subject: str, predicate: str) -> str:
+    """Make a sentence of what is said of several things, in which only the first verb shows it."""
+    verb, space, rest = predicate.partition(" ")
+    verb = {"are": "is", "have": "has"}.get(verb, f"{verb}s")
+    return f"{subject} {verb}{space}{rest}."
+
+
 def option(name: str, value: object = None, *, flag: str = "") -> str:
     """Name an argument as its caller would: `batch_size=8` in Python, else `--batch-size 8`.
 

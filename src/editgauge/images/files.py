@@ -5,6 +5,7 @@ import os
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
@@ -48,6 +49,19 @@ _DECODING_ERRORS = (
 _READ_BYTES = 1 << 20  # Between reads a decoder must wait for the interpreter's lock.
 _TOO_LARGE = f"the limit is {MAX_PIXELS:,} pixels. Scale the image down."
 
+
+@dataclass(frozen=True)
+class Encoded:
+    """A file's bytes, such as an upload. `name` stands for its path in errors."""
+
+    content: bytes = field(repr=False)
+    name: str
+
+    def __str__(self) -> str:
+        return self.name
+
+
+File = str | os.PathLike[str] | Encoded
 Layers = tuple[PIL.Image.Image, PIL.Image.Image | None]
 
 _Turn = PIL.Image.Transpose
@@ -63,7 +77,7 @@ _TURN_BY_ORIENTATION = {
 _QUARTER_TURNS = (_Turn.TRANSPOSE, _Turn.ROTATE_270, _Turn.TRANSVERSE, _Turn.ROTATE_90)
 
 
-def read_image(path: str | os.PathLike[str]) -> Image:
+def read_image(path: File) -> Image:
     """Read an image as a browser shows it on a white page.
 
     The format is told from the content. EXIF rotation and colour profiles are applied, and an
@@ -79,13 +93,8 @@ def read_image(path: str | os.PathLike[str]) -> Image:
     Example:
         >>> editgauge.read_image("room.jpg").shape
     """
-    return decode_image(None, path)
-
-
-def decode_image(content: bytes | None, path: str | os.PathLike[str]) -> Image:
-    """Do as `read_image`. If the file's `content` is given, `path` only names it in errors."""
-    with open_image(path, content) as file:
-        return pixels_of(file, path, _header(path, content))
+    with open_image(path) as file:
+        return pixels_of(file, path, _header(path))
 
 
 def pixels_of(image: PIL.Image.Image, place: object, header: bytes = b"") -> Image:
@@ -93,10 +102,10 @@ def pixels_of(image: PIL.Image.Image, place: object, header: bytes = b"") -> Ima
     return on_page(*_layers_of(image, place, header))
 
 
-def read_layers(path: str | os.PathLike[str]) -> Layers:
+def read_layers(path: File) -> Layers:
     """Return a file's sRGB colours, those under transparency too, and its opacity if it has any."""
     with open_image(path) as file:
-        return _layers_of(file, path, _header(path, None))
+        return _layers_of(file, path, _header(path))
 
 
 def on_page(colour: PIL.Image.Image, alpha: PIL.Image.Image | None, grey: int = 255) -> Image:
@@ -125,11 +134,11 @@ def _layers_of(image: PIL.Image.Image, place: object, header: bytes) -> Layers:
     return colour, alpha
 
 
-def has_own_colours(path: str | os.PathLike[str]) -> bool:
+def has_own_colours(path: File) -> bool:
     """Tell whether a file declares a colour space that is visibly not sRGB."""
     patches = PIL.Image.fromarray(np.array([[[200, 60, 40], [40, 160, 90]]], np.uint8))
     with open_image(path) as file:
-        shown = to_srgb(patches, file.info, _header(path, None))
+        shown = to_srgb(patches, file.info, _header(path))
     return bool(np.abs(np.subtract(np.asarray(shown), np.asarray(patches), dtype=int)).max() > 4)
 
 
@@ -141,14 +150,14 @@ def encode_png(pixels: Image | Mask) -> bytes:
     return encoded.getvalue()
 
 
-def image_size(path: str | os.PathLike[str]) -> tuple[int, int]:
+def image_size(path: File) -> tuple[int, int]:
     """Return the height and width that `read_image` would give, from the header alone."""
     with open_image(path) as file:
         width, height = file.size
         return (width, height) if _turn(file) in _QUARTER_TURNS else (height, width)
 
 
-def check_image(path: str | os.PathLike[str]) -> tuple[int, int]:
+def check_image(path: File) -> tuple[int, int]:
     """Return `image_size` of a file that `read_image` would take, or raise as that would."""
     with open_image(path) as file:
         if file.format == "JPEG":
@@ -161,10 +170,10 @@ def check_image(path: str | os.PathLike[str]) -> tuple[int, int]:
 
 
 @contextmanager
-def open_image(path: str | os.PathLike[str], content: bytes | None = None) -> Iterator[ImageFile]:
+def open_image(path: File) -> Iterator[ImageFile]:
     """Open an image without decoding it. A failure to decode it becomes an `InputError`."""
     try:
-        with _stream(path, content) as stream, _opened(path, stream) as file:
+        with _stream(path) as stream, _opened(path, stream) as file:
             if file.width * file.height > MAX_PIXELS:
                 raise InputError(Problem(path, f"is {file.width}x{file.height}, but {_TOO_LARGE}"))
             yield file
@@ -173,7 +182,7 @@ def open_image(path: str | os.PathLike[str], content: bytes | None = None) -> It
     except (PIL.Image.DecompressionBombError, PIL.Image.DecompressionBombWarning) as error:
         raise InputError(Problem(path, f"is too large: {_TOO_LARGE}")) from error
     except PIL.UnidentifiedImageError as error:
-        raise InputError(Problem(path, f"{_why_unidentified(_stream(path, content))}")) from error
+        raise InputError(Problem(path, f"{_why_unidentified(_stream(path))}")) from error
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
         raise InputError(
             Problem(path, f"cannot be read: {error.strerror}. Check the path.")
@@ -206,16 +215,16 @@ def split_alpha(image: PIL.Image.Image) -> tuple[PIL.Image.Image, PIL.Image.Imag
     return both.convert(both.mode.removesuffix("A")), both.getchannel("A")
 
 
-def _stream(path: str | os.PathLike[str], content: bytes | None) -> BinaryIO:
-    return Path(path).open("rb") if content is None else io.BytesIO(content)
+def _stream(path: File) -> BinaryIO:
+    return io.BytesIO(path.content) if isinstance(path, Encoded) else Path(path).open("rb")
 
 
-def _header(path: str | os.PathLike[str], content: bytes | None) -> bytes:
-    with _stream(path, content) as stream:
+def _header(path: File) -> bytes:
+    with _stream(path) as stream:
         return stream.read(_HEADER_BYTES)
 
 
-def _opened(path: str | os.PathLike[str], stream: BinaryIO) -> ImageFile:
+def _opened(path: File, stream: BinaryIO) -> ImageFile:
     start = stream.read(64)
     stream.seek(0)
     # AVIF shares the container, and may carry one of its brands.

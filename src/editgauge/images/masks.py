@@ -1,6 +1,5 @@
 """The one mask reader: every ordinary encoding of a region gives the same array."""
 
-import os
 from collections.abc import Collection
 from typing import Any
 
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 from editgauge.core.errors import InputError, Problem
 from editgauge.core.types import Mask
-from editgauge.images.files import decode_upright, open_image, split_alpha
+from editgauge.images.files import File, decode_upright, open_image, split_alpha
 
 _Levels = NDArray[np.unsignedinteger[Any]]
 
@@ -28,9 +27,7 @@ _ALPHA_IN_PHOTO = (
 )
 
 
-def read_mask(
-    path: str | os.PathLike[str], *, invert: bool = False, labels: Collection[int] = ()
-) -> Mask:
+def read_mask(path: File, *, invert: bool = False, labels: Collection[int] = ()) -> Mask:
     """Read a mask: true where the edit belongs.
 
     The edit is the brighter of two levels (0/255, 0/1, 16-bit, a colour on black), or the

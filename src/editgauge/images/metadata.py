@@ -16,7 +16,7 @@ import PIL.Image
 from PIL import ExifTags
 
 from editgauge.core.errors import InputError, Problem
-from editgauge.images.files import decode_upright, exif_orientation, open_image
+from editgauge.images.files import Encoded, decode_upright, exif_orientation, open_image
 from editgauge.images.heif_boxes import blank_metadata
 
 _EXIF = b"Exif\0\0"
@@ -34,7 +34,7 @@ def without_metadata(path: Path) -> bytes:
         InputError: The picture is damaged, or would look different.
     """
     content = path.read_bytes()
-    with open_image(path, content) as image:
+    with open_image(Encoded(content, str(path))) as image:
         exif = _orientation_only(exif_orientation(image))
         match image.format:
             case "JPEG" | "MPO":
@@ -55,7 +55,7 @@ def without_metadata(path: Path) -> bytes:
 
 
 def _pixels(path: Path, content: bytes) -> np.typing.NDArray[np.generic]:
-    with open_image(path, content) as image:
+    with open_image(Encoded(content, str(path))) as image:
         return np.asarray(decode_upright(image))
 
 

@@ -1,5 +1,6 @@
 """The threads that work on images, and keeping libraries out of their way."""
 
+import multiprocessing
 import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -24,8 +25,10 @@ class _LibraryThreads:
     def __enter__(self) -> None:
         with self._lock:
             if not self._entries:
-                self._undo.callback(cv2.setNumThreads, cv2.getNumThreads())
-                cv2.setNumThreads(1)
+                # A forked worker would wait for ever to end the threads that its parent had.
+                if multiprocessing.parent_process() is None:
+                    self._undo.callback(cv2.setNumThreads, cv2.getNumThreads())
+                    cv2.setNumThreads(1)
                 self._undo.enter_context(_numpys_blas().limit(limits=1))
             self._entries += 1
 

@@ -1,19 +1,18 @@
 """Sources and references whose transparency means something else than a white page."""
 
-import os
 from collections.abc import Callable
 
 import numpy as np
 
 from editgauge.core.types import Image, Mask
-from editgauge.images.files import on_page, read_layers
+from editgauge.images.files import File, on_page, read_layers
 from editgauge.images.regions import dilate, erode
 
 _NEARLY_WHITE = 238
 _GREY_PAGE = 216
 
 
-def read_source(path: str | os.PathLike[str], mask: Callable[[int, int], Mask | None]) -> Image:
+def read_source(path: File, mask: Callable[[int, int], Mask | None]) -> Image:
     """Read a source, whole if a mask editor only made it transparent where the edit belongs.
 
     Args:
@@ -29,7 +28,7 @@ def read_source(path: str | os.PathLike[str], mask: Callable[[int, int], Mask | 
     return whole if marks_region and np.ptp(hidden, axis=0).any() else on_page(colour, alpha)
 
 
-def read_reference(path: str | os.PathLike[str]) -> Image:
+def read_reference(path: File) -> Image:
     """Read a reference, on grey if it is a cut-out whose outline a white page would swallow."""
     colour, alpha = read_layers(path)
     if alpha is None or (solid := np.asarray(alpha) > 127).mean() > 0.98:

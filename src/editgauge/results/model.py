@@ -19,7 +19,8 @@ from editgauge.results.data import (
     SuiteInfo,
     SystemInfo,
 )
-from editgauge.results.summary.frames import flat_means, leaderboard_frame
+from editgauge.results.summary.frames import every_mean, leaderboard_frame
+from editgauge.results.tracking import TrackedMeans
 
 __all__ = [
     "NOTE_COLUMNS",
@@ -63,6 +64,7 @@ class Run(RunData):
     def flat(self) -> dict[str, float]:
         """Return every mean that exists, for an experiment tracker.
 
-        Keys are `<system>/<score>` and `<system>/<score>/<axis>=<slice>`.
+        Keys are `<system>/<score>` and `<system>/<score>_by_<axis>/<slice>`. In a name that a
+        tracker would refuse, `_` stands for the other signs, and a short digest follows.
         """
-        return flat_means(self)
+        return TrackedMeans.of(every_mean(self))

@@ -1,7 +1,7 @@
 """`quality`, `accepted` and the reasons for a rejection, from a reading's dimensions."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Self
 
@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import AfterValidator, FiniteFloat
 from scipy.special import expit, logit
 
-from editgauge.core.column import DOUBTFUL_REGION, NOTHING_OUTSIDE, REASON, Column
+from editgauge.core.column import DOUBTFUL_REGION, FLAG, NOTHING_OUTSIDE, REASON, Column
 from editgauge.core.record import Frozen
 from editgauge.results.data import RunInfo
 from editgauge.results.grader import Grade, Grader
@@ -214,6 +214,12 @@ def take_reasons(notes: dict[str, str]) -> dict[str, str]:
     return {key: notes.pop(key) for key in list(notes) if key.startswith(REASON)}
 
 
-def reasons(notes: dict[str, str]) -> list[str]:
-    """Return why an edit was rejected, the gravest first."""
-    return [text for subject, text in notes.items() if subject.startswith(REASON)]
+def coded_reasons(notes: dict[str, str]) -> Iterator[tuple[str, str]]:
+    """Yield why an edit was rejected, the gravest first, each after a code.
+
+    That is its dimension's name, or the kind of flag that explains it all.
+    """
+    kinds = {text: flag.removeprefix(FLAG) for flag, text in _OBVIOUS.items()}
+    for subject, text in notes.items():
+        if subject.startswith(REASON):
+            yield kinds.get(text, subject.removeprefix(REASON)), text

@@ -7,7 +7,9 @@ from editgauge.core.errors import InputError
 from editgauge.core.paths import PathLike
 from editgauge.core.wording import option
 from editgauge.metrics.own import MetricSpecs
-from editgauge.scoring.engine.scorer import Result, Scorer, scored_in_full
+from editgauge.metrics.protocols.files import load_protocol
+from editgauge.scoring.engine.inspector import Inspector
+from editgauge.scoring.engine.result import Result
 from editgauge.scoring.verdict_picture import FORMATS, draw_verdict, is_drawn_verdict
 
 
@@ -18,7 +20,7 @@ def headline(result: Result) -> str:
         return f"Cannot tell: {cause.rstrip('.')}."
     verdict = "Accepted" if result.accepted else "Rejected"
     doubt = " It needs review." if result.needs_review else ""
-    return f"{verdict}, with a quality of {result.scores['quality']:.2f}.{doubt}"
+    return f"{verdict}, with a quality of {result.quality:.2f}.{doubt}"
 
 
 def inspect_edit(
@@ -32,6 +34,7 @@ def inspect_edit(
     instruction: str | None = None,
     surface: str | None = None,
     picture: PathLike | None = None,
+    maps: bool = False,
     metrics: MetricSpecs = (),
     device: str = "auto",
 ) -> Result:
@@ -39,6 +42,7 @@ def inspect_edit(
 
     Args:
         surface: What is to change. With a `label` or a `reference`, no instruction is needed.
+        maps: Give the region and each dimension's map too.
         metrics: More metrics, as for `score`, such as a `metrics.Judge`.
         picture: A PNG or JPEG file to write. Only an earlier such picture is ever replaced.
 
@@ -58,9 +62,11 @@ def inspect_edit(
         raise InputError(f"{file}: is another file already. Choose another {option('picture')}.")
     inputs = {"source": source, "mask": mask, "reference": reference}
     inputs |= {"label": label, "instruction": instruction, "surface": surface}
-    scorer = Scorer(protocol, metrics=metrics, device=device)
-    result, outcome, scene = scored_in_full(scorer, output, inputs)
+    inspector = Inspector(load_protocol(protocol).adding(metrics), device=device)
+    outcome = inspector.outcome(output, inputs)
+    result = inspector.result(outcome, maps=maps)
     if file:
+        scene = inspector.scene(outcome)
         drawn = draw_verdict(headline(result), result, outcome, scene, file.suffix.lower())
         write_atomically(file, drawn)
     return result

@@ -19,7 +19,7 @@ from editgauge.images.resize import resize_mask
 from editgauge.metrics.flags.panels import result_panel
 from editgauge.metrics.scene import Scene
 from editgauge.scoring.engine.jobs import Outcome
-from editgauge.scoring.engine.scorer import Result
+from editgauge.scoring.engine.result import Result
 
 FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
 

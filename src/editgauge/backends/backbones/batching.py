@@ -5,19 +5,18 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
 
 from editgauge.backends.backbones.devices import is_out_of_memory
-from editgauge.backends.backbones.hub import Weights
 from editgauge.backends.backbones.precision import full_precision
-from editgauge.backends.backbones.registry import Backbone
 from editgauge.core.types import Floats, Image
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
 Extract = Callable[[Sequence[Any]], Floats]
 
 _MAX_WORKERS = 8
@@ -40,15 +39,17 @@ class BatchRunner:
     """
 
     def __init__(self, device: str, batch_size: int) -> None:
-        self._device = device
+        self.device = device
         self._batch_size = min(batch_size, _CPU_BATCH) if device == "cpu" else batch_size
         self._fitting: dict[Extract, int] = {}
         self._pool: ThreadPoolExecutor | None = None
 
-    def load(self, backbone: Backbone, weights: Weights) -> object:
-        """Load a network, and leave the caller's random numbers as they were."""
+    def load(self, load: Callable[[], T]) -> T:
+        """Load a network or a part of one, and leave the caller's random numbers as they were."""
+        pool = self._started()
         with torch.random.fork_rng(devices=[]):
-            return backbone.load(weights, self._device)
+            # After a fork, the caller's thread would wait for ever for OpenMP's lost threads.
+            return pool.submit(load).result() if self._workers > 1 else load()
 
     def close(self) -> None:
         """Stop after the batches that are under way. It can be started again."""
@@ -62,20 +63,24 @@ class BatchRunner:
 
         Several workers begin at once. A single one, as on a GPU, runs a batch when it is asked for.
         """
-        if self._pool is None:
-            self._threads = torch.get_num_threads()
-            self._workers = min(self._threads, _MAX_WORKERS) if self._device == "cpu" else 1
-            self._pool = ThreadPoolExecutor(self._workers, initializer=self._share_cores)
+        pool = self._started()
         answer = partial(self._answer, extract, half)
         first_use = extract not in self._fitting
         size = self._fitting.setdefault(extract, self._batch_size)
         early: list[Floats] = []
         if first_use and self._workers > 1:
             # Alone, because a network may load a part of itself on first use.
-            early = self._pool.submit(answer, inputs[:1]).result()
+            early = pool.submit(answer, inputs[:1]).result()
         batches = [inputs[start : start + size] for start in range(len(early), len(inputs), size)]
-        answers = (self._pool.map if self._workers > 1 else map)(answer, batches)
+        answers = (pool.map if self._workers > 1 else map)(answer, batches)
         return chain(early, chain.from_iterable(answers))
+
+    def _started(self) -> ThreadPoolExecutor:
+        if self._pool is None:
+            self._threads = torch.get_num_threads()
+            self._workers = min(self._threads, _MAX_WORKERS) if self.device == "cpu" else 1
+            self._pool = ThreadPoolExecutor(self._workers, initializer=self._share_cores)
+        return self._pool
 
     def _share_cores(self) -> None:
         torch.get_num_threads()  # A thread's first call would otherwise undo the next line.
@@ -86,7 +91,7 @@ class BatchRunner:
         answers: list[Floats] = []
         while part := batch[len(answers) :][: self._fitting[extract]]:
             try:
-                kind = torch.device(self._device).type
+                kind = torch.device(self.device).type
                 with (
                     torch.inference_mode(),
                     torch.autocast(kind, torch.float16, enabled=half),

@@ -32,15 +32,28 @@ def local_checkpoint(place: Path, published: Weights) -> Weights:
     )
 
 
-def fetch_checkpoint(weights: Weights) -> Path:
-    """Return the verified file. A download goes where torchvision and torch-fidelity keep it."""
-    from torch import hub
-
+def downloaded_checkpoint(weights: Weights) -> Path | None:
+    """Return the verified file, if this machine has it."""
     if "://" not in weights.model:
         return Path(local_checkpoint(Path(weights.model), weights).model)
-    file = Path(hub.get_dir(), "checkpoints", weights.model.rpartition("/")[2])
-    if file.is_file() and digest_file(file) == weights.revision:
-        return file
+    file = _download_place(weights)
+    return file if file.is_file() and digest_file(file) == weights.revision else None
+
+
+def _download_place(weights: Weights) -> Path:
+    """Return where torchvision and torch-fidelity keep it."""
+    from torch import hub
+
+    return Path(hub.get_dir(), "checkpoints", weights.model.rpartition("/")[2])
+
+
+def fetch_checkpoint(weights: Weights) -> Path:
+    """Return that file, after any download."""
+    from torch import hub
+
+    if known := downloaded_checkpoint(weights):
+        return known
+    file = _download_place(weights)
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         # The file takes its name only once its checksum is right, replacing a damaged one.

@@ -12,6 +12,8 @@ from editgauge.backends.backbones.devices import is_out_of_memory
 from editgauge.core.errors import ResourceError
 from editgauge.core.wording import option
 
+TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json")
+
 _CONFIG = "config.json"
 
 
@@ -36,20 +38,26 @@ PP_OCR = Weights(
 )
 
 
-def fetch(weights: Weights, *also: str) -> Path:
-    """Return the folder with the weights and the files named in `also`.
-
-    It downloads, with a progress bar, only if one is absent, so a cached model needs no network.
-    """
+def downloaded(weights: Weights, *also: str) -> Path | None:
+    """Return the folder with the weights and the files named in `also`, if this machine has it."""
     if Path(weights.model).is_dir():
         return Path(weights.model)
 
     import huggingface_hub as hub
 
+    config = hub.try_to_load_from_cache(weights.model, _CONFIG, revision=weights.revision)
+    is_whole = isinstance(config, str) and _is_complete(Path(config).parent, also)
+    return Path(str(config)).parent if is_whole else None
+
+
+def fetch(weights: Weights, *also: str) -> Path:
+    """Return that folder. It downloads, with a progress bar, only if a file is absent."""
+    if folder := downloaded(weights, *also):
+        return folder
+
+    import huggingface_hub as hub
+
     model, revision = weights.model, weights.revision
-    config = hub.try_to_load_from_cache(model, _CONFIG, revision=revision)
-    if isinstance(config, str) and _is_complete(Path(config).parent, also):
-        return Path(config).parent
     try:
         # One request first: without a network, the download would wait and retry for minutes.
         url = hub.hf_hub_url(model, _CONFIG, revision=revision)

@@ -12,7 +12,7 @@ from safetensors import safe_open
 from torch.nn import functional
 
 from editgauge.backends.backbones.batching import upload
-from editgauge.backends.backbones.hub import Weights, explaining_load, fetch
+from editgauge.backends.backbones.hub import TOKENIZER_FILES, Weights, explaining_load, fetch
 from editgauge.backends.backbones.siglip_towers import TextTower, VisionTower
 from editgauge.core.types import Floats, Image
 
@@ -30,6 +30,10 @@ class Siglip:
     def __init__(self, weights: Weights, device: str) -> None:
         self._weights = weights
         self._device = device
+
+    def load_parts(self) -> None:
+        """Load now what would wait for its first use."""
+        self._vision, self._language, self._tokenizer  # noqa: B018
 
     @torch.inference_mode()
     def region(self, images: Sequence[Image]) -> Floats:
@@ -100,7 +104,7 @@ class Siglip:
         # Not through transformers, which takes twice as long to build the same tokenizer.
         from tokenizers import Tokenizer
 
-        folder = fetch(self._weights, "tokenizer.json", "tokenizer_config.json")
+        folder = fetch(self._weights, *TOKENIZER_FILES)
         with explaining_load(folder, self._weights):
             tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
             settings = json.loads((folder / "tokenizer_config.json").read_bytes())

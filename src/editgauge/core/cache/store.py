@@ -21,7 +21,7 @@ ENTRIES_FOLDER = "entries"
 UNPACKED_FOLDER = "unpacked"
 
 _CHECKSUM_BYTES = 4
-_MEMORY_BYTES = 128 * 2**20  # The features of a few hundred sources.
+_MEMORY_BYTES = 192 * 2**20  # The features of a few dozen tasks.
 
 
 def cache_folder() -> Path:

@@ -12,7 +12,7 @@ import PIL.Image
 from editgauge.core.errors import InputError
 from editgauge.core.version import __version__
 from editgauge.editors.base import Edit, EditFunction, Editor, Failure, NoImage, Refusal, Request
-from editgauge.images.files import decode_image, encode_png
+from editgauge.images.files import Encoded, encode_png, read_image
 from editgauge.suites.generation_records import GenerationRecord, redacted
 
 _SUFFIXES = {"JPEG": "jpg", "MPO": "jpg"}
@@ -77,7 +77,7 @@ def _record(spec: OutputSpec, seconds: float, facts: dict[str, Any]) -> Generati
 
 def _image_fields(content: bytes, task: str) -> dict[str, Any]:
     try:
-        height, width = decode_image(content, "its output").shape[:2]
+        height, width = read_image(Encoded(content, "its output")).shape[:2]
     except InputError as error:
         raise Failure(str(error)) from error
     format = str(PIL.Image.open(io.BytesIO(content)).format)

@@ -12,7 +12,7 @@ from editgauge.metrics.flags.copy_detection import repaints_reference, returns_s
 from editgauge.metrics.scene import BAND, Scene
 from editgauge.suites.model import Task
 
-FLAGS_VERSION = 5
+FLAGS_VERSION = 6
 """Raised by any change to a flag in this package, since flags are cached."""
 
 _ASPECT_TOLERANCE = 0.02
@@ -45,7 +45,7 @@ def shape_flags(task: Task, size: tuple[int, int], frame: tuple[int, int]) -> di
     """Flag what an output's height and width alone give away."""
     if same_shape(size, frame):
         return {}
-    text = f"have another aspect ratio than the {task.frame_column}, and are stretched to fit"
+    text = f"have another aspect ratio than the {task.frame_column}, and had to be stretched to fit"
     return {"flag:aspect": text}
 
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from editgauge.core.types import Floats, Image
-from editgauge.images.files import has_own_colours
+from editgauge.images.files import File, has_own_colours
 from editgauge.images.regions import blur
 from editgauge.images.resize import preview
 from editgauge.metrics.base import Case, Reading
@@ -23,12 +23,12 @@ _UNLIKE, _LEAD = 0.5, 0.3  # Shares of a source's structure.
 
 _TURNED = "are turned or mirrored against the {} (did the editor ignore its EXIF orientation?)"
 _UNTAGGED = (
-    "have no wide-gamut colour profile though the {} has one. If the editor only dropped it, their "
+    "have no wide-gamut colour profile though the {} has one. If the editor only dropped it, the "
     "colours are read as too dull: convert the inputs to sRGB before editing"
 )
 
 
-def origin_flags(case: Case, file: Path | None) -> Reading:
+def origin_flags(case: Case, file: File | None) -> Reading:
     """Flag what the editor lost of its input, and keep what would tell another task's source."""
     scene, reading = case.scene, Reading()
     frame = scene.task.frame_column

@@ -14,12 +14,12 @@ _THUMBNAIL = 32
 _MEAN_ERROR, _WORST_ERROR = 1.5, 12
 _NOT_A_STRIP_BELOW = 2.5  # Times the frame's aspect ratio, unless a panel shows an input.
 
-_CROPPED = "are strips of panels that repeat the task's inputs, so only the result panel is scored"
+_CROPPED = "repeat the task's inputs in a strip of panels, so only the result panel is scored"
 _UNCLEAR = (
-    "look like strips of panels, but it is not clear which is the result, so the whole strip is "
+    "look like a strip of panels, but it is not clear which is the result, so the whole strip is "
     "scored and its scores mean little; save the result alone"
 )
-_PIE_BENCH = "are PIE-Bench's strips, so only the last of their four panels is scored"
+_PIE_BENCH = "have PIE-Bench's strip of four panels, so only the last is scored"
 
 
 def result_panel(output: Image, scene: Scene) -> tuple[Image, dict[str, str]]:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import takewhile
-from pathlib import Path
 from typing import Any
 
 import cv2
@@ -14,7 +13,7 @@ import PIL.Image
 from PIL.JpegImagePlugin import JpegImageFile, get_sampling
 
 from editgauge.core.types import Image, Mask
-from editgauge.images.files import open_image
+from editgauge.images.files import File, open_image
 from editgauge.images.regions import dilate
 from editgauge.images.resize import mask_coverage, resize_image
 from editgauge.metrics.scene import Scene
@@ -34,7 +33,7 @@ _STRIP_CELLS, _STRIP_LEEWAY, _STRIP_SLACK = 4, 2, 0.05
 _PASTED = "have the source pasted back outside the mask, so preservation says nothing of the model"
 
 
-def pasted_back_flags(output: Image, file: Path | None, scene: Scene) -> dict[str, str]:
+def pasted_back_flags(output: Image, file: File | None, scene: Scene) -> dict[str, str]:
     """Flag an output that differs from the source, outside the mask, only by how it was saved.
 
     No fixed tolerance would do: the light that a faithful re-render bounces off the edit can
@@ -137,7 +136,7 @@ def _source_at(scene: Scene, height: int, width: int) -> Image:
     return resize_image(scene.source, height, width)
 
 
-def _own_codec(file: Path | None) -> Iterator[_Codec]:
+def _own_codec(file: File | None) -> Iterator[_Codec]:
     """Yield the file's codec, if it is lossy."""
     if file is None:
         return

@@ -83,7 +83,7 @@ class RegionFinder(Finder):
 
     def measure(self, case: Case, features: Features) -> Reading:
         if case.scene.found and case.scene.found.unsure:
-            text = "are judged on a region that was found from words, and is unsure (give a mask)"
+            text = "are judged on a region that was found from words and may be wrong (give a mask)"
             return Reading(notes={DOUBTFUL_REGION: text})
         return Reading()
 

@@ -1,11 +1,14 @@
 """A run's means as notebooks and experiment trackers take it."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from editgauge.results.data import RunData
 from editgauge.results.summary.grid import task_grid
 from editgauge.results.summary.slicing import slice_tasks
 from editgauge.results.summary.systems import system_summaries
+from editgauge.results.tracking import Mean
 
 
 def leaderboard_frame(run: RunData) -> pd.DataFrame:
@@ -26,16 +29,16 @@ def leaderboard_frame(run: RunData) -> pd.DataFrame:
     return table.astype(dict.fromkeys(table, float) | {"rank": "Int64", "n": int, "anchor": bool})
 
 
-def flat_means(run: RunData) -> dict[str, float]:
-    """See `Run.flat`."""
-    means: dict[str, float | None] = {}
+def every_mean(run: RunData) -> Iterator[Mean]:
+    """Yield each system's means and set scores, of the whole and of each slice."""
     for system in system_summaries(run, task_grid(run), slice_tasks(run)[0]):
-        parts = {"": system.scores}
+        parts = {("", ""): system.scores}
         for axis, slices in system.slices.items():
-            parts |= {f"/{axis}={tag}": scores for tag, scores in slices.items()}
+            parts |= {(axis, tag): scores for tag, scores in slices.items()}
         for part, scores in parts.items():
-            means |= {f"{system.name}/{name}{part}": found.mean for name, found in scores.items()}
+            for name, found in scores.items():
+                if found.mean is not None:
+                    yield system.name, name, *part, found.mean
         for score in system.set_scores:
-            part = f"/{score.axis}={score.slice}" if score.axis else ""
-            means[f"{system.name}/{score.metric}{part}"] = score.value
-    return {key: mean for key, mean in means.items() if mean is not None}
+            if score.value is not None:
+                yield system.name, score.metric, score.axis, score.slice, score.value

@@ -1,10 +1,11 @@
 """Answering metrics' needs: from the cache where possible, else in shared, batched passes."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,6 +21,8 @@ from editgauge.metrics.protocols.model import Network
 
 if TYPE_CHECKING:
     from editgauge.backends.backbones.batching import BatchRunner
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,19 +45,24 @@ _Started = list[tuple[list[Request], Iterable[Floats]]]
 class FeatureStore:
     """Holds the networks, each loaded only when a feature of it is in no cache."""
 
-    def __init__(self, cache: Cache, device: str, batch_size: int) -> None:
+    def __init__(
+        self,
+        cache: Cache,
+        device: str,
+        batch_size: int,
+        networks: dict[Network, object] | None = None,
+    ) -> None:
         self.device: str | None = None
         self.cache = cache
         self._wanted_device = device
         self._batch_size = batch_size
-        self._networks: dict[Network, object] = {}
+        self._networks = {} if networks is None else networks
         self._asked: set[str] = set()
         self._latest: Answers = {}
-        self._runner: BatchRunner | None = None
 
     def close(self) -> None:
         """Let go of threads and features until the next `start`. The networks stay loaded."""
-        if self._runner:
+        if self.device:
             self._runner.close()
         self._asked, self._latest = set(), {}
 
@@ -111,16 +119,26 @@ class FeatureStore:
             return (np.stack([*rows]) for rows in texts)
         return run([request.content for request in alike])
 
-    def _run(self, network: Network, feature: str, inputs: Sequence[Any]) -> Iterator[Floats]:
+    def load_whole(self, network: Network) -> None:
+        """Load a network, with the parts that would wait for their first use."""
+        self._runner.load(getattr(self._loaded(network), "load_parts", lambda: None))
+
+    def _loaded(self, network: Network) -> object:
+        if network not in self._networks:
+            log.debug("Loading %s.", network.weights.model)
+            runner, load = self._runner, BACKBONES[network.backbone].load
+            self._networks[network] = runner.load(partial(load, network.weights, runner.device))
+        return self._networks[network]
+
+    @cached_property
+    def _runner(self) -> "BatchRunner":
         from editgauge.backends.backbones.batching import BatchRunner
 
-        self.device = self.device or resolve_device(self._wanted_device)
-        self._runner = self._runner or BatchRunner(self.device, self._batch_size)
-        if network not in self._networks:
-            self._networks[network] = self._runner.load(
-                BACKBONES[network.backbone], network.weights
-            )
-        if (extract := getattr(self._networks[network], feature, None)) is None:
+        self.device = resolve_device(self._wanted_device)
+        return BatchRunner(self.device, self._batch_size)
+
+    def _run(self, network: Network, feature: str, inputs: Sequence[Any]) -> Iterator[Floats]:
+        if (extract := getattr(self._loaded(network), feature, None)) is None:
             raise InputError(
                 f"A metric needs '{feature}', which is no feature of {network.backbone}."
             )

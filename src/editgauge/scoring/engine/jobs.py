@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 from editgauge.core.digests import require_digest
 from editgauge.core.errors import InputError
 from editgauge.core.types import Image
-from editgauge.images.files import read_image
+from editgauge.images.files import Encoded, read_image
 from editgauge.metrics.base import Reading
 from editgauge.metrics.protocols.model import MetricSet
 from editgauge.metrics.scene import Scene
@@ -39,7 +39,7 @@ class Job(Generic[Tag]):
     tag: Tag
     task: Task[Any]
     metrics: MetricSet
-    output: Path | Image | Derived | None = None
+    output: Path | Encoded | Image | Derived | None = None
     saw_reference: bool = True
     is_judged: bool = True
 
@@ -77,13 +77,13 @@ class Outcome(Generic[Tag]):
             return frame
         if isinstance(given, Derived):
             return given.make(scene)
-        if not isinstance(given, Path):
+        if not isinstance(given, Path | Encoded):
             return given
         try:
             image = read_image(given)
         except InputError as error:
             raise UnreadableOutput(*error.problems) from error
-        if self.digest:
+        if self.digest and isinstance(given, Path):
             require_digest(given, self.digest)
         return image
 

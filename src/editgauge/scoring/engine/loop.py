@@ -12,22 +12,26 @@ from pathlib import Path
 from typing import Any, Generic
 
 from editgauge.core.cache.store import Cache
-from editgauge.core.digests import digest_array, digest_data, digest_file
+from editgauge.core.digests import digest_array, digest_bytes, digest_data, digest_file
+from editgauge.core.errors import Problem
 from editgauge.core.types import Image
+from editgauge.images.files import Encoded
 from editgauge.images.threads import image_threads
 from editgauge.metrics.base import Case, Reading
 from editgauge.metrics.flags.checks import FLAGS_VERSION, output_flags
 from editgauge.metrics.flags.origin import origin_flags
 from editgauge.metrics.flags.panels import result_panel
 from editgauge.metrics.flags.pasted_back import pasted_back_flags
-from editgauge.metrics.protocols.model import MetricSet
+from editgauge.metrics.protocols.model import MetricSet, Network
 from editgauge.metrics.scene import Scene
 from editgauge.scoring.engine.deciding import decided
 from editgauge.scoring.engine.features import Answers, FeatureStore, Request
 from editgauge.scoring.engine.jobs import Derived, Job, Outcome, Tag, UnreadableOutput
 from editgauge.scoring.engine.judging import Judging
-from editgauge.scoring.engine.measuring import Measurement
+from editgauge.scoring.engine.measuring import Measurement, task_requests
 from editgauge.scoring.engine.regions import find_region
+from editgauge.scoring.engine.scenes import RecentScenes
+from editgauge.suites.model import Task
 from editgauge.suites.pixels import require_unchanged
 
 _CHUNK_PIXELS = 16_000_000
@@ -51,9 +55,19 @@ class _Work(Generic[Tag]):
 class Engine:
     """Measures pictures. It loads each network at most once, and only for what no cache holds."""
 
-    def __init__(self, cache: Cache, *, device: str = "auto", batch_size: int = 8) -> None:
+    def __init__(
+        self,
+        cache: Cache,
+        *,
+        device: str = "auto",
+        batch_size: int = 8,
+        scenes: RecentScenes | None = None,
+        networks: dict[Network, object] | None = None,
+    ) -> None:
+        """`scenes` keeps tasks' own work between calls, and `networks` are those loaded so far."""
         self.cache = cache
-        self._features = FeatureStore(cache, device, batch_size)
+        self._scene_of = scenes.get if scenes else Scene
+        self._features = FeatureStore(cache, device, batch_size, networks)
         self._chunk_size = max(16, 2 * batch_size)
         self.judging = cache_results(lambda judge: Judging(judge, cache, device))
 
@@ -102,9 +116,22 @@ class Engine:
                 yield from (_conclude(future.result(), found) for future, found in measuring)
                 decoding, passing, collect, measuring = ahead, chunk, collect_next, behind
 
-    def find(self, scene: Scene, metrics: MetricSet) -> None:
-        """Give a scene the region that the metrics' finder finds in it."""
-        find_region(scene, metrics, self._features)
+    def scene(self, task: Task[Any], metrics: MetricSet) -> Scene:
+        """Return a task's scene, with the region that the metrics' finder finds in it."""
+        with closing(self._features):
+            find_region(scene := self._scene_of(task), metrics, self._features)
+        return scene
+
+    def prepare(self, task: Task[Any], metrics: MetricSet) -> None:
+        """Run the passes that need no output, so that the cache has them when one comes."""
+        with closing(self._features), image_threads():
+            scene = self.scene(task, metrics)
+            self._features.answer_now(task_requests(scene, metrics, self._features))
+
+    def load(self, network: Network) -> None:
+        """Load all of a network now."""
+        with closing(self._features):
+            self._features.load_whole(network)
 
     def look_up(self, job: Job[Tag]) -> tuple[Outcome[Tag], bool]:
         """Return what is known of a job without decoding it, and whether that is final.
@@ -116,7 +143,9 @@ class Engine:
             try:
                 digest = digest_file(output)
             except OSError as error:
-                return Outcome(job, Reading(), failure=f"{output}: {error.strerror}"), True
+                return Outcome(job, Reading(), failure=Problem(output, str(error.strerror))), True
+        elif isinstance(output, Encoded):
+            digest = digest_bytes(output.content)
         elif not isinstance(output, Derived | None):
             digest = digest_array(output)
         content = output.name if isinstance(output, Derived) else digest
@@ -128,14 +157,14 @@ class Engine:
     def _chunks(self, jobs: Iterable[Job[Tag]]) -> Iterator[Outcome[Tag] | list[_Work[Tag]]]:
         """Yield the outcomes that take no work as they come, and the other jobs in chunks."""
         chunk: list[_Work[Tag]] = []
-        pixels, scene = 0, None
+        pixels, task, scene = 0, None, None
         for job in jobs:
             outcome, cached = self.look_up(job)
             if outcome.failure or (cached and not job.metrics.own):
                 yield outcome
                 continue
-            if scene is None or scene.task is not job.task:
-                scene = Scene(job.task)
+            if scene is None or task is not job.task:
+                scene = self._scene_of(task := job.task)
             find_region(scene, job.metrics, self._features)
             chunk.append(_Work(outcome, scene, cached))
             pixels += math.prod(scene.size)
@@ -150,7 +179,7 @@ class Engine:
         try:
             case = _open(work, observe)
         except UnreadableOutput as error:
-            return replace(work, outcome=replace(work.outcome, failure=str(error)))
+            return replace(work, outcome=replace(work.outcome, failure=error.problems[0]))
         work.own = [Measurement(m, case, metrics, self._features) for m in metrics.own.values()]
         if work.cached:
             return work
@@ -184,7 +213,7 @@ def _open(work: _Work[Any], observe: Observer | None) -> Case:
     scene = finder.focus(scene, image) if finder else scene
     case = Case.of(scene, image)
     if flags is not None and not work.cached:
-        file = given if isinstance(given, Path) else None
+        file = given if isinstance(given, Path | Encoded) else None
         flags |= pasted_back_flags(image, file, scene) | output_flags(case)
         work.outcome.reading.notes |= flags
         work.outcome.reading.update(origin_flags(case, file))
