@@ -27,8 +27,10 @@ def test_the_packaged_files_give_a_verdict_and_a_picture_of_the_fault(cli, inspe
     bad = inspect("rooms/outputs/leaked/room00.jpg", *task, source="rooms/source/room00.jpg")
     assert bad.status == 1
     assert "another surface was changed" in bad.out.splitlines()[1]
-    marks = editgauge.read_image("inspection.png")[60:, plain.shape[1] :].astype(int)
-    assert (marks[..., 0] - marks[..., 1] > 80).mean() > 0.02
+    marks = editgauge.read_image("inspection.png")[60:, plain.shape[1] :]
+    line = (marks == (230, 0, 126)).all(axis=-1)
+    assert line.any(axis=0).mean() > 0.1
+    assert line.mean() < 0.03
 
 
 def test_json_holds_what_a_scorer_gives_and_draws_nothing_unasked(inspect, tmp_path, backbone):

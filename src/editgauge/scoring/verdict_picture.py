@@ -5,6 +5,7 @@ import textwrap
 from base64 import b64decode
 from pathlib import Path
 
+import cv2
 import numpy as np
 import PIL.Image
 import PIL.ImageDraw
@@ -23,11 +24,16 @@ from editgauge.scoring.engine.result import Result
 
 FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
 
+_Tones = tuple[tuple[int, int, int], tuple[int, int, int]]
+
 _SIDE, _GAP, _LINE, _LETTER = 480, 12, 24, 9
 _MOST_FAULTS, _MIN_WIDTH = 3, 640
 _INK = {True: "#1663b8", False: "#b54a00", None: "#626b7a"}
-_MILD, _SEVERE = np.array([255, 225, 60]), np.array([220, 20, 150])  # As in the report.
-_OUTLINE = (0, 230, 255)
+# A line and its border: two tones, so that one shows on any surface.
+_REGION_LINE, _FAULT_LINE = ((0, 230, 255), (0, 0, 0)), ((230, 0, 126), (255, 255, 255))
+# As in the report, whose `faults.js` gives the reasons.
+_SHARE_OF_PEAK, _FAINTEST_FAULT = 0.5, 0.1
+_SMOOTHING = np.array([1, 4, 6, 4, 1]) / 16
 _SOFTWARE_TAG, _SOFTWARE = 0x0131, "editgauge inspect"
 
 
@@ -41,14 +47,15 @@ def draw_verdict(
     output = _fitted(result_panel(read_image(outcome.job.output), scene)[0], source.size)
     panels = [("source", source), ("output", output)]
     if scene.has_region:
-        panels[0] = "source, with the region judged", _outlined(source, scene.mask)
+        region = resize_mask(scene.mask, source.height, source.width)
+        panels[0] = "source, with the region judged", _outlined(source, region, _REGION_LINE)
     if scene.task.has("reference"):
         reference = PIL.Image.fromarray(scene.reference)
         panels.insert(
             1, ("reference", PIL.ImageOps.contain(reference, (_SIDE // 2, source.height)))
         )
     faults = [(k.removeprefix(REASON), v) for k, v in reading.notes.items() if k.startswith(REASON)]
-    panels += [(text, _marked(output, reading.maps.get(k))) for k, text in faults[:_MOST_FAULTS]]
+    panels += [(text, mark_fault(output, reading.maps.get(k))) for k, text in faults[:_MOST_FAULTS]]
 
     captions = [textwrap.wrap(text, max(panel.width // _LETTER, 10)) for text, panel in panels]
     top, width = 2 * _GAP + 30, sum(panel.width + _GAP for _, panel in panels) + _GAP
@@ -83,19 +90,23 @@ def _fitted(image: Image, size: tuple[int, int]) -> PIL.Image.Image:
     return PIL.Image.fromarray(image).resize(size)
 
 
-def _outlined(source: PIL.Image.Image, region: Mask) -> PIL.Image.Image:
-    pixels, region = np.array(source), resize_mask(region, source.height, source.width)
-    # Two tones, so that one shows on any surface.
-    pixels[dilate(region, 2) & ~region], pixels[region & ~erode(region, 2)] = 0, _OUTLINE
+def _outlined(picture: PIL.Image.Image, region: Mask, tones: _Tones) -> PIL.Image.Image:
+    # Where the region reaches the frame's edge, the line runs along it.
+    inside = np.pad(region, 1)
+    line = (inside & ~erode(inside, 2))[1:-1, 1:-1]
+    pixels = np.array(picture)
+    pixels[dilate(line, 1)] = tones[1]
+    pixels[line] = tones[0]
     return PIL.Image.fromarray(pixels)
 
 
-def _marked(output: PIL.Image.Image, packed_map: str | None) -> PIL.Image.Image:
-    """Paint a map over a grey copy, so that no colour of the edit is taken for a mark."""
+def mark_fault(output: PIL.Image.Image, packed_map: str | None) -> PIL.Image.Image:
+    """Draw a line around the worst of an error map, and leave the output's colours as they are."""
     if packed_map is None:
         return output
     with PIL.Image.open(io.BytesIO(b64decode(packed_map))) as grey:
-        loss = np.asarray(grey.convert("L").resize(output.size), np.float32)[..., None] / 255
-    cover, base = 0.75 * np.minimum(1.6 * loss, 1), np.asarray(output.convert("L"))[..., None]
-    painted = base + cover * (_MILD + loss * (_SEVERE - _MILD) - base)
-    return PIL.Image.fromarray(painted.round().astype(np.uint8))
+        levels = np.asarray(grey.convert("L"), np.float32) / 255
+    smooth = cv2.sepFilter2D(levels, -1, _SMOOTHING, _SMOOTHING, borderType=cv2.BORDER_REPLICATE)
+    if (peak := smooth.max()) < _FAINTEST_FAULT:
+        return output
+    return _outlined(output, cv2.resize(smooth, output.size) > _SHARE_OF_PEAK * peak, _FAULT_LINE)
