@@ -13,7 +13,7 @@ from editgauge.results.gallery import Gallery
 from editgauge.results.model import SystemInfo
 from editgauge.results.report.html.checkpoints import training_runs
 from editgauge.scoring import gallery
-from tests.browser import CHROMIUM, chromium, opened
+from tests.browser import CHROMIUM, opened
 from tests.fakes import material_suite
 from tests.graded_runs import graded_run
 from tests.synthetic_runs import make_run, material_run, paired_run
@@ -24,21 +24,6 @@ pytestmark = [
 ]
 
 MARKUP = "</script><img src=x onerror=alert(1)>{a|b}{c}<!--\x01"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    def show(run, **settings):
-        (tmp_path / "page.html").write_text(editgauge.render(run, "html"), encoding="utf-8")
-        return opened(browser, tmp_path / "page.html", **settings)
-
-    return show
 
 
 def cell(page, system, part):
@@ -93,7 +78,7 @@ def test_a_cell_opens_its_worst_cases_by_keyboard(browser, tmp_path, backbone):
         expect(page.locator(".slider")).to_have_css("--split", "0%")
         page.get_by_label("Error map").select_option("lighting")
         expect(page.locator("canvas.outline")).to_have_attribute("width", "80")
-        expect(page.locator("canvas.errors")).to_have_attribute("width", "48")
+        expect(page.locator(".stage .legend")).to_contain_text("lighting")
         page.get_by_label("Order").select_option("best first")
         assert listed(page) == worst[::-1]
         page.get_by_label("Find", exact=True).fill("kitchen")
@@ -240,7 +225,7 @@ def test_losses_are_side_by_side_and_their_pictures_enlarge(browser, tmp_path, b
     with opened(browser, report, view="baseline=a&candidate=identity", size=size) as page:
         loss = page.locator(".loss").first
         expect(loss).to_contain_text("Rejected: ")
-        expect(loss.locator("canvas.errors")).to_have_count(1)
+        expect(loss.locator("svg.fault")).to_have_count(1)
         small = loss.get_by_role("button", name="Enlarge source")
         small.press("Enter")
         large = page.locator("dialog.enlarged img")

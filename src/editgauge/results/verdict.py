@@ -144,8 +144,8 @@ class Verdict:
         if quality < self.threshold and obvious:  # All else that is wrong follows from it.
             notes[REASON + max(losses, key=losses.__getitem__)] = obvious
         elif quality < self.threshold:
-            parts = {name: max(math.exp(-lost), _OUTRIGHT) for name, lost in losses.items()}
-            weakest, *others = sorted(parts, key=parts.__getitem__)
+            parts = weakest_first(losses)
+            weakest, *others = parts
             # If one dimension fails, omit borderline ones: they usually share its cause.
             limit = self.threshold if parts[weakest] < self.threshold else _WORTH_SAYING
             for name in (weakest, *(name for name in others if parts[name] < limit)):
@@ -207,6 +207,12 @@ def loss(score: float) -> float:
 def combine(losses: Iterable[float]) -> float:
     """Return exp(−√Σ loss²): never above the weakest score, and hardly moved by slight flaws."""
     return math.exp(-math.hypot(*losses))
+
+
+def weakest_first(losses: Mapping[str, float]) -> dict[str, float]:
+    """Return each dimension's weighted score, in the order in which reasons are told."""
+    parts = {name: max(math.exp(-lost), _OUTRIGHT) for name, lost in losses.items()}
+    return dict(sorted(parts.items(), key=lambda part: part[1]))
 
 
 def take_reasons(notes: dict[str, str]) -> dict[str, str]:

@@ -7,9 +7,9 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
-from editgauge.core.column import REASON, REMARK
 from editgauge.results.gallery import picture_format
 from editgauge.results.model import ROW_KEYS, Run, Status
+from editgauge.results.report.html.notes import case_notes
 from editgauge.results.summary.records import Summary
 
 _DECIMALS = 5
@@ -29,7 +29,6 @@ def case_rows(run: Run, summary: Summary) -> dict[str, object]:
     """Return `scores.csv` with its notes. Tasks, systems, statuses and notes go by number."""
     rows, statuses = run.scores, get_args(Status)
     systems = pd.Index([system.name for system in summary.systems])
-    notes, sentences = _notes(run)
     return {
         "task": run.slices.index.get_indexer(pd.Index(rows["task"])).tolist(),
         "system": systems.get_indexer(pd.Index(rows["system"])).tolist(),
@@ -37,9 +36,7 @@ def case_rows(run: Run, summary: Summary) -> dict[str, object]:
         "status": pd.Index(statuses).get_indexer(pd.Index(rows["status"])).tolist(),
         "statuses": statuses,
         "scores": {column.name: _numbers(rows[column.name]) for column in summary.columns},
-        "notes": notes,
-        "sentences": sentences,
-        "faults": _faults(run),
+        **case_notes(run, _row_numbers(run)),
     }
 
 
@@ -76,37 +73,3 @@ def _numbers(scores: "pd.Series[float]") -> list[float | None]:
 def _row_numbers(run: Run) -> dict[tuple[object, ...], int]:
     keys = zip(*(run.scores[name].tolist() for name in ROW_KEYS), strict=True)
     return {key: number for number, key in enumerate(keys)}
-
-
-def _notes(run: Run) -> tuple[dict[int, list[int]], list[str]]:
-    """Return each row's sentences by number, and the sentences, most of which recur."""
-    subjects: dict[tuple[int, str], list[str]] = defaultdict(list)
-    row_numbers = _row_numbers(run)
-    for *key, subject, text in run.notes.itertuples(index=False, name=None):
-        if (row := row_numbers.get(tuple(key))) is not None:
-            subjects[row, text].append(subject)
-    sentences: dict[str, int] = {}
-    notes: dict[int, list[int]] = defaultdict(list)
-    for (row, text), about in subjects.items():
-        notes[row].append(sentences.setdefault(_sentence(about, text), len(sentences)))
-    return notes, list(sentences)
-
-
-def _faults(run: Run) -> dict[int, list[str]]:
-    """Return the dimensions for which each rejected row was rejected."""
-    faults, row_numbers = defaultdict(list), _row_numbers(run)
-    for *key, subject, _ in run.notes.itertuples(index=False, name=None):
-        if subject.startswith(REASON) and (row := row_numbers.get(tuple(key))) is not None:
-            faults[row].append(subject.removeprefix(REASON))
-    return faults
-
-
-def _sentence(subjects: list[str], text: str) -> str:
-    if subjects[0].startswith("flag:"):
-        return f"Flagged among the outputs that {text}."
-    if subjects[0].startswith(REASON):
-        return f"Rejected: {text}."
-    if subjects[0].startswith(REMARK):
-        return f"The judge says: {text}"
-    lead = "Not scored" if subjects[0] == "status" else f"No {', '.join(subjects)}"
-    return f"{lead}: {text.rstrip('.')}."

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
-from itertools import permutations
 
-from editgauge.results.comparison.verdicts import compare_systems
 from editgauge.results.documents.layout import Table
 from editgauge.results.model import Run
-from editgauge.results.report.headline import usual_pair
 from editgauge.results.report.html.cases import case_rows, case_tasks
 from editgauge.results.report.html.checkpoints import training_runs
+from editgauge.results.report.html.comparisons import page_comparisons
 from editgauge.results.report.metric_check_tables import metric_check_tables
 from editgauge.results.report.rejection_tables import rejection_tables
 from editgauge.results.report.set_tables import set_tables
@@ -17,13 +15,10 @@ from editgauge.results.report.track_tables import track_tables
 from editgauge.results.summary.records import Summary
 from editgauge.results.verdict import alternatives
 
-_MAX_COMPARISONS = 30
-
 
 def _table_sections(run: Run, summary: Summary) -> dict[str, tuple[str, Iterable[Table]]]:
     """Return, by id, the title and the tables of each section that needs no script of its own."""
     return {
-        "rejections": ("Rejections", rejection_tables(summary, each=3)),
         "people": ("People", metric_check_tables(run.metric_check) if run.metric_check else ()),
         "tracks": ("Tracks", track_tables(summary, summary.primary_column)),
         "sets": ("Whole sets", set_tables(summary)),
@@ -41,8 +36,9 @@ def page_content(run: Run, summary: Summary) -> dict[str, object]:
             for tag, part in summary.axes[axis].items()
         ],
         "dimensions": _dimensions(run),
-        "comparisons": [_comparison(run, *pair) for pair in _pairs(run, summary)],
+        "comparisons": page_comparisons(run, summary),
         "training_runs": list(training_runs(s.name for s in summary.systems).items()),
+        "rejection_tables": [asdict(table) for table in rejection_tables(summary, each=3)],
         "table_sections": [
             {"id": name, "title": title, "tables": [asdict(table) for table in tables]}
             for name, (title, tables) in _table_sections(run, summary).items()
@@ -70,34 +66,6 @@ def _dimensions(run: Run) -> list[str]:
             if column.high == 1 and column.higher_is_better and not column.all_or_nothing
         ]
     )
-
-
-def _pairs(run: Run, summary: Summary) -> list[tuple[str, str]]:
-    """Return baselines and candidates, as many as fit, the likeliest to be asked for first."""
-    ranked = [system.name for system in summary.systems if system.rank is not None]
-    usual = usual_pair(run.info, summary)
-    pairs = [usual, (usual[1], usual[0])] if usual else []
-    # On any other score, doing nothing is not something to beat.
-    has_identity = any(system.anchor and system.name == "identity" for system in summary.systems)
-    if ranked and has_identity and summary.primary in ("gated", "quality"):
-        pairs.append(("identity", ranked[0]))
-    if usual:
-        pairs += [(usual[0], name) for name in ranked if name != usual[0]]
-        pairs += sorted(
-            permutations(ranked[:_MAX_COMPARISONS], 2), key=lambda p: min(map(ranked.index, p))
-        )
-    return list(dict.fromkeys(pairs))[:_MAX_COMPARISONS]
-
-
-def _comparison(run: Run, baseline: str, candidate: str) -> dict[str, object]:
-    found = compare_systems(run, baseline, candidate, is_whole_run=False)
-    rows = [
-        row.model_dump(include={"axis", "low", "high", "n", "more_tasks", "suspect"})
-        | {"tag": row.slice, "value": row.difference, "outcome": row.verdict}
-        for row in found.rows
-    ]
-    whole = found.model_dump(include={"baseline", "candidate", "verdict", "margin"})
-    return whole | {"findings": [*found.findings, *found.warnings], "rows": rows}
 
 
 def _provenance(run: Run) -> Iterator[tuple[str, str]]:

@@ -15,11 +15,15 @@ from editgauge.results.report.html.content import page_content
 from editgauge.results.summary.records import Summary
 
 _LIBRARY = "vendor/echarts/echarts.min.js"
-_STYLES = ("page", "tables", "viewer")
-_SECTIONS = ("leaderboard", "curves", "comparisons", "heatmap", "profiles", "tables", "provenance")
+_STYLES = ("page", "tables", "viewer", "verdicts")
+_SECTIONS = (
+    *("leaderboard", "curves", "comparisons", "heatmap", "profiles"),
+    *("rejections", "tables", "provenance"),
+)
 """In the order shown."""
-_SHARED = ("dom", "data", "address", "charts", "pictures", "cases", "detail", "viewer", "losses")
-_SCRIPTS = (*_SHARED, *_SECTIONS, "main")
+_SHARED = ("dom", "data", "address", "charts", "pictures", "faults", "cases")
+_VIEWER = ("detail", "case_list", "csv", "viewer", "links", "losses")
+_SCRIPTS = (*_SHARED, *_VIEWER, *_SECTIONS, "main")
 """They share one scope, since a file opened from disk cannot import modules."""
 
 

@@ -5,11 +5,11 @@ const everyCase = cases.task.map((_, row) => row);
 const scoreOf = (row, column) => cases.scores[column.name][row];
 const systemOf = (row) => systems[cases.system[row]];
 const statusOf = (row) => cases.statuses[cases.status[row]];
-const notesOf = (row) => (cases.notes[row] ?? []).map((index) => cases.sentences[index]);
-const reasonsOf = (row) => cases.faults[row] ?? [];
+/** The kinds are those of `notes.py`. */
+const notesOf = (row, kind) => (cases[kind][row] ?? []).map((index) => cases.sentences[index]);
+const faultsOf = (row) => cases.faults[row] ?? [];
 const needsReview = (row) => cases.scores.needs_review?.[row] === 1;
 const reviewBadge = (row) => needsReview(row) && badge("needs review", "bad");
-const casesOfTask = (task) => everyCase.filter((row) => cases.task[row] === task);
 const hasPicture = (row) => "output" in picturesOf("rows", row);
 
 function taskOf(row) {
@@ -22,31 +22,61 @@ function seedName(row) {
   return data.seeded.includes(systemOf(row).name) ? `seed ${cases.seed[row]}` : "";
 }
 
+/** Return `accepted`, `rejected`, `no verdict` or a status; null if the protocol gives none. */
+function verdictOf(row) {
+  if (statusOf(row) !== "ok") return statusOf(row);
+  if (!cases.scores.accepted) return null;
+  return ["rejected", "accepted"][cases.scores.accepted[row]] ?? "no verdict";
+}
+
+const verdictTone = (row) => ({ accepted: "good", "no verdict": "plain" })[verdictOf(row)] ?? "bad";
+
 const CASE_FILTERS = {
   all: ["all cases", () => true],
+  ...(cases.scores.accepted && {
+    rejected: ["rejected", (row) => verdictOf(row) === "rejected"],
+    accepted: ["accepted", (row) => verdictOf(row) === "accepted"],
+  }),
+  ...(cases.scores.needs_review && { review: ["needing review", needsReview] }),
+  flagged: ["flagged", (row) => row in cases.flags],
   pictured: ["with a picture", hasPicture],
   scored: ["scored", (row) => statusOf(row) === "ok"],
   unscored: ["not scored", (row) => statusOf(row) !== "ok"],
-  noted: ["with a note", (row) => row in cases.notes],
-  ...(cases.scores.needs_review && { review: ["needing review", needsReview] }),
 };
 
-/** Return what to sort a row by: its score, or how far that is from a rival's on the same task. */
-function caseMeasure({ column, against }) {
-  if (!against) return (row) => scoreOf(row, column);
-  const rival = new Map();
-  for (const row of everyCase) {
-    if (systemOf(row) !== against || scoreOf(row, column) == null) continue;
-    rival.set(cases.task[row], [...(rival.get(cases.task[row]) ?? []), scoreOf(row, column)]);
+const rowsBySystem = new Map();
+
+/** Return a system's rows on a task, one for each seed. */
+function seedsOf(system, task) {
+  if (!rowsBySystem.has(system)) {
+    const byTask = data.tasks.ids.map(() => []);
+    for (const row of everyCase) if (systemOf(row) === system) byTask[cases.task[row]].push(row);
+    rowsBySystem.set(system, byTask);
   }
-  return (row) => {
-    const [own, seeds] = [scoreOf(row, column), rival.get(cases.task[row])];
-    return own == null || !seeds ? null : own - seeds.reduce((a, b) => a + b) / seeds.length;
-  };
+  return rowsBySystem.get(system)[task];
+}
+
+/** Return a system's row on the task of another row: that of the same seed, or else its first. */
+function counterpart(row, system) {
+  const rows = seedsOf(system, cases.task[row]);
+  return rows.find((other) => cases.seed[other] === cases.seed[row]) ?? rows[0];
+}
+
+/** Return what to sort a row by: its score, or how far that is from its counterpart's. */
+function caseMeasure(row, { column, against }) {
+  if (!against) return scoreOf(row, column);
+  const [own, rival] = [row, counterpart(row, against)].map((each) => scoreOf(each, column));
+  return own == null || rival == null ? null : own - rival;
+}
+
+function writtenMeasure(row, { column, against }) {
+  if (!against) return written(scoreOf(row, column), column);
+  return writtenGap(scoreOf(row, column), scoreOf(counterpart(row, against), column), column);
 }
 
 /** Return a cell's cases. "Worst" is the order in which `scoring/worst.py` chose the pictures. */
-function findCases({ system, part, column, order, show, search }, measure) {
+function findCases({ system, part, column, against, order, show, search }) {
+  const measure = (row) => caseMeasure(row, { column, against });
   const inPart = (row) =>
     part === WHOLE || data.tasks.tags[part.axis][cases.task[row]] === part.tag;
   const matches = (row) => {

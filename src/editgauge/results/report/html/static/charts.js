@@ -2,7 +2,7 @@
 // the library never reads users' text as a template or as markup.
 
 const FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, 'Helvetica Neue', Arial, sans-serif";
-const PRINTED_WIDTH = 660;
+const [PRINTED_WIDTH, PRINTED_HEIGHT] = [660, 900];
 const TITLE_HEIGHT = 36;
 const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
 
@@ -26,6 +26,8 @@ function chart(label, describe, onclick) {
     if (!width) return;
     const { height, option } = describe(width);
     node.style.height = `${height}px`;
+    // A tall chart shrinks to fit one sheet, as long as it can still be read.
+    node.style.zoom = onPaper ? Math.max(Math.min(PRINTED_HEIGHT / height, 1), 0.6) : "";
     if (!wanted) return;
     if (!instance) {
       instance = echarts.init(node, null, { renderer: "svg", width, height });
@@ -66,18 +68,15 @@ function chart(label, describe, onclick) {
 
 /** Put a line above a chart that says what it shows, since it is leaving the page that did. */
 function addTitle(svg, label, width, height) {
-  const set = (node, attributes) => {
-    for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-    return node;
-  };
-  const make = (tag, attributes) => set(document.createElementNS(svg.namespaceURI, tag), attributes);
   const { name, version } = summary.protocol;
-  const style = `font: 600 14px ${FONT}`;
-  const text = make("text", { x: 10, y: -12, fill: colour("ink"), style });
-  text.textContent = `${label}: ${summary.suite}, protocol ${name} v${version}`;
+  const text = `${label}: ${summary.suite}, protocol ${name} v${version}`;
   const whole = height + TITLE_HEIGHT;
-  svg.append(make("rect", { y: -TITLE_HEIGHT, width, height: TITLE_HEIGHT, fill: colour("card") }), text);
-  set(svg, { height: whole, viewBox: `0 ${-TITLE_HEIGHT} ${width} ${whole}` });
+  svg.append(
+    svgElement("rect", { y: -TITLE_HEIGHT, width, height: TITLE_HEIGHT, fill: colour("card") }),
+    svgElement("text", { x: 10, y: -12, fill: colour("ink"), style: `font: 600 14px ${FONT}` }, text),
+  );
+  svg.setAttribute("height", whole);
+  svg.setAttribute("viewBox", `0 ${-TITLE_HEIGHT} ${width} ${whole}`);
 }
 
 /** A button that draws a chart afresh, at a width fit for a document, and downloads it. */
@@ -92,9 +91,7 @@ function saveButton(label, describe, width = 960) {
     instance.dispose();
     // XML has no way to write these characters.
     const valid = svg.replace(/[\x00-\x08\x0b\x0c\x0e-\x1f]/g, "\ufffd");
-    const href = URL.createObjectURL(new Blob([valid], { type: "image/svg+xml" }));
-    el("a", { href, download: `${label.toLowerCase().replace(/\W+/g, "-")}.svg` }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    download(valid, "image/svg+xml", label, "svg");
   };
   return button("Save as SVG", save, { class: "save", "aria-label": `Save as SVG: ${label}` });
 }
@@ -124,7 +121,7 @@ function categoryAxis(labels, axisLabel = {}) {
 function intervalChart(rows, { title, line, span = [] }, width) {
   const longest = (key) => Math.max(...rows.map((row) => row[key].length));
   const narrow = width < 560;
-  const left = Math.min(7.6 * longest("label") + 20, width * (narrow ? 0.38 : 0.3));
+  const left = Math.min(8.2 * longest("label") + 20, width * (narrow ? 0.38 : 0.35));
   const texts = rows.map((row) => (narrow ? row.text.split("  ")[0] : row.text));
   const right = 7.2 * Math.max(...texts.map((text) => text.length)) + 20;
   const top = line ? 28 : 8;

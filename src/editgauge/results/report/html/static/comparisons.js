@@ -1,4 +1,4 @@
-// One system against another. Python computed the verdicts, for the likeliest pairs.
+// One system against another. Python computed the verdicts, for the pairs in `comparisons.py`.
 
 const OUTCOMES = {
   better: { tone: "accent", symbol: "circle" },
@@ -12,7 +12,11 @@ function plainComparison(baseline, candidate) {
     return { ...part, value: before == null || after == null ? null : after - before, outcome: "" };
   });
   const verdict = `${candidate.name} against ${baseline.name}, by their means alone.`;
-  return { rows, verdict, margin: 0.02, findings: ["For this pair's verdict, run editgauge compare."] };
+  const quoted = ({ name }) => (/^[\w.+-]+$/.test(name) ? name : `'${name.replaceAll("'", "'\\''")}'`);
+  const command = el("code", `editgauge compare RUN ${quoted(baseline)} ${quoted(candidate)}`);
+  const why = baseline.anchor || candidate.anchor ? "One is an anchor" : "The run has many systems";
+  const findings = [[`${why}, so this pair was not judged. For its verdict, run `, command, "."]];
+  return { rows, verdict, margin: 0.02, findings };
 }
 
 function comparisonView(baseline, candidate) {
@@ -21,7 +25,8 @@ function comparisonView(baseline, candidate) {
     data.comparisons.find((c) => c.baseline === baseline.name && c.candidate === candidate.name) ??
     plainComparison(baseline, candidate);
   const drawn = rows.map((row) => {
-    const label = `${partName(row)} (${row.n})`;
+    const metric = (row.metric ?? primary.name) === primary.name ? "" : `${row.metric}, `;
+    const label = `${metric}${partName(row)} (${row.n})`;
     const text = `${signed(row.value, primary)}   ${row.outcome}`;
     const more = row.more_tasks
       ? `. About ${count(row.more_tasks, "more task")} would settle it.`

@@ -1,27 +1,85 @@
 // The checkpoints of each training run as curves: the whole suite, and the slices of one axis.
 
-// Okabe and Ito's colours, which stay distinct with any colour vision.
-const CURVE_COLOURS = ["#e69f00", "#56b4e9", "#009e73", "#0072b2", "#d55e00", "#cc79a7"];
-const CURVE_SYMBOLS = ["circle", "rect", "triangle", "diamond", "pin"];
-const MOST_CURVES = 12;
+// The colours are `--curve-1` and so on. When they run out, they come again on dashed lines.
+const CURVE_COLOURS = 6;
+const CURVE_SYMBOLS = ["circle", "rect", "triangle", "diamond"];
+const MOST_CURVES = 2 * CURVE_COLOURS;
+const LABEL_LINE = 15;
+const LEADER_WIDTH = 34;
+
+/** Return the middles of labels, each as near its `y` as it can be without touching another. */
+function spreadLabels(labels, top, bottom) {
+  let free = top;
+  const middles = labels.map(({ y, height }) => {
+    free = Math.max(free, y - height / 2) + height;
+    return free - height / 2;
+  });
+  free = bottom;
+  for (let i = labels.length - 1; i >= 0; i--) {
+    middles[i] = Math.min(middles[i], free - labels[i].height / 2);
+    free = middles[i] - labels[i].height / 2;
+  }
+  return middles;
+}
+
+/** A series that names each curve in its colour, at the end of a line from its last point. */
+function curveLabels(curves) {
+  const renderItem = ({ coordSys: grid }, api) => {
+    const labels = curves
+      .filter(({ end }) => end)
+      .map((curve) => ({ ...curve, x: api.coord(curve.end)[0], y: api.coord(curve.end)[1] }))
+      .sort((a, b) => a.y - b.y);
+    const middles = spreadLabels(labels, grid.y - LABEL_LINE / 2, grid.y + grid.height);
+    const left = grid.x + grid.width + LEADER_WIDTH;
+    const children = labels.flatMap(({ x, y, label, ink, dashes }, i) => [
+      {
+        type: "polyline",
+        shape: { points: [[x + 6, y], [left - 16, middles[i]], [left - 3, middles[i]]] },
+        style: { stroke: ink, fill: "none", lineDash: dashes, lineJoin: "round" },
+      },
+      {
+        type: "text",
+        x: left,
+        y: middles[i],
+        style: { ...label, fill: ink, verticalAlign: "middle" },
+        blur: { style: { opacity: 1 } },
+      },
+    ]);
+    return { type: "group", children };
+  };
+  const ends = curves.map(({ end }) => end).filter(Boolean);
+  return { type: "custom", silent: true, renderItem, data: ends.slice(0, 1) };
+}
 
 function curveChart(checkpoints, column, shown, width) {
-  const series = shown.map((part, index) => {
+  const right = Math.min(230, 0.42 * width);
+  const wrapping = { width: right - LEADER_WIDTH - 2, overflow: "break", lineHeight: LABEL_LINE };
+  const curves = shown.map((part, index) => {
     const estimates = checkpoints.map(([, name]) => estimateOf(systemNamed(name), column, part));
-    const tip = (i) => `${checkpoints[i][1]}, ${partName(part)}: ${described(estimates[i], column)}`;
-    const label = `${part === WHOLE ? "all tasks" : tagName(part.tag)} (${part.n})`;
+    const points = estimates.map(({ mean }, i) => [checkpoints[i][0], mean]);
+    const text = `${part === WHOLE ? "all tasks" : tagName(part.tag)} (${part.n})`;
+    const label = { text, font: `600 12px ${FONT}`, ...wrapping };
     return {
-      type: "line",
-      data: estimates.map(({ mean }, i) => [checkpoints[i][0], mean]),
-      color: index ? CURVE_COLOURS[index % CURVE_COLOURS.length] : colour("ink"),
-      symbol: CURVE_SYMBOLS[index % CURVE_SYMBOLS.length],
-      symbolSize: 8,
-      lineStyle: { width: index ? 1.5 : 3 },
-      endLabel: { show: true, color: colour("ink"), formatter: () => label },
-      labelLayout: { moveOverlap: "shiftY" },
-      tooltip: { formatter: ({ dataIndex }) => el("div.tip", tip(dataIndex)) },
+      points,
+      label,
+      end: points.findLast(([, mean]) => mean != null),
+      height: new echarts.graphic.Text({ style: label }).getBoundingRect().height + 4,
+      ink: colour(index ? `curve-${((index - 1) % CURVE_COLOURS) + 1}` : "ink"),
+      dashes: index > CURVE_COLOURS ? [5, 3] : "solid",
+      tip: (i) => `${checkpoints[i][1]}, ${partName(part)}: ${described(estimates[i], column)}`,
     };
   });
+  const series = curves.map(({ points, ink, dashes, tip }, index) => ({
+    type: "line",
+    data: points,
+    color: ink,
+    z: index ? 2 : 3,
+    symbol: CURVE_SYMBOLS[index % CURVE_SYMBOLS.length],
+    symbolSize: 8,
+    lineStyle: { width: index ? 1.5 : 3, type: dashes },
+    emphasis: { focus: "series" },
+    tooltip: { formatter: ({ dataIndex }) => el("div.tip", tip(dataIndex)) },
+  }));
   const axis = (name, nameGap) => ({
     type: "value",
     scale: true,
@@ -33,12 +91,13 @@ function curveChart(checkpoints, column, shown, width) {
     splitLine: { lineStyle: { color: colour("line") } },
   });
   const option = {
-    grid: { left: 56, right: Math.min(170, width / 3), top: 16, bottom: 46, outerBoundsMode: "none" },
+    grid: { left: 56, right, top: 16, bottom: 46, outerBoundsMode: "none" },
     xAxis: { ...axis("step", 28), min: "dataMin", max: "dataMax" },
     yAxis: axis(columnName(column), 42),
-    series,
+    series: [...series, curveLabels(curves)],
   };
-  return { height: 340, option };
+  const labelsHeight = curves.reduce((sum, { height }) => sum + height, 0);
+  return { height: 62 + Math.max(labelsHeight, 280 + 10 * curves.length), option };
 }
 
 sections.push({
@@ -46,7 +105,6 @@ sections.push({
   title: "Training",
   build() {
     if (!data.training_runs.length) return null;
-    const axes = [...new Set(parts.map((part) => part.axis))];
     const asked = addressed();
     const state = {
       column: columnNamed(asked.get("curve")) ?? primary,

@@ -7,6 +7,7 @@ const { summary } = data;
 const { systems, columns } = summary;
 const columnNamed = (name) => columns.find((column) => column.name === name);
 const systemNamed = (name) => systems.find((system) => system.name === name);
+const firstSystem = systems.find((system) => !system.anchor) ?? systems[0];
 const primary = columnNamed(summary.primary);
 
 /** The page's sections in order: `{ id, title, build }`. One that builds nothing is left out. */
@@ -15,6 +16,7 @@ const sections = [];
 /** A part of the suite is `{ axis, tag, n }`. */
 const WHOLE = { axis: null, tag: null, n: summary.n };
 const parts = data.parts;
+const axes = [...new Set(parts.map((part) => part.axis))];
 const partOf = (axis, tag) => parts.find((p) => p.axis === axis && p.tag === tag) ?? WHOLE;
 const tagName = (tag) => tag || "(untagged)";
 const partName = ({ axis, tag }) => (axis === null ? "all tasks" : `${axis}: ${tagName(tag)}`);
@@ -26,12 +28,20 @@ function estimateOf(system, column, { axis, tag } = WHOLE) {
 const EMPTY = "–";
 const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 
-function written(value, column, digits = column.unit ? 2 : 3) {
+const digitsOf = (column) => (column.unit ? 2 : 3);
+
+function written(value, column, digits = digitsOf(column)) {
   if (value == null) return EMPTY;
   return (Number(value.toFixed(digits)) || 0).toFixed(digits).replace("-", "−");
 }
 
 const signed = (value, column) => (value > 0 ? "+" : "") + written(value, column);
+
+/** Write a difference so that it is that of the two values as they are written. */
+function writtenGap(value, other, column) {
+  if (value == null || other == null) return EMPTY;
+  return signed(value.toFixed(digitsOf(column)) - other.toFixed(digitsOf(column)), column);
+}
 
 function range({ low, high }, column) {
   return low == null || high == null ? "" : `${written(low, column)} to ${written(high, column)}`;

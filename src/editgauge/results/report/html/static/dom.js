@@ -14,6 +14,14 @@ function el(spec, ...rest) {
   return node;
 }
 
+/** Make an element of a drawing. */
+function svgElement(tag, attributes, ...children) {
+  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  fill(node, ...children);
+  return node;
+}
+
 /** Replace a node's children, leaving out those that are null or false. */
 function fill(node, ...children) {
   node.replaceChildren(...children.flat(Infinity).filter((c) => c != null && c !== false));
@@ -50,6 +58,14 @@ function searchBox(label, onchange, value = "") {
 function checkbox(label, checked, onchange) {
   const oninput = (event) => onchange(event.target.checked);
   return el("label.check", el("input", { type: "checkbox", checked, oninput }), label);
+}
+
+/** Save text as a file whose name is made from a label. */
+function download(text, type, label, suffix) {
+  const href = URL.createObjectURL(new Blob([text], { type }));
+  const name = label.toLowerCase().replace(/[^\p{L}\p{N}_]+/gu, "-");
+  el("a", { href, download: `${name}.${suffix}` }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
 /** Order numbers or texts, with empty values last in either direction. */

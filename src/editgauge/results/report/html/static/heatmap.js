@@ -3,6 +3,7 @@
 // Cividis: ordered by lightness, so that it reads the same with any colour vision.
 const RAMP = ["#00224e", "#35456c", "#666970", "#948e77", "#c8b866", "#fee838"];
 const SLICES_AT_ONCE = 30;
+const SYSTEMS_ACROSS_PAPER = 8;
 
 /** Return the range of the means shown, and the colours of a cell with a given mean. */
 function heatScale(column, shown, rows) {
@@ -47,15 +48,50 @@ function heatTable(column, shown, rows, shade) {
     key: (system) => estimateOf(system, column, part).mean,
   }));
   const table = sortableTable([systemColumn, ...slices], rows);
-  const axes = [...new Set(shown.slice(1).map((part) => part.axis))];
   const span = (axis) => shown.filter((part) => part.axis === axis).length;
-  const headings = axes.map((axis) =>
+  const headings = axes.filter(span).map((axis) =>
     el("th.axis", { colspan: span(axis), scope: "colgroup" }, axis),
   );
   table.tHead.prepend(el("tr", el("td", { colspan: 2 }), headings));
   table.classList.add("heatmap");
   table.style.setProperty("--columns", shown.length);
   return table;
+}
+
+function heatLegend(column, ends, tables, ...more) {
+  const ramp = el("span.ramp");
+  ramp.style.background = `linear-gradient(to right, ${RAMP})`;
+  const [worst, best] = ends.map((end) => heatText(end, column));
+  return el(
+    "div.legend",
+    el("span", `worse ${worst}`, ramp, `${best} better`),
+    tables.some((table) => table.querySelector(".partial")) &&
+      el("span", "A cut corner marks outputs that are missing or lack this score."),
+    more,
+  );
+}
+
+/** Paper cannot scroll sideways, so the slices run down it, and the systems come a few at a time. */
+function printedHeatMap(column, shown, rows) {
+  const { ends, shade } = heatScale(column, shown, rows);
+  const across = Math.ceil(rows.length / Math.ceil(rows.length / SYSTEMS_ACROSS_PAPER));
+  const tables = [];
+  for (let start = 0; start < rows.length; start += across) {
+    const some = rows.slice(start, start + across);
+    const line = (part) =>
+      el(
+        "tr",
+        el("th", { scope: "row" }, `${partName(part)} (${part.n})`),
+        some.map((system) => el("td", heatCell(system, column, part, shade))),
+      );
+    // In the table's head, the score's name is repeated on every page.
+    const corner = el("th", `Mean ${columnName(column)}, by slice (tasks)`);
+    const names = some.map((system) => el("th", { scope: "col" }, markedName(system)));
+    const table = el("table", el("thead", el("tr", corner, names)), el("tbody", shown.map(line)));
+    table.style.setProperty("--columns", some.length);
+    tables.push(table);
+  }
+  return el("div.printed", tables, heatLegend(column, ends, tables));
 }
 
 function heatChart(column, shown, rows, shade) {
@@ -87,44 +123,42 @@ sections.push({
   id: "slices",
   title: "Slices",
   build() {
-    const axes = [...new Set(parts.map((part) => part.axis))];
     const fitsAtOnce = parts.length <= SLICES_AT_ONCE;
     const state = {
       column: columnNamed(addressed().get("heat")) ?? primary,
       axis: axes.find((axis) => axis === addressed().get("by")) ?? (fitsAtOnce ? null : axes[0]),
       search: "",
     };
-    const view = el("div");
+    const [view, paper] = [el("div.on-screen"), el("div")];
+    const partsOn = (axis) => [WHOLE, ...parts.filter((p) => axis === null || p.axis === axis)];
+    const matching = () => systems.filter(({ name }) => name.toLowerCase().includes(state.search));
     const update = (change) => {
-      const { column, axis, search } = Object.assign(state, change);
-      if ("column" in change || "axis" in change) keepInAddress({ heat: column.name, by: axis });
-      const shown = [WHOLE, ...parts.filter((part) => axis === null || part.axis === axis)];
-      const rows = systems.filter((system) => system.name.toLowerCase().includes(search));
+      const { column, axis } = Object.assign(state, change);
+      if ("column" in change) keepInAddress({ heat: column.name });
+      if ("axis" in change) keepInAddress({ by: axis });
+      const [shown, rows] = [partsOn(axis), matching()];
       const { ends, shade } = heatScale(column, shown, rows);
-      const ramp = el("span.ramp");
-      ramp.style.background = `linear-gradient(to right, ${RAMP})`;
-      const [worst, best] = ends.map((end) => heatText(end, column));
       const table = heatTable(column, shown, rows, shade);
-      const partial = table.querySelector(".partial");
-      fill(
-        view,
-        scroller(table),
-        el(
-          "div.legend",
-          el("span", `worse ${worst}`, ramp, `${best} better`),
-          partial && el("span", "A cut corner marks outputs that are missing or lack this score."),
-          saveButton(
-            `${columnName(column)} by slice`,
-            () => heatChart(column, shown, rows, shade),
-            260 + 52 * shown.length,
-          ),
-        ),
+      const save = saveButton(
+        `${columnName(column)} by slice`,
+        () => heatChart(column, shown, rows, shade),
+        260 + 52 * shown.length,
       );
+      fill(view, scroller(table), heatLegend(column, ends, [table], save));
     };
     update({});
+    const print = (printing) => {
+      // Paper has no menu, so it gets every axis unless the reader chose one.
+      const shown = partsOn(addressed().has("by") ? state.axis : null);
+      fill(paper, printing && printedHeatMap(state.column, shown, matching()));
+    };
+    addEventListener("beforeprint", () => print(true));
+    addEventListener("afterprint", () => print(false));
+    matchMedia("print").addEventListener("change", (event) => print(event.matches));
     const choices = [[null, "every axis"], ...axes.map((axis) => [axis, axis])];
     return [
-      note(
+      el(
+        "p.note.on-screen",
         "Choose a cell to see its worst cases. Small slices are noisy: tooltips give intervals.",
       ),
       toolbar(
@@ -133,6 +167,7 @@ sections.push({
         systems.length > 1 && searchBox("Filter systems", (search) => update({ search })),
       ),
       view,
+      paper,
     ];
   },
 });

@@ -20,7 +20,7 @@ for (const { id, title, build } of sections) {
   document.querySelector("nav").append(el("a", { href: `#${id}` }, title));
 }
 
-document.querySelector("nav").addEventListener("click", (event) => {
+document.addEventListener("click", (event) => {
   // Following the link would wipe the view from the address.
   const section = event.target.hash && document.querySelector(event.target.hash);
   if (!section || !location.hash.includes("=")) return;
@@ -32,7 +32,7 @@ document.querySelector("nav").addEventListener("click", (event) => {
 document.querySelector("[role=search]").addEventListener("submit", (event) => {
   event.preventDefault();
   const search = event.target.firstChild.value.trim().toLowerCase();
-  openCases({ system: systems.find((system) => !system.anchor) ?? systems[0], search });
+  openCases({ system: firstSystem, search });
 });
 
 // Paper is white.
@@ -43,7 +43,4 @@ addEventListener("beforeprint", () => {
 });
 addEventListener("afterprint", () => setTheme(darkOnScreen));
 
-// A link that is pasted over this page's address changes only what follows the #.
-addEventListener("hashchange", () => location.hash.includes("=") && location.reload());
-if (addressed().has("task")) openAddressedCase();
-else if (addressed().has("baseline")) document.getElementById("comparisons")?.scrollIntoView();
+followLink();

@@ -1,29 +1,4 @@
-// The run's thumbnails, and what is drawn over them: the mask's outline and the error maps.
-
-const MAP_NAMES = {
-  preservation: "changes outside the mask",
-  structure: "shape",
-  harmony: "lighting",
-  surface_coverage: "left unchanged",
-  fidelity: "unlike the reference",
-  label_match: "unlike the label",
-  perspective: "no perspective",
-  cleanliness: "painted in",
-  replacement: "old garment",
-  garment_colour: "wrong colour",
-  garment_print: "wrong print",
-  garment_length: "wrong length",
-  limbs: "limbs and bag",
-  likeness: "changed person",
-  realism: "unlike a photo",
-  adherence: "not as asked",
-  framing: "lost from view",
-};
-// Yellow to magenta, ever more opaque: told apart by lightness and cover, not by hue alone.
-const MAP_COLOURS = [
-  [255, 225, 60],
-  [220, 20, 150],
-];
+// The run's thumbnails, and the frames that show them.
 
 let gallery;
 
@@ -49,81 +24,47 @@ function withPictures(action) {
 /** Show a frame over the whole page, as large as fits. */
 function enlarge(frame) {
   const close = button("Close", () => dialog.close(), { class: "action" });
-  const dialog = el(
-    "dialog.enlarged",
-    {
-      "aria-label": "Enlarged picture",
-      onclose: () => dialog.remove(),
-      onclick: (event) => event.target === dialog && dialog.close(),
-    },
-    close,
-    frame,
-  );
+  const dialog = el("dialog.enlarged", { "aria-label": "Enlarged picture" }, close, frame);
   frame.firstChild.addEventListener("load", ({ target }) =>
     dialog.style.setProperty("--aspect", target.naturalWidth / target.naturalHeight),
   );
-  document.body.append(dialog);
-  dialog.showModal();
+  showDialog(dialog);
 }
 
 /** A picture that enlarges when it is chosen. `draw` makes its frame. */
 const enlargeable = (name, draw) =>
   button(draw(), () => enlarge(draw()), { class: "enlarge", "aria-label": `Enlarge ${name}` });
 
-/** Return the kind of the map of the gravest fault that got a row rejected, if it has one. */
-function weakestMap(row) {
-  const valueOf = (name) => cases.scores[name]?.[row] ?? 1;
-  const mapped = reasonsOf(row).filter((name) => `map:${name}` in picturesOf("rows", row));
-  return mapped.length ? `map:${mapped.sort((a, b) => valueOf(a) - valueOf(b))[0]}` : null;
-}
-
-/** Return a canvas on which `paint(level, x, y, levelAt)` gives each pixel of a grey picture. */
-function overlay(url, className, paint) {
-  const canvas = el(`canvas.${className}`, { "aria-hidden": "true" });
+/** Read a grey picture, and call `use(at, width, height)`. `at(x, y)` is 0 to 1, and 0 outside. */
+function withLevels(url, use) {
   const image = new Image();
   image.onload = () => {
-    const { width, height } = Object.assign(canvas, { width: image.width, height: image.height });
-    const context = canvas.getContext("2d", { willReadFrequently: true });
+    const { width, height } = image;
+    const context = el("canvas", { width, height }).getContext("2d", { willReadFrequently: true });
     context.drawImage(image, 0, 0);
     const grey = context.getImageData(0, 0, width, height).data;
-    const levelAt = (x, y) =>
-      x < 0 || y < 0 || x >= width || y >= height ? 0 : grey[4 * (y * width + x)];
-    const painted = context.createImageData(width, height);
-    for (let y = 0; y < height; y++) {
-      for (let x = 0; x < width; x++) {
-        const rgba = paint(levelAt(x, y) / 255, x, y, levelAt);
-        if (rgba) painted.data.set(rgba, 4 * (y * width + x));
-      }
-    }
-    context.putImageData(painted, 0, 0);
+    const at = (x, y) =>
+      x < 0 || y < 0 || x >= width || y >= height ? 0 : grey[4 * (y * width + x)] / 255;
+    use(at, width, height);
   };
   image.src = url;
-  return canvas;
 }
 
 /** White just inside the mask's edge and black just outside it, to show on any picture. */
 function maskOutline(url) {
-  return overlay(url, "outline", (level, x, y, at) => {
-    const around = at(x - 1, y) + at(x + 1, y) + at(x, y - 1) + at(x, y + 1);
-    if (around === 4 * 255 * level) return null;
-    return level ? [255, 255, 255, 255] : [0, 0, 0, 170];
+  const canvas = el("canvas.outline", { "aria-hidden": "true" });
+  withLevels(url, (at, width, height) => {
+    const context = Object.assign(canvas, { width, height }).getContext("2d");
+    const painted = context.createImageData(width, height);
+    for (let y = 0; y < height; y++) {
+      for (let x = 0; x < width; x++) {
+        if (at(x - 1, y) + at(x + 1, y) + at(x, y - 1) + at(x, y + 1) === 4 * at(x, y)) continue;
+        painted.data.set(at(x, y) ? [255, 255, 255, 255] : [0, 0, 0, 170], 4 * (y * width + x));
+      }
+    }
+    context.putImageData(painted, 0, 0);
   });
-}
-
-function errorMap(url) {
-  const [mild, severe] = MAP_COLOURS;
-  return overlay(url, "errors", (level) => [
-    ...mild.map((channel, i) => channel + level * (severe[i] - channel)),
-    215 * Math.min(1, 1.6 * level),
-  ]);
-}
-
-function mapLegend() {
-  const ramp = el("span.ramp");
-  const [mild, severe] = MAP_COLOURS;
-  const stops = `rgba(${mild},0), rgb(${mild}) 30%, rgb(${severe})`;
-  ramp.style.background = `linear-gradient(to right, ${stops})`;
-  return el("span", "no error", ramp, "severe");
+  return canvas;
 }
 
 /** A picture with its overlays, or a box that says why there is none. */

@@ -1,149 +1,124 @@
 // The dialog that a cell opens: its cases in a list, and the chosen one beside it.
 
-const PAGE_OF_CASES = 50;
 const ORDERS = [
   ["worst", "worst first"],
   ["best", "best first"],
   ["id", "by task"],
 ];
-
-function caseItem(row, value, onclick) {
-  const { output } = picturesOf("rows", row);
-  const remark = statusOf(row) !== "ok" ? statusOf(row) : output ? "" : "no picture";
-  const details = el("small", [seedName(row), remark].join(" "));
-  const content = [
-    output ? el("img", { src: output, alt: "" }) : el("span.blank"),
-    el("span.name", taskOf(row).id, details, reviewBadge(row)),
-    el("b", value),
-  ];
-  return button(content, onclick, { class: "case", tabindex: -1 });
-}
-
-/** The list of cases, a page at a time. It is one tab stop, and arrow keys move along it. */
-function caseList(rows, valueOf, onselect, first) {
-  const list = el("div.cases", { role: "group", "aria-label": "Cases" });
-  const items = [];
-  let current = 0;
-  const more = button("Show more", () => select(items.length).focus(), { class: "action" });
-  const select = (index) => {
-    while (index >= items.length) {
-      for (const row of rows.slice(items.length, items.length + PAGE_OF_CASES)) {
-        const place = items.length;
-        items.push(caseItem(row, valueOf(row), () => select(place)));
-      }
-      fill(list, items, items.length < rows.length && more);
-    }
-    Object.assign(items[current], { tabIndex: -1, ariaCurrent: null });
-    Object.assign(items[(current = index)], { tabIndex: 0, ariaCurrent: "true" });
-    onselect(rows[index]);
-    return items[index];
-  };
-  list.addEventListener("keydown", (event) => {
-    if (!ARROWS[event.key]) return;
-    event.preventDefault();
-    const next = current + ARROWS[event.key][0] + ARROWS[event.key][1];
-    if (next >= 0 && next < rows.length) select(next).focus();
-  });
-  select(Math.max(rows.indexOf(first), 0));
-  return list;
-}
+const CASE_KEYS = ["task", "system", "seed", "score", "axis", "slice", "against", "show"];
 
 const openCases = (cell) => withPictures(() => showViewer(cell));
+const noOutput = (system, task) => `${system.name} has no output for the task “${task}”.`;
 
-function openAddressedCase() {
-  const asked = addressed();
-  const system = systemNamed(asked.get("system")) ?? systems[0];
-  const rows = casesOfTask(data.tasks.ids.indexOf(asked.get("task"))).filter(
-    (row) => systemOf(row) === system,
-  );
-  openCases({
-    system,
-    column: columnNamed(asked.get("score")),
-    part: partOf(asked.get("axis"), asked.get("slice")),
-    against: systemNamed(asked.get("against")),
-    first: rows.find((row) => `${cases.seed[row]}` === asked.get("seed")) ?? rows[0],
-    // A task that this run lacks then shows as such, and not as another.
-    search: rows.length ? "" : asked.get("task").toLowerCase(),
-  });
-}
-
-/** Put a case in the address, or with no row take it out. */
-function addressCase(row, { column, part, against }) {
-  const values = {
-    task: row != null && taskOf(row).id,
-    system: row != null && systemOf(row).name,
+function addressCase(row, { system, column, part, against, show }) {
+  keepInAddress({
+    task: row == null ? null : taskOf(row).id,
+    system: system.name,
     seed: row != null && seedName(row) ? cases.seed[row] : null,
     score: column === primary ? null : column.name,
     axis: part.axis,
     slice: part.tag,
     against: against?.name,
-  };
-  for (const key in values) if (row == null) values[key] = null;
-  keepInAddress(values);
+    show: show === "all" ? null : show,
+  });
+}
+
+function listSummary(rows, { system, column, part, against }) {
+  const mean = `Mean ${column.name} ${described(estimateOf(system, column, part), column)}.`;
+  const listed = `${count(rows.length, "case")} listed, ${rows.filter(hasPicture).length} with a picture`;
+  const seeds = against && data.seeded.includes(against.name);
+  const rival = seeds ? " with the same seed, or else its first" : "";
+  return `${mean} ${listed}${against ? `, each less ${against.name}'s score${rival}` : ""}.`;
 }
 
 function showViewer({ system, column = primary, part = WHOLE, against = null, ...more }) {
   const { show = "all", search = "", first } = more;
-  const look = { outline: true, map: `map:${column.name}` };
-  const state = { system, column, part, against, show, look, search, order: "worst" };
+  const state = { system, column, part, against, show, search, order: "worst", outline: true };
   const title = el("h2", { id: "viewer-title" });
   const [subtitle, body] = [el("p.note", { role: "status" }), el("div.browser")];
-  const update = (change) => {
-    const { column, system } = Object.assign(state, change);
-    fill(title, `${system.name} · ${partName(part)}`);
-    const measure = caseMeasure(state);
-    const rows = findCases(state, measure);
-    const detail = el("div.detail");
-    const showCase = (row) => {
-      fill(detail, caseDetail(row, state, pick));
-      addressCase(row, state);
-    };
-    const pick = (row) => {
-      showCase(row);
-      detail.querySelector(".tile[aria-current]").focus({ preventScroll: true });
-      detail.firstChild.scrollIntoView({ block: "nearest" });
-    };
-    const valueOf = (row) => (against ? signed : written)(measure(row), column);
-    const mean = `Mean ${column.name} ${described(estimateOf(system, column, part), column)}.`;
-    const pictured = rows.filter(hasPicture).length;
-    const listed = `${count(rows.length, "case")} listed, ${pictured} with a picture`;
-    fill(subtitle, `${mean} ${listed}${against ? `, each less ${against.name}'s score` : ""}.`);
-    fill(
-      body,
-      rows.length
-        ? [caseList(rows, valueOf, showCase, change.first), detail]
-        : note("No case matches."),
-    );
+  const detail = el("div.detail");
+  // `current` stays when the system changes, even to one that has no output for its task.
+  let [rows, listing, current] = [];
+  const shown = () => (current != null && systemOf(current) === state.system ? current : null);
+
+  const select = (row, focus = false) => {
+    // The focus must not be lost with the case that held it, or the arrow keys would stop.
+    const heldFocus = detail.contains(document.activeElement);
+    current = row;
+    if (shown() != null) fill(detail, caseDetail(row, state, pickTile));
+    else fill(detail, note(row == null ? "No case matches." : noOutput(state.system, taskOf(row).id)));
+    const item = listing.mark(shown());
+    if (focus || heldFocus) item?.focus({ preventScroll: true });
+    steps.show(rows.indexOf(shown()), rows.length);
+    addressCase(shown(), state);
   };
+  const step = (by, focus) => {
+    const row = rows[rows.indexOf(shown()) + by];
+    if (row == null) return;
+    select(row, focus);
+    toTop();
+  };
+  const toTop = () => {
+    detail.scrollTop = 0;
+    // On a phone the whole dialog scrolls, and a reader who has passed the menus stays past them.
+    dialog.scrollBy(0, Math.min(detail.getBoundingClientRect().top, 0));
+  };
+  /** List the cases anew, and show a row: by default the first. */
+  const update = (change, row) => {
+    Object.assign(state, change);
+    rows = findCases(state);
+    listing = caseList(rows, (row) => writtenMeasure(row, state), select);
+    fill(title, `${state.system.name} · ${partName(part)}`);
+    fill(subtitle, listSummary(rows, state));
+    fill(body, rows.length > 0 && listing.list, detail);
+    save.disabled = !rows.length;
+    systemField.querySelector("select").selectedIndex = systems.indexOf(state.system);
+    select(row ?? rows[0]);
+  };
+  const changeSystem = (system, row) =>
+    update({ system, against: system === state.against ? state.system : state.against }, row);
+  const pickTile = (row) => {
+    changeSystem(systemOf(row), row);
+    detail.querySelector(".tile[aria-current]").focus({ preventScroll: true });
+    toTop();
+  };
+  const onkeydown = (event) => {
+    const arrow = ARROWS[event.key];
+    if (!arrow || event.altKey || event.metaKey || event.target.matches("input, select")) return;
+    const inList = listing.list.contains(event.target);
+    if (arrow[0] && !inList) return; // Up and down scroll the case.
+    event.preventDefault();
+    step(arrow[0] + arrow[1], inList);
+  };
+
+  const steps = pager(step);
+  const save = button("Save list", () => saveCases(rows, state), {
+    class: "action",
+    title: "The ids, paths and reasons of the listed cases, as CSV",
+  });
+  const systemField = systemMenu("System", system, (system) =>
+    changeSystem(system, current == null ? null : (counterpart(current, system) ?? current)),
+  );
   const filters = Object.entries(CASE_FILTERS).map(([name, [text]]) => [name, text]);
   const dialog = el(
     "dialog",
-    {
-      "aria-labelledby": "viewer-title",
-      onclose: () => {
-        dialog.remove();
-        addressCase(null, state);
-      },
-      onclick: (event) => event.target === dialog && dialog.close(),
-    },
+    { "aria-labelledby": "viewer-title", onkeydown },
     el(
       "header",
       el("div", title, subtitle),
       button("Close", () => dialog.close(), { class: "action" }),
       toolbar(
-        systemMenu("System", system, (system) => update({ system })),
-        scoreMenu(column, (column) =>
-          update({ column, look: { ...state.look, map: `map:${column.name}` } }),
-        ),
+        systemField,
+        scoreMenu(column, (column) => update({ column }, current)),
         menu("Order", ORDERS, state.order, (order) => update({ order })),
         menu("Show", filters, show, (show) => update({ show })),
         searchBox("Find", (search) => update({ search }), search),
       ),
     ),
     body,
+    el("footer", save, steps.controls),
   );
-  update({ first });
-  document.body.append(dialog);
-  dialog.showModal();
-  dialog.querySelector(".case[aria-current]")?.focus();
+  showDialog(dialog, CASE_KEYS);
+  update({}, first);
+  dialog.querySelector(".case[aria-current]")?.focus({ preventScroll: true });
 }
