@@ -230,6 +230,7 @@ def test_a_link_to_what_the_run_lacks_says_so(browser, report):
         for view, words in links.items():
             page.goto(f"{report.as_uri()}#{view}")
             expect(page.get_by_role("alert")).to_contain_text(re.compile(words))
+            page.locator("body > footer").scroll_into_view_if_needed()
             expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
             expect(page.locator("dialog")).to_have_count(0)
         page.get_by_role("button", name="Dismiss").click()

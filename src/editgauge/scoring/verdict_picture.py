@@ -93,7 +93,7 @@ def _fitted(image: Image, size: tuple[int, int]) -> PIL.Image.Image:
 def _outlined(picture: PIL.Image.Image, region: Mask, tones: _Tones) -> PIL.Image.Image:
     # Where the region reaches the frame's edge, the line runs along it.
     inside = np.pad(region, 1)
-    line = (inside & ~erode(inside, 2))[1:-1, 1:-1]
+    line = (inside & ~erode(inside, 3))[1:-1, 1:-1]
     pixels = np.array(picture)
     pixels[dilate(line, 1)] = tones[1]
     pixels[line] = tones[0]

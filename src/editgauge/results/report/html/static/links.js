@@ -46,9 +46,6 @@ function showProblems(problems) {
   );
   document.querySelector(".notice")?.remove();
   document.querySelector("main").prepend(notice);
-  // After a reload, the browser would return to where the reader was.
-  history.scrollRestoration = "manual";
-  scrollTo(0, 0);
 }
 
 function followLink() {
