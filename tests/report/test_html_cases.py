@@ -16,7 +16,7 @@ import editgauge
 from editgauge.images.regions import bounding_box, dilate
 from editgauge.images.thumbnails import encode_image, encode_map
 from editgauge.results.gallery import Gallery, PictureKey
-from editgauge.results.verdict import Verdict, reasons
+from editgauge.results.verdict import Verdict, take_reasons
 from editgauge.scoring.verdict_picture import mark_fault
 from editgauge.suites.tables.writing import to_csv
 from tests.browser import CHROMIUM, opened
@@ -57,6 +57,11 @@ def decided(values):
     notes = {f"reason:{name}": text for name, text in SAID.items()}
     VERDICT.add_to(scores, notes, saw_reference=True)
     return scores, notes
+
+
+def reasons(values):
+    """Return what `inspect` would say of those scores, in its order."""
+    return list(take_reasons(decided(values)[1]).values())
 
 
 def tryon_run():
@@ -116,7 +121,7 @@ def test_rejected_outputs_are_stepped_through_with_the_gravest_reason_first(brow
         expect(page.locator(".case .mark")).to_have_text(["rejected"] * 4)
         expect(page.get_by_role("button", name="Previous")).to_be_disabled()
         for place, (task, values) in enumerate(zip(TASKS[:4], SCORES["new"], strict=False)):
-            first, *others = reasons(decided(values)[1])
+            first, *others = reasons(values)
             expect(page.locator(".place")).to_have_text(f"{place + 1} of 4")
             expect(heading(page)).to_have_text(f"{task} · new")
             expect(page.locator(".detail p").first).to_contain_text(f"Rejected: {first}.")
@@ -142,7 +147,7 @@ def test_the_saved_list_has_ids_paths_and_reasons_and_no_formulas(browser, repor
             page.get_by_role("button", name="Save list").click()
         assert download.value.suggested_filename == "new-rejected.csv"
         saved = list(csv.DictReader(io.StringIO(download.value.path().read_text("utf-8-sig"))))
-    said = [reasons(decided(values)[1]) for values in SCORES["new"][:4]]
+    said = [reasons(values) for values in SCORES["new"][:4]]
     expected = {
         "task": TASKS[:4],
         "verdict": "rejected",

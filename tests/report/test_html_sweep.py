@@ -29,16 +29,12 @@ def checkpoint(number):
 def sweep(checkpoints, **more):
     rng = np.random.default_rng(0)
     base = rng.uniform(0.3, 0.6, (TASKS, 1))
-    return make_run(
-        {
-            checkpoint(i): {
-                "quality": base + 0.2 * i / checkpoints + rng.normal(0, 0.04, (TASKS, 2)),
-                "psnr": rng.normal(100 / 3, 3, (TASKS, 2)),
-            }
-            for i in range(1, checkpoints + 1)
-        },
-        **more,
-    )
+    scores = {}
+    for i in range(1, checkpoints + 1):
+        quality = base + 0.2 * i / checkpoints + rng.normal(0, 0.04, (TASKS, 2))
+        psnr = rng.normal(33, 3, (TASKS, 2))
+        scores[checkpoint(i)] = {"quality": quality, "accepted": quality >= 0.5, "psnr": psnr}
+    return make_run(scores, **more)
 
 
 @pytest.fixture(scope="module")

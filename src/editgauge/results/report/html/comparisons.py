@@ -1,5 +1,6 @@
 """Which pairs of systems the page holds a verdict for, and those verdicts."""
 
+from dataclasses import replace
 from itertools import combinations, pairwise
 
 from editgauge.results.comparison.verdicts import compare_systems
@@ -7,8 +8,9 @@ from editgauge.results.model import Run
 from editgauge.results.report.headline import usual_pair
 from editgauge.results.report.html.checkpoints import training_runs
 from editgauge.results.summary.records import Summary
+from editgauge.results.verdict import ACCEPTED
 
-# Every pair of twelve systems. Pairs grow with the square of the systems, and take 40 to 100 ms.
+# Every pair of twelve systems. Pairs grow with the square of the systems, so more would be slow.
 _MAX_PAIRS = 66
 
 
@@ -19,8 +21,9 @@ def page_comparisons(run: Run, summary: Summary) -> list[dict[str, object]]:
     the loss that is tolerated comes from the baseline, and missing scores count against the
     candidate.
     """
+    lean = _without_acceptance(run)
     return [
-        _comparison(run, *ordered)
+        _comparison(lean, *ordered)
         for pair in chosen_pairs(run, summary)
         for ordered in (pair, pair[::-1])
     ]
@@ -47,6 +50,15 @@ def chosen_pairs(run: Run, summary: Summary) -> list[tuple[str, str]]:
     room = _MAX_PAIRS - sum(pair <= set(ranked) for pair in pairs)
     others = [pair for pair in others if frozenset(pair) not in pairs]
     return [*pairs.values(), *others[: max(room, 0)]]
+
+
+def _without_acceptance(run: Run) -> Run:
+    """Spare a comparison its list of lost tasks, which is half its work and is not on the page."""
+    if ACCEPTED.name not in run.scores or run.info.primary == ACCEPTED.name:
+        return run
+    columns = tuple(column for column in run.info.columns if column.name != ACCEPTED.name)
+    info = run.info.model_copy(update={"columns": columns})
+    return replace(run, info=info, scores=run.scores.drop(columns=ACCEPTED.name))
 
 
 def _comparison(run: Run, baseline: str, candidate: str) -> dict[str, object]:
