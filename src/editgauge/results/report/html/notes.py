@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from editgauge.core.column import JUDGED_BY, REASON, REMARK
+from editgauge.core.column import FLAG, JUDGED_BY, REASON, REMARK
 from editgauge.results.model import Run
 from editgauge.results.verdict import ACCEPTED, Verdict, alternatives, weakest_first
 
@@ -56,7 +56,7 @@ def _sentence(subjects: list[str], text: str) -> tuple[str, str]:
     """Return the kind and the wording of what one text says about some subjects."""
     if "status" in subjects or ACCEPTED.name in subjects:
         return "reasons", text
-    if subjects[0].startswith("flag:"):
+    if subjects[0].startswith(FLAG):
         return "flags", f"Flagged among the outputs that {text}"
     if subjects[0] == JUDGED_BY:
         return "footnotes", f"About the judge: {text}"
