@@ -16,13 +16,19 @@ def compile_bytecode(folder: Path = Path(editgauge.__file__).parent) -> None:
     compileall.compile_dir(folder, quiet=1)
 
 
-def run_command(arguments: list, cache: Path, module: str = "editgauge") -> tuple[float, float]:
-    """Return the wall time in seconds and the peak memory in GB of `python -m MODULE ...`."""
+def run_command(
+    arguments: list, cache: Path, module: str = "editgauge", code: Path | None = None
+) -> tuple[float, float]:
+    """Return the wall time in seconds and the peak memory in GB of `python -m MODULE ...`.
+
+    `code` is a folder with another version of the package.
+    """
+    settings = {"EDITGAUGE_CACHE": str(cache)} | ({"PYTHONPATH": str(code)} if code else {})
     start = time.perf_counter()
     with tempfile.TemporaryFile() as errors:
         process = subprocess.Popen(
             [sys.executable, "-m", module, *map(str, arguments)],
-            env={**os.environ, "EDITGAUGE_CACHE": str(cache)},
+            env=os.environ | settings,
             stdout=subprocess.DEVNULL,
             stderr=errors,
         )

@@ -18,11 +18,12 @@ IMPORTS = {
     "fid": "import editgauge.backends.backbones.inception",
     "gemini": "import editgauge.editors.hosted.gemini; from google.genai import Client",
     "heic": "import pillow_heif; pillow_heif.register_heif_opener()",
+    "judge": "import editgauge.backends.backbones.vision_language, num2words, torchvision",
     "lpips": "import editgauge.backends.backbones.perceptual",
     "openai": "import editgauge.editors.hosted.openai; from openai import OpenAI",
-    "parquet": "import editgauge.core.parquet, pyarrow.parquet",
+    "parquet": "import editgauge.suites.tables.parquet, pyarrow.parquet",
     "ray": "import editgauge.backends.executors.cluster, ray",
-    "tryon": "import editgauge.tryon.pipeline, editgauge.tryon.training.trainer, peft",
+    "tryon": "import editgauge.editors.tryon.pipeline, editgauge.editors.adapters.training.trainer",
 }
 
 
@@ -59,7 +60,7 @@ def _commands() -> dict[str, list[str]]:
 
 def _unhelpful() -> list[str]:
     faults, commands = [], _commands()
-    for extra in EXTRAS:
+    for extra in commands:
         with contextlib.redirect_stderr(io.StringIO()) as said, contextlib.suppress(SystemExit):
             main(commands[extra])
         if f'pip install ".[{extra}]"' not in said.getvalue():

@@ -14,21 +14,13 @@ import pandas as pd
 
 import editgauge
 from benchmarks.material_faults import FAULTS, detection_rates
+from benchmarks.models.running import plain_rows, systems_of
 from benchmarks.speed.verdicts import at_least, say, under
 from benchmarks.timing import compile_bytecode, run_command
 from editgauge.scoring.demo import DEMO_SUITE
 
 COUNTING = "benchmarks.models.counting"
-VALID = ("re-rendered", "valid")
-MAX_SYSTEMS = 5
 REPEATS = 5
-
-
-def systems_of(suite: Path) -> list[Path]:
-    """Take five, and of a suite of known faults the valid edit and one fault per dimension."""
-    folders = sorted((suite / "outputs").iterdir())
-    known = [f for name in (*VALID, *FAULTS) for f in folders if f.name == name]
-    return (known or folders)[:MAX_SYSTEMS]
 
 
 def time_round(protocol: str, suite: Path, scratch: Path) -> dict[str, float]:
@@ -42,12 +34,6 @@ def time_round(protocol: str, suite: Path, scratch: Path) -> dict[str, float]:
     if used := json.loads((scratch / "passes.json").read_text()):
         raise SystemExit(f"The same command again used a network: {used}")
     return {"cold": cold, "bare": bare, "scheduled": scheduled, "again": again, "GB": memory}
-
-
-def plain_rows(suite: Path, tasks: range, peers: Path, scratch: Path) -> pd.DataFrame:
-    arguments = [suite, tasks.start, tasks.stop, peers, scratch / "plain.csv", *systems_of(suite)]
-    _, memory = run_command(arguments, scratch, "benchmarks.models.plain")
-    return pd.read_csv(scratch / "plain.csv", dtype={"task": str}).assign(GB=memory)
 
 
 def measure(protocol: str, suite: Path, rounds: int, plain_tasks: int, peers: Path) -> None:

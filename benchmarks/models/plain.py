@@ -105,7 +105,10 @@ def main() -> None:
             files = [suite / task["source"], file, suite / task["reference"]]
             images = [np.array(Image.open(file).convert("RGB")) for file in files]
             mask = np.array(Image.open(suite / task["mask"]).convert("L")) > 127
-            row = score(*images, mask, task["label"]) | {"task": task["id"], "system": system.name}
+            row = score(*images, mask, task.get("label", LABELS[0])) | {
+                "task": task["id"],
+                "system": system.name,
+            }
             rows.append(row | {"seconds": time.perf_counter() - start})
     pd.DataFrame(rows).to_csv(out, index=False)
 

@@ -19,15 +19,26 @@ from editgauge.images.files import Encoded, read_image
 
 GITHUB = "https://raw.githubusercontent.com"
 _MAX_SIDE = 1024
+_IN_PDF = "#xref="  # After a PDF's path, and before the number of one of its objects.
 
 
 def rebuilt(content: bytes, row: dict[str, str]) -> bytes:
     """Return a repository's file as the benchmark has it: cropped, reduced, and as JPEG."""
+    if number := row["path"].partition(_IN_PDF)[2]:
+        content = _picture_in_pdf(content, int(number))
     picture = Image.fromarray(read_image(Encoded(content, row["path"])))
     if row["crop"]:
         picture = picture.crop(tuple(map(int, row["crop"].split())))
     picture.thumbnail((_MAX_SIDE, _MAX_SIDE), Image.Resampling.LANCZOS)
     picture.save(saved := io.BytesIO(), "JPEG", quality=95)
+    return saved.getvalue()
+
+
+def _picture_in_pdf(content: bytes, number: int) -> bytes:
+    from pypdf import PdfReader  # In the `bench` group.
+
+    picture = PdfReader(io.BytesIO(content)).get_object(number).decode_as_image()
+    picture.convert("RGB").save(saved := io.BytesIO(), "PNG")
     return saved.getvalue()
 
 
@@ -38,7 +49,8 @@ def download(folder: Path, rows: list[dict[str, str]], host: str = GITHUB) -> li
         for row in rows:
             if (folder / row["file"]).is_file():
                 continue
-            address = f"{host}/{row['repository']}/{row['commit']}/{quote(row['path'])}"
+            path = quote(row["path"].partition(_IN_PDF)[0])
+            address = f"{host}/{row['repository']}/{row['commit']}/{path}"
             try:
                 content = client.get(address).raise_for_status().content
                 write_atomically(folder / row["file"], rebuilt(content, row))

@@ -22,7 +22,7 @@ def say(text: str) -> None:
 
 
 def at_least(name: str, value: float, target: float, unit: str = "×") -> None:
-    _verdict(f"{name}: {value:.1f}{unit}, target at least {target:g}{unit}", value >= target)
+    _verdict(f"{name}: {value:.2f}{unit}, target at least {target:g}{unit}", value >= target)
 
 
 def under(name: str, value: float, target: float, unit: str) -> None:

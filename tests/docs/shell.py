@@ -1,16 +1,23 @@
 """Parsing and running the manual's shell commands, in this process."""
 
 import json
+import os
 import re
+import shutil
+import subprocess
 import tomllib
 from glob import glob
 from importlib.util import find_spec
 from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
 
 from editgauge.core.extras import EXTRAS
 from editgauge.study.folder import open_study
 from tests.docs.pages import ROOT
 from tests.layouts import write
+from tests.service.running import in_process
 from tests.study.studies import cast_votes
 from tools.reference import commands
 
@@ -59,7 +66,7 @@ def parse(words):
             extras = re.fullmatch(r"\.(?:\[(.+)\])?", what)[1]
             assert not extras or set(extras.split(",")) <= EXTRAS.keys(), what
         case _:
-            assert words[0] in ("cd", "export"), f"no way to check {words}"
+            assert words[0] in ("cd", "curl", "export"), f"no way to check {words}"
 
 
 def run(words, cli, monkeypatch):
@@ -69,6 +76,10 @@ def run(words, cli, monkeypatch):
             _install_here(monkeypatch)
         case ["editgauge", "study", "serve", study]:
             cast_votes(open_study(Path(study)))
+        case ["editgauge", "serve", "--protocol", protocol, "--port", port]:
+            monkeypatch.setenv(f"SERVED_ON_{port}", protocol)
+        case ["curl", address, *fields]:
+            _curl(urlsplit(address), fields)
         case ["editgauge", *_, ">", file]:
             Path(file).write_text(_output_of(words[:-2], cli), "utf-8")
         case ["editgauge", *_]:
@@ -85,6 +96,16 @@ def _output_of(words, cli):
         expected = VERDICTS[name](json.loads(cli(*arguments, "--json").out))
     assert result.status == expected, f"{' '.join(words)}\n{result.err}"
     return result.out
+
+
+def _curl(address, fields):
+    """Call the service that the page started on that port, here on a free one."""
+    if not shutil.which("curl"):
+        pytest.skip("needs curl")
+    with in_process(os.environ[f"SERVED_ON_{address.port}"]) as service:
+        command = ["curl", "--fail-with-body", "--noproxy", "*", service.url + address.path]
+        answer = json.loads(subprocess.check_output([*command, *fields]))
+    assert answer.get("prepared") or answer["accepted"] is not None
 
 
 def _expand(word):

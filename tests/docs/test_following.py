@@ -36,6 +36,7 @@ def scratch(tmp_path, tmp_path_factory, monkeypatch, backbone, private_cache):
 
     monkeypatch.setattr(socket, "getaddrinfo", refuse)
     monkeypatch.setattr(socket.socket, "connect", refuse)
+    monkeypatch.setattr("editgauge.scoring.models._downloads", lambda protocol: ())
     monkeypatch.setenv("EDITGAUGE_CACHE", str(tmp_path_factory.getbasetemp() / "docs-cache"))
     material_suite(demo := tmp_path / "demo", tasks=2)
     for kind, suffix in {"source": "jpg", "mask": "png", "reference": "jpg"}.items():

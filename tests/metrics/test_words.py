@@ -74,17 +74,17 @@ def test_what_cannot_be_read_is_refused_unless_the_caller_gave_the_parts(instruc
 @pytest.mark.parametrize(
     ("label", "parts"),
     [
-        ("light oak herringbone", (("wood",), (), "light", "herringbone")),
-        ("Carrara marble", (("marble",), ("white",), "", "")),
-        ("sage green paint", (("paint",), ("sage",), "", "")),
-        ("black and white marble tiles", (("marble", "tile"), ("black", "white"), "", "")),
-        ("white marble with gold veins", (("marble",), ("white",), "", "")),
-        ("cork", ((), (), "", "")),
+        ("light oak herringbone", (("wood",), (), "light")),
+        ("Carrara marble", (("marble",), ("white",), "")),
+        ("sage green paint", (("paint",), ("sage",), "")),
+        ("black and white marble tiles", (("marble", "tile"), ("black", "white"), "")),
+        ("white marble with gold veins", (("marble",), ("white",), "")),
+        ("cork", ((), (), "")),
     ],
 )
 def test_a_label_is_taken_apart(label, parts):
     found = describe(label)
-    assert (found.labels, found.colours, found.tone, found.pattern) == parts
+    assert (found.labels, found.colours, found.tone) == parts
 
 
 def test_a_colour_is_allowed_its_light_and_no_more():

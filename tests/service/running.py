@@ -33,7 +33,7 @@ def wait_until(holds, seconds=120):
 
 
 @contextmanager
-def in_process(protocol, *, token=None, queue=32, warm=lambda: None):
+def in_process(protocol, *, token=None, queue=32, warm=None):
     """Its worker scores only while `gate` is set, and notes each batch's size in `batches`."""
     inspector = Inspector(load_protocol(protocol))
     service = SimpleNamespace(gate=threading.Event(), batches=[], inspector=inspector)
@@ -45,7 +45,7 @@ def in_process(protocol, *, token=None, queue=32, warm=lambda: None):
         assert service.gate.wait(60)
         return score(jobs)
 
-    inspector.warm, inspector.outcomes = warm, gated
+    inspector.warm, inspector.outcomes = warm or (lambda: None), gated
     worker = Worker(inspector, max_requests=queue, max_batch=16)
     service.worker = worker
     config = uvicorn.Config(make_app(worker, token), log_config=None, lifespan="off")
@@ -55,6 +55,7 @@ def in_process(protocol, *, token=None, queue=32, warm=lambda: None):
         (thread := threading.Thread(target=server.run, args=([listener],), daemon=True)).start()
         with httpx2.Client(base_url=service.url, timeout=120, trust_env=False) as service.client:
             try:
+                wait_until(lambda: server.started and (warm or worker.is_ready))
                 yield service
             finally:
                 service.gate.set()

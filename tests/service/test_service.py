@@ -56,7 +56,6 @@ def in_hand(service):
 @pytest.fixture(scope="module")
 def pixels():
     with in_process("pixels") as service:
-        wait_until(lambda: service.worker.is_ready)
         yield service
 
 

@@ -62,7 +62,7 @@ AllowUnbalanced = Annotated[
     bool, Option("--allow-unbalanced", help="Accept unequal slices, and show each one's weight.")
 ]
 BatchSize = Annotated[
-    int, Option(metavar="N", help="The most images in one pass of a network; at most 2 on a CPU.")
+    int, Option(metavar="N", help="The most images in one pass of a network; at most 4 on a CPU.")
 ]
 Device = Annotated[str, Option(metavar="D", help="auto, cpu, mps, cuda or cuda:N.")]
 Executor = Annotated[

@@ -1,5 +1,8 @@
 """Small local shifts between two pictures of a scene, and the edges that they share."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import cv2
 import numpy as np
 
@@ -20,12 +23,42 @@ def edge_strength(lab: Floats, sigma: float) -> Floats:
     return np.asarray(np.hypot(lengths(down), lengths(across)))
 
 
-def smooth_flow(fixed: Floats, moved: Floats, steady: Floats) -> Floats:
+@dataclass(frozen=True)
+class Edges:
+    """A CIELAB picture's edges in each form that is compared. Each is worked out once."""
+
+    lab: Floats
+
+    @cached_property
+    def picture(self) -> Image:
+        """Their strength, as grey levels."""
+        return np.asarray((90 * np.log1p(edge_strength(self.lab, 0.8))).clip(0, 255), np.uint8)
+
+    @cached_property
+    def nearby(self) -> Floats:
+        """Their strength around each pixel."""
+        return blur(edge_strength(self.lab, 1), 2)
+
+    @cached_property
+    def broad(self) -> Floats:
+        """The strength of those that outlast a wide blur."""
+        return edge_strength(self.lab, 2)
+
+    @cached_property
+    def orientation(self) -> tuple[Floats, Floats]:
+        """The structure tensor: its direction at twice the angle, and its trace."""
+        down, across = np.gradient(blur(self.lab, 2), axis=(0, 1))
+        parts = across**2 - down**2, 2 * across * down, across**2 + down**2
+        real, imaginary, trace = (blur(part.sum(axis=-1), 1.5) for part in parts)
+        return real + 1j * imaginary, trace
+
+
+def smooth_flow(fixed: Edges, moved: Edges, steady: Floats) -> Floats:
     """Return each pixel's shift in x and y, or zeros if that fits the `steady` part no better."""
     still = np.zeros((*steady.shape, 2), np.float32)
     if min(steady.shape) < _SMALLEST_SIDE:
         return still
-    old, new = _edge_picture(fixed), _edge_picture(moved)
+    old, new = fixed.picture, moved.picture
     tracker = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
     flow = np.asarray(tracker.calc(old, new, None), np.float32)  # type: ignore[call-overload]
     edges, others = old.astype(np.float32), new.astype(np.float32)
@@ -52,25 +85,13 @@ def warp_patches(tokens: Floats, flow: Floats) -> Floats:
     return np.asarray(tokens[rows.clip(0, grid[0] - 1), columns.clip(0, grid[1] - 1)])
 
 
-def lost_lines(before: Floats, after: Floats) -> tuple[Floats, Floats]:
+def lost_lines(before: Edges, after: Edges) -> tuple[Floats, Floats]:
     """Return how far each line of one picture is missing from the other, and how bold it is.
 
     Only a line's direction counts, so it survives any change of the colours on its two sides.
     """
-    (old, had), (new, has) = _orientation(before), _orientation(after)
+    (old, had), (new, has) = before.orientation, after.orientation
     size = np.abs(old)
     # At a corner, even a picture agrees with itself only in part.
     own, other = ((old * z.conj()).real / (size * t + 1e-3) for z, t in ((old, had), (new, has)))
     return (own - other).clip(0, 1.5), np.sqrt(size).clip(max=_BOLD) * (size > _FAINT)
-
-
-def _edge_picture(lab: Floats) -> Image:
-    return np.asarray((90 * np.log1p(edge_strength(lab, 0.8))).clip(0, 255), np.uint8)
-
-
-def _orientation(lab: Floats) -> tuple[Floats, Floats]:
-    """Return the structure tensor: its direction at twice the angle, and its trace."""
-    down, across = np.gradient(blur(lab, 2), axis=(0, 1))
-    parts = across**2 - down**2, 2 * across * down, across**2 + down**2
-    real, imaginary, trace = (blur(part.sum(axis=-1), 1.5) for part in parts)
-    return real + 1j * imaginary, trace

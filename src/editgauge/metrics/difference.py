@@ -8,7 +8,7 @@ import numpy as np
 
 from editgauge.core.types import Floats, Image, Mask
 from editgauge.images.colour import lengths, to_lab
-from editgauge.images.flow import edge_strength, lost_lines, smooth_flow, warp
+from editgauge.images.flow import Edges, lost_lines, smooth_flow, warp
 from editgauge.images.regions import blur
 from editgauge.images.resize import resize_image, resize_mask
 from editgauge.metrics.alignment.aligned import aligned
@@ -19,6 +19,7 @@ from editgauge.metrics.scene import Scene
 # Lengths are in pixels of the working size, and distances are in CIELAB.
 _SOFTEN, _WINDOW, _MEDIAN = 0.7, 1.2, 7
 _NEIGHBOURS, _MARGIN = np.ones((3, 3)), np.ones((7, 7))
+_VISIBLE = 3
 _STRONGEST = 0.8  # The quantile of a surface's distances that is the edit's strength.
 _NOTICED, _LEAST_NOTICED = 0.3, 1.5  # A share of that strength, and a distance.
 
@@ -41,7 +42,7 @@ class Difference:
     """Maps at the working size. Those from 0 to 1 are 0 where the output shows nothing.
 
     Attributes:
-        before: The source in CIELAB, as `after` is the output.
+        after: The output in CIELAB.
         flow: The smooth shift that was taken out of `after`.
         distance: How far each pixel changed, in CIELAB.
         changed: How surely each pixel changed, measured against the edit's own strength.
@@ -49,7 +50,7 @@ class Difference:
         outside: The chance that it must not, a margin away.
     """
 
-    before: Floats
+    source_edges: Edges
     after: Floats
     flow: Floats
     shown: Mask
@@ -59,10 +60,15 @@ class Difference:
     outside: Floats
     parts: tuple[Part, ...]
 
+    @property
+    def before(self) -> Floats:
+        """The source in CIELAB."""
+        return self.source_edges.lab
+
     @cached_property
     def lines(self) -> tuple[Floats, Floats]:
         """How far each of the source's lines is lost, and how bold it is."""
-        return lost_lines(self.before, self.after)
+        return lost_lines(self.source_edges, Edges(self.after))
 
     def applied(self, part: Part) -> Floats:
         """Return where a surface has its new material. With no change, that is all of it."""
@@ -76,7 +82,17 @@ def difference(case: Case) -> Difference:
 
 def source_lab(scene: Scene) -> Floats:
     """Return the source in CIELAB, at the working size."""
-    return scene.once(_source_lab)
+    return source_edges(scene).lab
+
+
+def source_edges(scene: Scene) -> Edges:
+    """Return the edges of that picture."""
+    return scene.once(_source_edges)
+
+
+def unchanged(strength: float) -> float:
+    """Return 1 for an edit of no strength, falling to ½ where it begins to be seen."""
+    return _VISIBLE / (_VISIBLE + strength)
 
 
 def quantile(values: Floats, weights: Floats, share: float) -> float:
@@ -92,8 +108,8 @@ def mean(values: Floats, weights: Floats) -> float:
     )
 
 
-def _source_lab(scene: Scene) -> Floats:
-    return _lab(scene, scene.source)
+def _source_edges(scene: Scene) -> Edges:
+    return Edges(_lab(scene, scene.source))
 
 
 def _lab(scene: Scene, image: Image) -> Floats:
@@ -101,11 +117,11 @@ def _lab(scene: Scene, image: Image) -> Floats:
 
 
 def _compare(case: Case) -> Difference:
-    before, after = source_lab(case.scene), _lab(case.scene, case.output)
-    surfaces, shown = surfaces_of(case.scene), resize_mask(aligned(case).covered, *before.shape[:2])
+    before, after = source_edges(case.scene), _lab(case.scene, case.output)
+    surfaces, shown = surfaces_of(case.scene), resize_mask(aligned(case).covered, *after.shape[:2])
     region = np.max([surface.chance for surface in surfaces], axis=0)
     outside = (1 - np.asarray(cv2.dilate(region, _MARGIN), np.float32)) * shown
-    after = warp(after, flow := smooth_flow(before, after, outside))
+    after = warp(after, flow := smooth_flow(before, Edges(after), outside))
     distance = _distance(before, after)
     parts = tuple(_part(surface, distance, shown) for surface in surfaces)
     # Each surface is measured against its own edit, and the rest against the strongest.
@@ -129,8 +145,9 @@ def _part(surface: Surface, distance: Floats, shown: Mask) -> Part:
     return Part(meant, float(strengths.max()))
 
 
-def _distance(before: Floats, after: Floats) -> Floats:
+def _distance(source: Edges, after: Floats) -> Floats:
     """Return the broad change of colour or that of pattern, but not an edge that moved a little."""
+    before = source.lab
     levels = np.rint(2 * (after - before) + 128).clip(0, 255).astype(np.uint8)
     broad = lengths(cv2.medianBlur(levels, _MEDIAN).astype(np.float32) / 2 - 64)
     beyond = np.max(
@@ -141,4 +158,4 @@ def _distance(before: Floats, after: Floats) -> Floats:
         axis=0,
     )
     fine = np.sqrt(blur(lengths(beyond.clip(0)) ** 2, _WINDOW))
-    return np.asarray(np.maximum(broad, fine / (1 + blur(edge_strength(before, 1), 2) / 2)))
+    return np.asarray(np.maximum(broad, fine / (1 + source.nearby / 2)))

@@ -1,6 +1,7 @@
 """Running a network's feature over many inputs, as fast as the device allows."""
 
 import logging
+import math
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -20,7 +21,7 @@ T = TypeVar("T")
 Extract = Callable[[Sequence[Any]], Floats]
 
 _MAX_WORKERS = 8
-_CPU_BATCH = 2  # Larger ones gain nothing there.
+_CPU_BATCH = 4  # Larger ones gain nothing there.
 
 
 def upload(images: Sequence[Image], device: str | torch.device) -> torch.Tensor:
@@ -71,6 +72,7 @@ class BatchRunner:
         if first_use and self._workers > 1:
             # Alone, because a network may load a part of itself on first use.
             early = pool.submit(answer, inputs[:1]).result()
+        size = min(size, math.ceil(len(inputs) / self._workers)) or 1
         batches = [inputs[start : start + size] for start in range(len(early), len(inputs), size)]
         answers = (pool.map if self._workers > 1 else map)(answer, batches)
         return chain(early, chain.from_iterable(answers))

@@ -1,6 +1,7 @@
 """DINOv2: patch tokens of whole frames, and one embedding per image."""
 
 from collections.abc import Sequence
+from functools import lru_cache, partial
 from math import isqrt
 from typing import Any
 
@@ -11,7 +12,7 @@ from torch.nn import functional
 from editgauge.backends.backbones.batching import upload
 from editgauge.backends.backbones.depth_head import predict_depth
 from editgauge.backends.backbones.hub import Weights, explaining_load, fetch, read_config
-from editgauge.backends.backbones.vit import Attention, Block, Layer, Tensors
+from editgauge.backends.backbones.vit import Block, Layer, Tensors
 from editgauge.core.types import Floats, Image
 
 TAPPED_LAYERS = (3, 6, 9, 12)
@@ -41,11 +42,12 @@ class Dinov2:
             tensors = Tensors.open(folder, device, having="embeddings.cls_token")
             self._embed = tensors.patch_embedding("embeddings.patch_embeddings.projection")
             self._class_token = tensors["embeddings.cls_token"]
-            self._positions = tensors["embeddings.position_embeddings"]
+            positions = tensors["embeddings.position_embeddings"]
             self._blocks = [
                 _block(tensors / f"encoder.layer.{number}", config)
                 for number in range(config["num_hidden_layers"])
             ]
+            self._positions_for = lru_cache(maxsize=8)(partial(_stretched, positions))
             self._last_norm = tensors.norm("layernorm", config["layer_norm_eps"])
             # One patch, so that a tensor of the wrong shape fails here.
             self.embedding([np.zeros((self._patch, self._patch, 3), np.uint8)])
@@ -107,36 +109,31 @@ class Dinov2:
         height, width = frames[0].shape[:2]
         return height // self._patch, width // self._patch
 
-    def _positions_for(self, rows: int, columns: int) -> torch.Tensor:
-        """Stretch the square of positions that the network was trained with."""
-        of_class, learnt = self._positions[:, :1], self._positions[:, 1:]
-        square = learnt.mT.unflatten(2, (isqrt(learnt.shape[1]), -1))
-        stretched = functional.interpolate(square, (rows, columns), mode="bicubic")
-        return torch.cat([of_class, stretched.flatten(2).mT], dim=1)
+
+def _stretched(positions: torch.Tensor, rows: int, columns: int) -> torch.Tensor:
+    """Stretch the square of positions that the network was trained with."""
+    of_class, learnt = positions[:, :1], positions[:, 1:]
+    square = learnt.mT.unflatten(2, (isqrt(learnt.shape[1]), -1))
+    stretched = functional.interpolate(square, (rows, columns), mode="bicubic")
+    return torch.cat([of_class, stretched.flatten(2).mT], dim=1)
 
 
 def _block(tensors: Tensors, config: dict[str, Any]) -> Block:
-    query, key, value = (
-        tensors.linear(f"attention.attention.{name}", biased=config["qkv_bias"])
-        for name in ("query", "key", "value")
-    )
-    output = _scaled(tensors.linear("attention.output.dense"), tensors["layer_scale1.lambda1"])
-    mlp = _swiglu(tensors) if config["use_swiglu_ffn"] else tensors.mlp("mlp", config["hidden_act"])
+    names = (f"attention.attention.{name}" for name in ("query", "key", "value"))
+    scale, is_gated = tensors["layer_scale2.lambda1"], config["use_swiglu_ffn"]
     return Block(
         tensors.norm("norm1", config["layer_norm_eps"]),
-        Attention(query, key, value, output, config["num_attention_heads"]),
+        tensors.linear(*names, biased=config["qkv_bias"]),
+        config["num_attention_heads"],
+        tensors.linear("attention.output.dense", scale=tensors["layer_scale1.lambda1"]),
         tensors.norm("norm2", config["layer_norm_eps"]),
-        _scaled(mlp, tensors["layer_scale2.lambda1"]),
+        _swiglu(tensors, scale) if is_gated else tensors.mlp("mlp", config["hidden_act"], scale),
     )
 
 
-def _scaled(layer: Layer, scale: torch.Tensor) -> Layer:
-    return lambda x: layer(x) * scale
-
-
-def _swiglu(tensors: Tensors) -> Layer:
+def _swiglu(tensors: Tensors, scale: torch.Tensor) -> Layer:
     """Return the MLP of the largest DINOv2."""
-    fc1, fc2 = tensors.linear("mlp.weights_in"), tensors.linear("mlp.weights_out")
+    fc1, fc2 = tensors.linear("mlp.weights_in"), tensors.linear("mlp.weights_out", scale=scale)
 
     def mlp(x: torch.Tensor) -> torch.Tensor:
         gate, value = fc1(x).chunk(2, dim=-1)

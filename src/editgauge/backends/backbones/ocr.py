@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from editgauge.backends.backbones.hub import Weights
+from editgauge.backends.backbones.precision import without_subnormals
 from editgauge.core.digests import digest_data, digest_file
 from editgauge.core.errors import ResourceError
 from editgauge.core.types import Floats, Image
@@ -96,7 +97,8 @@ def _run(session: Any, bgr: Image, height: int, width: int) -> Floats:
     method = cv2.INTER_AREA if height < len(bgr) else cv2.INTER_CUBIC
     pixels = cv2.resize(bgr, (width, height), interpolation=method).astype(np.float32) / 127.5 - 1
     inputs = {session.get_inputs()[0].name: pixels.transpose(2, 0, 1)[None]}
-    return np.asarray(session.run(None, inputs)[0])
+    with without_subnormals():
+        return np.asarray(session.run(None, inputs)[0])
 
 
 def _model_files(weights: Weights) -> list[Path]:

@@ -4,6 +4,7 @@ cuDNN rounds convolutions to TF32 by default, which moves scores by up to 0.01. 
 the process's, so they change only where they would round, and only while a pass is under way.
 """
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Lock
@@ -35,6 +36,20 @@ def full_precision(device_type: str) -> Iterator[None]:
             _passes -= 1
             while _callers_settings and not _passes:
                 setattr(*_callers_settings.pop())
+
+
+@contextmanager
+def without_subnormals() -> Iterator[None]:
+    """Have this thread take numbers under 1e-38 for 0.
+
+    Intel's processors are a hundred times slower on them, and the text detector makes many.
+    """
+    was_flushing = sys.float_info.min / 2 == 0
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(was_flushing)
 
 
 def _exact_settings(device_type: str) -> list[_Setting]:

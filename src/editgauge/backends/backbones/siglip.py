@@ -41,20 +41,18 @@ class Siglip:
 
         The network sees the whole picture, but its pooling attends to that part's patches alone.
         """
-        return self._read(images)[0].cpu().numpy()
+        return self._read(images)[0][:, 0].cpu().numpy()
 
     @torch.inference_mode()
     def region_and_whole(self, images: Sequence[Image]) -> Floats:
         """Return a row for `region`, and one for the whole image."""
-        region, tokens, _ = self._read(images)
-        whole = functional.normalize(self._vision.pool(tokens, None))
-        return torch.stack([region, whole], dim=1).cpu().numpy()
+        return self._read(images, also_whole=True)[0].cpu().numpy()
 
     @torch.inference_mode()
     def patches(self, images: Sequence[Image]) -> Floats:
         """Return a row for `region`, then one per patch: its alpha, and its unit-length token."""
         pooled, tokens, coverage = self._read(images)
-        vectors = torch.cat([pooled[:, None], functional.normalize(tokens, dim=-1)], dim=1)
+        vectors = torch.cat([pooled, functional.normalize(tokens, dim=-1)], dim=1)
         weights = functional.pad(coverage, (1, 0), value=1)
         return torch.cat([weights[..., None], vectors], dim=-1).half().cpu().numpy()
 
@@ -64,7 +62,7 @@ class Siglip:
         tower = self._vision
         pixels = upload(images, self._device).permute(0, 3, 1, 2).float() / 255
         tokens = tower.tokens(2 * functional.interpolate(pixels, tower.side, mode="bilinear") - 1)
-        pooled = functional.normalize(tower.pool(tokens.flatten(0, 1)[:, None], None))
+        pooled = functional.normalize(tower.pool(tokens.flatten(0, 1)[:, None], None)[:, 0])
         side = tower.side // tower.patch
         return pooled.view(len(images), side, side, -1).half().cpu().numpy()
 
@@ -83,13 +81,16 @@ class Siglip:
         pooled = self._language(torch.tensor([text.ids for text in encoded]))
         return functional.normalize(pooled).cpu().numpy()
 
-    def _read(self, images: Sequence[Image]) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+    def _read(
+        self, images: Sequence[Image], *, also_whole: bool = False
+    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         pixels = upload(images, self._device).permute(0, 3, 1, 2).float() / 255
         pixels = functional.interpolate(pixels, self._vision.side, mode="bilinear")
         tokens = self._vision.tokens(2 * pixels[:, :3] - 1)
         coverage = functional.avg_pool2d(pixels[:, 3:], self._vision.patch).flatten(1)
         chosen = coverage >= _MIN_COVERAGE * coverage.amax(dim=1, keepdim=True)
-        return functional.normalize(self._vision.pool(tokens, chosen)), tokens, coverage
+        pooled = self._vision.pool(tokens, *([chosen, None] if also_whole else [chosen]))
+        return functional.normalize(pooled, dim=-1), tokens, coverage
 
     @cached_property
     def _vision(self) -> VisionTower:

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from editgauge.images.flow import edge_strength
 from editgauge.images.registration import Matrix, apply
 from editgauge.images.resize import resize_map
 from editgauge.metrics.alignment.aligned import AlignedCase, AlignedMetric, aligned
 from editgauge.metrics.base import Case, Features, Reading
-from editgauge.metrics.difference import mean, source_lab
+from editgauge.metrics.difference import mean, source_edges
 from editgauge.metrics.material.surface_head import LAST_LAYER
 from editgauge.metrics.measures import amounts, measured, share_in_words
 from editgauge.metrics.patches import PatchMetric, unit
@@ -31,10 +30,9 @@ class Framing(PatchMetric):
 
     def measure(self, case: Case, features: Features) -> Reading:
         case = aligned(case)
-        detail = edge_strength(source_lab(case.scene), 2)  # A bare backdrop is no loss.
+        detail = source_edges(case.scene).broad  # A bare backdrop is no loss.
         crop = mean(resize_map(~case.covered, detail.shape), detail)
         ratios = np.divide(case.native_size, case.scene.size)
-        old, new = (unit(np.concatenate(features[r][LAST_LAYER])) for r in ("source", "output"))
         stops = case.cast / np.log(2)
         found = {
             "view_lost": (
@@ -42,7 +40,7 @@ class Framing(PatchMetric):
                 f"the view is reframed: {share_in_words(crop)} of it is cut off",
             ),
             "scene_changed": (
-                (case.drift is None) * (1 - float((old @ new.T).max(axis=1).mean())),
+                _unmatched(features) if case.drift is None else 0,
                 "the output shows another scene or view",
             ),
             "relit": (
@@ -79,6 +77,11 @@ class Drift(AlignedMetric):
                 "drift_cast": float(np.abs(case.cast).max() / np.log(2)),
             }
         )
+
+
+def _unmatched(features: Features) -> float:
+    old, new = (unit(np.concatenate(features[r][LAST_LAYER])) for r in ("source", "output"))
+    return 1 - float((old @ new.T).max(axis=1).mean())
 
 
 def _padding(case: AlignedCase, drift: Matrix) -> float:

@@ -18,7 +18,7 @@ from editgauge.metrics.base import (
     TextNeed,
     require_region,
 )
-from editgauge.metrics.difference import difference, quantile
+from editgauge.metrics.difference import difference, quantile, unchanged
 from editgauge.metrics.measures import amounts, measured
 from editgauge.metrics.request import tagger
 from editgauge.metrics.request.reader import Change, read_request
@@ -27,7 +27,6 @@ from editgauge.suites.model import Task
 
 _PROMPT, _WHOLE = "this is a photo of {}.", "<instruction>"
 _MAX_QUOTE = 60
-_VISIBLE = 3  # In CIELAB.
 _CHANGED_SHARE = 0.05  # A loose mask may hold a small edit.
 _PLAINLY_SHOWN = 0.2  # A cosine that SigLIP hardly ever exceeds.
 
@@ -63,7 +62,7 @@ class Adherence(AlignedMetric):
         found = difference(case)
         strength = quantile(found.distance, found.region**2, 1 - _CHANGED_SHARE)
         faults = {column.name: (0.0, "") for column in self.columns}
-        faults["unchanged"] = _VISIBLE / (_VISIBLE + strength), "the region was left as it was"
+        faults["unchanged"] = unchanged(strength), "the region was left as it was"
         for change in changes_of(case.scene.task):
             faults |= {name: max(one, faults[name]) for name, one in _faults(change, features)}
         return measured("adherence", found.region, faults)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-import cv2
 import numpy as np
 
 from editgauge.core.types import Floats, Image
@@ -15,6 +14,7 @@ from editgauge.metrics.measures import amounts
 from editgauge.metrics.patches import PatchMetric, patch_pair
 from editgauge.metrics.region.targets import Target
 from editgauge.metrics.scene import Scene
+from editgauge.metrics.text_lines import text_lines
 
 _READ_AREA = 640 * 480
 _LEGIBLE, _FEWEST_LETTERS = 0.9, 4
@@ -72,25 +72,16 @@ def _legible(scene: Scene, image: Image) -> Image:
 
 def _new_text(features: Features, frame: Floats) -> tuple[float, str, Floats]:
     """Return the most legible line that lies where the source has none, and a map of it."""
-    old, best = _places(features["source text"], frame), (0.0, "", np.zeros_like(frame))
-    rows = features["output text"][features["output text"][:, 0] > 0]
-    for number in np.unique(rows[:, 2]):
-        line = rows[rows[:, 2] == number]
-        text, place = "".join(chr(int(code)) for code in line[:, 0]), _places(line, frame)
+    old = [line.filled(frame.shape) for line in text_lines(features["source text"])]
+    best = 0.0, "", np.zeros_like(frame)
+    for line in text_lines(features["output text"]):
+        signs, place = zip(line.text, line.confidences, strict=True), line.filled(frame.shape)
         # Tiles and slats read as one sign over and over.
-        sure = {sign for sign, row in zip(text, line, strict=True) if row[1] > _LEGIBLE}
+        sure = {sign for sign, confidence in signs if confidence > _LEGIBLE}
         amount = min(sum(map(str.isalnum, sure)) / _FEWEST_LETTERS, 1) ** 2
-        if amount > best[0] and not (old * place).any():
-            best = amount, text, place
+        if amount > best[0] and not any((other & place).any() for other in old):
+            best = amount, line.text, place.astype(np.float32)
     return best
-
-
-def _places(characters: Floats, frame: Floats) -> Floats:
-    places = np.zeros(frame.shape, np.float32)
-    for corners in np.unique(characters[characters[:, 0] > 0, 3:], axis=0):
-        outline = (corners.reshape(4, 2) * frame.shape[::-1]).astype(np.int32)
-        cv2.fillConvexPoly(places, outline, (1,))
-    return places
 
 
 def _new_edges(before: Floats, after: Floats, grid: tuple[int, ...]) -> Floats:

@@ -4,13 +4,12 @@ import cv2
 import numpy as np
 
 from editgauge.metrics.base import Case, Features, Reading
-from editgauge.metrics.difference import Part
+from editgauge.metrics.difference import Part, unchanged
 from editgauge.metrics.material.parts import Findings, is_plane, worst_part
 from editgauge.metrics.measures import amounts, share_in_words
 from editgauge.metrics.patches import PatchMetric, PatchPair, patch_pair
 from editgauge.metrics.region.targets import Target
 
-_VISIBLE = 3  # In CIELAB.
 _RIM = np.ones((5, 5))  # What is left in thinner strips is a coincidence, or the region's own edge.
 _TOKEN_REACH, _COLOUR_REACH = 0.15, 6
 
@@ -44,10 +43,7 @@ class SurfaceCoverage(PatchMetric):
             whole_plane = not (masked or target.side) and is_plane(target, part, patches)
             verdict = "unchanged" if part.strength < 1 else "hardly changed"
             return missed, {
-                "unchanged": (
-                    _VISIBLE / (_VISIBLE + part.strength),
-                    f"the {target.name} is {verdict}",
-                ),
+                "unchanged": (unchanged(part.strength), f"the {target.name} is {verdict}"),
                 "surface_missed": (0 if masked else solid.sum() / area, left),
                 "mask_missed": (solid.sum() / area if masked else 0, left),
                 "surface_patchy": (

@@ -30,20 +30,6 @@ _MEANINGS = {
 }
 _LABEL_OF = {word: label for label, words in _MEANINGS.items() for word in words.split()}
 
-PATTERNS = {
-    "herringbone": "herringbone chevron",
-    "straight planks": "plank planks boards slats",
-    "checkerboard": "checkerboard chequerboard checkered chequered checked",
-    "hexagon": "hexagon hexagonal hex",
-    "mosaic": "mosaic",
-    "subway": "subway metro",
-    "striped": "striped stripes stripe",
-    "floral": "floral flowers",
-    "polka dot": "polka dots dotted",
-}
-"""Layouts that a label may ask for, each with the words that mean it."""
-
-_PATTERN_OF = {word: pattern for pattern, words in PATTERNS.items() for word in words.split()}
 # What a material's own name says of its tone, where the label says nothing else.
 _IMPLIED = {
     "carrara": "white",
@@ -65,13 +51,11 @@ class Description:
         labels: The default labels that it names, such as both of "marble tile".
         colours: Keys of `COLOURS`.
         tone: A key of `TONES`.
-        pattern: A key of `PATTERNS`.
     """
 
     labels: tuple[str, ...]
     colours: tuple[str, ...]
     tone: str
-    pattern: str
 
 
 @lru_cache(maxsize=1024)
@@ -86,8 +70,7 @@ def describe(text: str) -> Description:
     joined = re.search(r"\band\b|[-/&]", text) is not None
     colours = tuple(word for word in words if word in COLOURS)[: None if joined else 1]
     tone = next((word for word in words if word in TONES), "")
-    pattern = next((_PATTERN_OF[word] for word in words if word in _PATTERN_OF), "")
-    return Description(labels, colours, tone, pattern)
+    return Description(labels, colours, tone)
 
 
 def base_label(text: str) -> str | None:

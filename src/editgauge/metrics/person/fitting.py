@@ -120,10 +120,14 @@ def _before(scene: Scene, features: Given[Features]) -> Parse:
 def _worn(scene: Scene, view: Image, tokens: Floats) -> Parse:
     """Parse a view of the person. A garment that lies wholly apart from them is somebody else's."""
     parsed = _parse(view, tokens, outfit(scene).part)
-    region = resize_mask(outfit(scene).mask(scene.size)[person_box(scene)], *parsed.kinds.shape)
+    region = scene.once(_region_in_view, *parsed.kinds.shape)
     _, parts = cv2.connectedComponents(parsed.garment.astype(np.uint8))
     apart = parsed.garment & ~np.isin(parts, np.unique(parts[region & parsed.garment]))
     return replace(parsed, kinds=np.where(apart, np.uint8(Kind.BACKDROP), parsed.kinds))
+
+
+def _region_in_view(scene: Scene, height: int, width: int) -> Mask:
+    return resize_mask(outfit(scene).mask(scene.size)[person_box(scene)], height, width)
 
 
 def _product(scene: Scene, features: Given[Features]) -> Parse:

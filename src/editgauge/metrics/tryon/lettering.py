@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-import cv2
 import numpy as np
 
 from editgauge.core.column import REASON, Column
@@ -18,6 +17,7 @@ from editgauge.metrics.base import Case, Features, Need, Reading, TextNeed, erro
 from editgauge.metrics.person.outfit import outfit
 from editgauge.metrics.region.found import unpack
 from editgauge.metrics.scene import Scene
+from editgauge.metrics.text_lines import TextLine, text_lines
 from editgauge.metrics.tryon.worn import working_size
 
 _COLUMN = "lettering_error"
@@ -35,13 +35,10 @@ _LOOK_ALIKES = str.maketrans("01l", "oii")
 
 
 @dataclass(frozen=True, eq=False)
-class _Line:
-    """A line as it was read, its letters as they are compared, and its corners in shares."""
+class _Line(TextLine):
+    """One with its letters as they are compared, and a confidence for each of those."""
 
-    text: str
     letters: str
-    confidences: Floats
-    corners: Floats
 
 
 def _reduced(scene: Scene, image: Image) -> Image:
@@ -126,7 +123,7 @@ def legible_lettering(scene: Scene, characters: Floats, product: str) -> str:
             _CONFIDENCE: line.confidences.mean(),
             _HEIGHT: height,
             _BELOW_TOP: (corners[:, 1].mean() - top) / side,
-            _ON_GARMENT: garment[_filled(line, garment.shape)].mean(),
+            _ON_GARMENT: garment[line.filled(garment.shape)].mean(),
         }
         if clear := float(np.prod([np.interp(v, span, (0, 1)) for span, v in spans.items()])):
             legible.append((line.text, float(clear * height * len(line.letters)), clear))
@@ -134,14 +131,11 @@ def legible_lettering(scene: Scene, characters: Floats, product: str) -> str:
 
 
 def _lines(characters: Floats) -> list[_Line]:
-    found = characters[characters[:, 0] > 0]
     lines = []
-    for number in np.unique(found[:, 2]):
-        rows = found[found[:, 2] == number]
-        text = "".join(chr(int(code)) for code in rows[:, 0])
-        if letters := _letters(text):
-            confidences = rows[:, 1].repeat([len(_letters(character)) for character in text])
-            lines.append(_Line(text.strip(), letters, confidences, rows[0, 3:].reshape(4, 2)))
+    for line in text_lines(characters):
+        if letters := _letters(line.text):
+            confidences = line.confidences.repeat([len(_letters(sign)) for sign in line.text])
+            lines.append(_Line(line.text.strip(), confidences, line.corners, letters))
     return lines
 
 
@@ -199,17 +193,12 @@ def _error(wanted: int, confidences: Floats, extra: Mask) -> float:
     )
 
 
-def _filled(line: _Line, size: tuple[int, ...]) -> Mask:
-    corners = (line.corners * size[::-1]).astype(np.int32)
-    return np.asarray(cv2.fillConvexPoly(np.zeros(size, np.uint8), corners, (1,)) > 0)
-
-
 def _loss_map(scene: Scene, errors: Floats, places: list[list[_Line]]) -> Floats:
     """Mark each line where it was read, or the whole garment if nothing was."""
     box = scene.once(_worn_box)
     garment = outfit(scene).mask(scene.size)[box]
     loss = np.zeros(garment.shape, np.float32)
     for error, lines in zip(errors, places, strict=True):
-        for where in [_filled(line, garment.shape) for line in lines] or [garment]:
+        for where in [line.filled(garment.shape) for line in lines] or [garment]:
             np.maximum(loss, np.float32(error), out=loss, where=where)
     return views.in_frame(loss, box, scene.size)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from editgauge.core.types import Floats
+from editgauge.core.types import Floats, Mask
 from editgauge.images.colour import lengths, to_lab
 from editgauge.images.regions import blur, dilate, erode, gained_contrast
 from editgauge.images.resize import resize_image, resize_mask, size_for_area
@@ -50,7 +50,7 @@ class Surroundings(FittingMetric):
         # Alignment fills in the rest from the source, which leaves an edge.
         shown = ~dilate(~resize_mask(covered, *size), _MARK_RADIUS)
         person = fit.in_frame(fit.before.person | fit.after.person, size) > 0.2
-        backdrop = ~dilate(person | outfit(scene).mask(size), 3) & shown
+        backdrop = ~dilate(person | scene.once(_region, size), 3) & shown
         shift = blur(after - before, 2)
         shift[..., 0] -= (
             np.median(shift[backdrop, 0]).clip(-_RELIT, _RELIT) if backdrop.any() else 0
@@ -73,3 +73,7 @@ class Surroundings(FittingMetric):
 
 def _source_lab(scene: Scene, size: tuple[int, int]) -> Floats:
     return to_lab(resize_image(scene.source, *size))
+
+
+def _region(scene: Scene, size: tuple[int, int]) -> Mask:
+    return outfit(scene).mask(size)

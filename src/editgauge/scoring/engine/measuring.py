@@ -65,11 +65,15 @@ class Measurement:
             )
         if isinstance(need, TextNeed) or need.of != "output":
             return case.scene.once(ask_of_task, need, network, store)
-        if isinstance(need.view, CaseView):
-            view = need.view.of_case(case)
-        else:
-            view = need.view(case.scene, case.output)
-        return store.request(network, need.feature, view, shared=False)
+        return case.once(_ask_of_output, need, network, store)
+
+
+def _ask_of_output(case: Case, need: Need, network: Network, store: FeatureStore) -> Request:
+    if isinstance(need.view, CaseView):
+        view = need.view.of_case(case)
+    else:
+        view = need.view(case.scene, case.output)
+    return store.request(network, need.feature, view, shared=False)
 
 
 def task_requests(scene: Scene, metrics: MetricSet, store: FeatureStore) -> Iterator[Request]:
