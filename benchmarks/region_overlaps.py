@@ -14,7 +14,6 @@ from editgauge.core.digests import digest_file
 from editgauge.images.masks import read_mask
 from editgauge.images.resize import resize_mask
 from editgauge.metrics.protocols.files import load_protocol
-from editgauge.metrics.scene import Scene
 from editgauge.scoring.engine.loop import Engine
 from editgauge.suites.model import Task
 
@@ -25,8 +24,9 @@ def overlaps(folder: Path, count: int | None = None) -> np.ndarray:
     for row in pd.read_csv(folder / "index.csv")[:count].itertuples():
         source = folder / row.source
         digests = {"source": digest_file(source)}
-        scene = Scene(Task(row.id, "", source, instruction=row.instruction, digests=digests))
-        engine.find(scene, metrics)
+        scene = engine.scene(
+            Task(row.id, "", source, instruction=row.instruction, digests=digests), metrics
+        )
         true = resize_mask(read_mask(folder / row.mask), *scene.size)
         found.append(
             (scene.mask & true).sum() / (scene.mask | true).sum() if scene.has_region else 0

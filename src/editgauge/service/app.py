@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.applications import Starlette
@@ -161,7 +162,7 @@ def _size_within_limit(name: str, file: Encoded) -> tuple[int, int]:
 
 async def _unless_hung_up(answer: asyncio.Future[Result | None], request: Request) -> Result | None:
     # The body has been read, so the only message left is that the caller has gone.
-    gone = asyncio.ensure_future(request.receive())
+    gone: asyncio.Future[Any] = asyncio.ensure_future(request.receive())
     await asyncio.wait([answer, gone], return_when=asyncio.FIRST_COMPLETED)
     gone.cancel()
     if answer.cancel():

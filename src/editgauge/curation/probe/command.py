@@ -192,9 +192,7 @@ def _subjects(
 
     def garment_in(task: Task[Any], image: Image) -> Mask:
         digests = {**task.digests, "source": digest_array(image)}
-        engine.find(
-            scene := Scene(replace(task, source=InMemory(image), digests=digests)), measures
-        )
+        scene = engine.scene(replace(task, source=InMemory(image), digests=digests), measures)
         found = scene.found.gone(scene.size) if scene.found else None
         return np.zeros(scene.size, bool) if found is None else found
 

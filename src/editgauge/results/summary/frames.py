@@ -41,4 +41,4 @@ def every_mean(run: RunData) -> Iterator[Mean]:
                     yield system.name, name, *part, found.mean
         for score in system.set_scores:
             if score.value is not None:
-                yield system.name, score.metric, score.axis, score.slice, score.value
+                yield system.name, score.metric, score.axis or "", score.slice or "", score.value

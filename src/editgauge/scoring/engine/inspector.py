@@ -127,7 +127,7 @@ class Inspector:
 
     def scene(self, outcome: Outcome[int]) -> Scene:
         """Return the task's inputs, with the region on which that output was judged."""
-        with self.lock:
+        with self.lock, closing(self._engine):
             scene = self._engine.scene(outcome.job.task, outcome.job.metrics)
         if finder := outcome.job.metrics.finder:
             return finder.focus(scene, result_panel(outcome.picture(scene), scene)[0])

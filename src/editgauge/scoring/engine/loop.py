@@ -95,7 +95,7 @@ class Engine:
         passing: list[_Work[Tag]] = []
         collect: Callable[[], Answers] = dict  # Nothing has been asked yet.
         measuring: list[tuple[Future[_Work[Tag]], Answers]] = []
-        with closing(self._features), image_threads() as pool:
+        with closing(self), image_threads() as pool:
             # Three empty chunks push the last real one through the three stages.
             for step in chain(self._chunks(jobs), [[], [], []]):
                 if isinstance(step, Outcome):
@@ -118,19 +118,22 @@ class Engine:
 
     def scene(self, task: Task[Any], metrics: MetricSet) -> Scene:
         """Return a task's scene, with the region that the metrics' finder finds in it."""
-        with closing(self._features):
-            find_region(scene := self._scene_of(task), metrics, self._features)
+        find_region(scene := self._scene_of(task), metrics, self._features)
         return scene
+
+    def close(self) -> None:
+        """Let go of the threads that `scene` started. It can be used again."""
+        self._features.close()
 
     def prepare(self, task: Task[Any], metrics: MetricSet) -> None:
         """Run the passes that need no output, so that the cache has them when one comes."""
-        with closing(self._features), image_threads():
+        with closing(self), image_threads():
             scene = self.scene(task, metrics)
             self._features.answer_now(task_requests(scene, metrics, self._features))
 
     def load(self, network: Network) -> None:
         """Load all of a network now."""
-        with closing(self._features):
+        with closing(self):
             self._features.load_whole(network)
 
     def look_up(self, job: Job[Tag]) -> tuple[Outcome[Tag], bool]:
