@@ -95,7 +95,7 @@ class Tensors:
         if activation is not None and activation not in _GELUS:
             raise ValueError(f"its activation is {activation}, not {' or '.join(_GELUS)}")
         weights = [self.mapped(f"{name}.weight") for name in names]
-        weight = torch.cat(weights).to(self.device, torch.float32)
+        weight = (torch.cat(weights) if weights[1:] else weights[0]).to(self.device, torch.float32)
         bias = torch.cat([self[f"{name}.bias"] for name in names]) if biased else None
         if scale is not None:
             weight, bias = weight * scale[:, None], None if bias is None else bias * scale
