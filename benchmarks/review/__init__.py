@@ -1,0 +1,1 @@
+"""How well a review's corrected rates hold, on simulated labels and on real ratings."""
