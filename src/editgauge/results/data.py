@@ -13,6 +13,7 @@ from editgauge.core.record import Frozen
 from editgauge.core.types import Floats
 from editgauge.results.gallery import Gallery
 from editgauge.results.metric_check import MetricCheck
+from editgauge.results.review.records import Review
 
 RUN_FORMAT = 1
 OUTPUT_DIGEST_LENGTH = 16
@@ -138,6 +139,7 @@ class RunData:
             `slices`, NaN where the task lacks that image.
         gallery: Small pictures of the worst cases, for the HTML report.
         metric_check: How its scores agreed with the people of a study, if one was analysed.
+        review: A reviewer's sample and labels, if there are any.
     """
 
     path: Path | None
@@ -150,6 +152,7 @@ class RunData:
     looks: Mapping[str, Floats] = field(default_factory=dict)
     gallery: Gallery = field(default_factory=Gallery)
     metric_check: MetricCheck | None = None
+    review: Review | None = None
 
     def with_discovered_axis(self, axis: str, tags: "pd.Series[str]") -> Self:
         """Return this run with one more axis, shown in reports. `tags` is indexed by task."""

@@ -26,10 +26,12 @@ from editgauge.results.model import (
     RunInfo,
     Status,
 )
+from editgauge.results.review.records import REVIEW_FORMAT, Review
 from editgauge.suites.tables.writing import to_csv, unescape_formula
 
 REPORT_PAGE = "report.html"
 SUMMARY_FILE = "summary.json"
+REVIEW_FILE = "review.json"
 RUN_FILES = (
     "run.json",
     "scores.csv",
@@ -39,6 +41,7 @@ RUN_FILES = (
     "looks.safetensors",
     "gallery.zip",
     "study.json",
+    REVIEW_FILE,
 )
 FOLDER_FILES = (*RUN_FILES, SUMMARY_FILE, REPORT_PAGE)
 """Those, and the reports that are made from them."""
@@ -74,6 +77,7 @@ def run_files(run: Run) -> dict[str, bytes]:
         "looks.safetensors": safetensors.numpy.save(dict(run.looks)),
         "gallery.zip": pack_gallery(run.gallery),
         "study.json": run.metric_check.model_dump_json() if run.metric_check else "",
+        REVIEW_FILE: run.review.model_dump_json() if run.review else "",
         "run.json": run.info.model_dump_json(indent=2) + "\n",
     }
     return {name: file.encode() if isinstance(file, str) else file for name, file in files.items()}
@@ -111,6 +115,11 @@ def load_run(path: str | os.PathLike[str]) -> Run:
     numbers = {"seed": int} | {column.name: float for column in info.columns}
     scores = _read_table(files, folder / "scores.csv", _score_header(info), numbers)
     _check_scores(folder / "scores.csv", scores, slices.index, info)
+    review = _read_review(files, folder / REVIEW_FILE)
+    if review and review.tasks.keys() != set(slices.index):
+        raise InputError(
+            f"{folder / REVIEW_FILE}: is of other tasks than the run. Move it away, or score again."
+        )
     return Run(
         path=folder,
         info=info,
@@ -124,12 +133,18 @@ def load_run(path: str | os.PathLike[str]) -> Run:
         looks=_read_looks(files, folder / "looks.safetensors", len(slices)),
         gallery=_read_gallery(files, folder / "gallery.zip"),
         metric_check=_read_metric_check(files, folder / "study.json"),
+        review=review,
     )
 
 
 def load_info(folder: Path) -> RunInfo:
     """Read a run's `run.json` alone."""
     return _read_info(_read_files(folder, ["run.json"]), folder)
+
+
+def load_review(folder: Path) -> Review | None:
+    """Read a run's `review.json` alone, if it has one."""
+    return _read_review(_read_files(folder, [REVIEW_FILE]), folder / REVIEW_FILE)
 
 
 def _score_header(info: RunInfo) -> list[str]:
@@ -253,6 +268,13 @@ def _read_metric_check(files: _Files, path: Path) -> MetricCheck | None:
         return None
     fix = "Delete it, and run `editgauge study analyze --run` again."
     return parse_stored(MetricCheck, files[path.name], path, newest=METRIC_CHECK_FORMAT, fix=fix)
+
+
+def _read_review(files: _Files, path: Path) -> Review | None:
+    if path.name not in files:
+        return None
+    fix = "Restore it. Or move it away, and `editgauge review` takes the labels from the cache."
+    return parse_stored(Review, files[path.name], path, newest=REVIEW_FORMAT, fix=fix)
 
 
 def _check_scores(path: Path, scores: pd.DataFrame, tasks: pd.Index, info: RunInfo) -> None:

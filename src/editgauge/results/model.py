@@ -58,6 +58,7 @@ class Run(RunData):
 
         Its columns are `rank`, the primary score's mean with its 95% interval as `<score>_low`
         and `<score>_high`, `n`, `coverage`, `anchor`, and then the mean of every other score.
+        After a review, `usable`, `usable_low` and `usable_high` come first.
         """
         return leaderboard_frame(self)
 

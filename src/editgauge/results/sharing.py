@@ -43,7 +43,8 @@ def without_local_paths(run: Run, stand_ins: Mapping[str, str] | None = None) ->
         "warnings": tuple(map(moved, info.warnings)),
     }
     notes = run.notes.assign(text=run.notes["text"].map(moved))
-    return replace(run, info=info.model_copy(update=changes), notes=notes)
+    review = run.review and run.review.model_copy(update={"exported": {}, "sheets": ()})
+    return replace(run, info=info.model_copy(update=changes), notes=notes, review=review)
 
 
 def without_pictures(run: Run) -> Run:

@@ -19,8 +19,10 @@ from editgauge.core.text import listed
 from editgauge.metrics.input_features import InputFeatures
 from editgauge.metrics.own import MetricSpecs
 from editgauge.metrics.protocols.model import MetricSet
+from editgauge.results.files import load_review
 from editgauge.results.model import Run
 from editgauge.results.report.saving import require_room_for_run, save_run, with_first_provenance
+from editgauge.results.review.keeping import with_earlier_review
 from editgauge.scoring.assemble import RunBuilder
 from editgauge.scoring.engine.loop import Engine
 from editgauge.scoring.gallery import GalleryBuilder
@@ -117,10 +119,11 @@ def score(
     )
     galleries = GalleryBuilder(plan.suite, plan.systems, cache)
     with nullcontext() if out is None else lock_folder(Path(out)) as folder:
-        earlier = None
+        earlier = review = None
         if folder is not None:
             require_room_for_run(folder)
             earlier = None if overwrite else run_to_extend(folder, plan, str(protocol or ""))
+            review = load_review(folder)  # People's labels outlive `overwrite`.
         with place as cluster:
             engine = (
                 ClusterEngine(cache, cluster, batch_size=batch_size)
@@ -130,6 +133,7 @@ def score(
             run = _run(plan, engine, galleries, folder, progress)
         if earlier:
             run = extend(earlier, run)
+        run = with_earlier_review(run, plan.suite, review)
         run = replace(run, gallery=galleries.gallery(run, earlier))
         if folder is not None:
             run = with_first_provenance(run, earlier)

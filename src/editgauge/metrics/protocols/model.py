@@ -71,7 +71,7 @@ class Rules(BaseModel):
     quality_weights: dict[str, Annotated[float, Field(gt=0, le=1000)]] = Field(default_factory=dict)
     scales: dict[str, Scale] = Field(default_factory=dict)
     grader: dict[str, Grade] = Field(default_factory=dict)
-    calibration: dict[str, str | int | float] = Field(default_factory=dict)
+    calibration: dict[str, str | int | float | dict[str, Any]] = Field(default_factory=dict)
     threshold: float = Field(0.5, gt=0, lt=1)
     doubt: float | None = Field(None, ge=0)
     balance: str | None = None

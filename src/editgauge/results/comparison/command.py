@@ -26,7 +26,8 @@ def compare(
     The outcome is a regression if the total or any slice is worse: significantly behind, with the
     family-wise error held to 5%, and by more than the margin. Otherwise it is a pass if each
     total's 95% interval rules out a loss past the tolerance and no slice loses more than the run's
-    noise explains, and else inconclusive.
+    noise explains, and else inconclusive. If both systems are reviewed and no metric is named, the
+    total is their difference in usable outputs by the reviewer's standard.
 
     Args:
         run: The run that holds the candidate, or its folder.

@@ -8,6 +8,8 @@ from editgauge.results.summary.records import Difference, ProtocolId
 
 COMPARISON_FORMAT = 1
 
+USABLE = Column(name="usable", description="The share of outputs that the reviewer would use")
+
 RowVerdict = Literal["better", "no worse", "worse", "inconclusive"]
 Outcome = Literal["pass", "regression", "inconclusive"]
 
@@ -68,6 +70,8 @@ class ComparisonData(Record):
         lost: The tasks that went from accepted to rejected, the largest fall first. With several
             seeds, a task is accepted if at least half of them are.
         gained: How many went the other way.
+        reviewed: The usable rates by the reviewer's standard, if both systems are reviewed. It then
+            decides the total, and its `more_tasks` are tasks to review.
     """
 
     format_version: int = COMPARISON_FORMAT
@@ -85,6 +89,7 @@ class ComparisonData(Record):
     rows: tuple[ComparisonRow, ...]
     lost: tuple[LostTask, ...] = ()
     gained: int = 0
+    reviewed: ComparisonRow | None = None
 
     @property
     def exit_status(self) -> int:

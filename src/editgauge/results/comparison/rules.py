@@ -24,7 +24,7 @@ from editgauge.stats.outlying import chance_of_loss
 DEFAULT_MARGIN = 0.02
 
 # Non-inferiority trials take a fifth to a half of a standard deviation as too small to matter.
-_SMALL_SHARE_OF_SPREAD = 1 / 3
+SMALL_SHARE_OF_SPREAD = 1 / 3
 
 
 def small_losses(pair: Pair, margin: float) -> list[float]:
@@ -34,7 +34,7 @@ def small_losses(pair: Pair, margin: float) -> list[float]:
     """
     values = (column[~np.isnan(column)] for column in seed_means(pair.baseline).T)
     spreads = (column.std() if len(column) else 0 for column in values)
-    return [max(margin, float(f"{_SMALL_SHARE_OF_SPREAD * spread:.2g}")) for spread in spreads]
+    return [max(margin, float(f"{SMALL_SHARE_OF_SPREAD * spread:.2g}")) for spread in spreads]
 
 
 def judge_rows(
@@ -74,7 +74,7 @@ def judge_rows(
         column, tolerance, more, suspect = columns[index], tolerances[index], None, False
         sign = 1 if column.higher_is_better else -1
         record = difference_record(found[part], index, column)
-        verdict = _judge(record, sign, margin, tolerance, is_apart)
+        verdict = judge_difference(record, sign, margin, tolerance, is_apart)
         loss = -sign * (record.difference or 0)
         if verdict != "worse" and seems_apart and loss > margin:
             # Only failures that these tasks lack could excuse the loss: no proof, and no pass.
@@ -126,9 +126,10 @@ def holds_up(row: ComparisonRow, strict: bool) -> bool:
     return row.verdict == "worse" or (needed and row.verdict == "inconclusive")
 
 
-def _judge(
+def judge_difference(
     record: Difference, sign: int, margin: float, tolerance: float, apart: bool
 ) -> RowVerdict:
+    """Return one row's verdict. `apart` is whether the difference is significant."""
     if record.difference is None or record.low is None or record.high is None:
         return "inconclusive"
     gain = sign * record.difference

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from editgauge.core.column import Column
 from editgauge.core.wording import quantity
-from editgauge.results.comparison.data import ComparisonData, ComparisonRow
+from editgauge.results.comparison.data import USABLE, ComparisonData, ComparisonRow
 from editgauge.results.comparison.rules import holds_up
 from editgauge.results.documents.layout import (
     EMPTY,
@@ -28,7 +28,15 @@ def comparison_report(comparison: ComparisonData) -> Report:
     columns = {column.name: column for column in comparison.columns}
     totals = [row for row in comparison.rows if row.axis is None]
     names = name_field("metric", [column_title(columns[row.metric]) for row in totals])
-    tables = [Table("Overall", (names,), _fields(totals, columns), _legend(comparison))]
+    title = "Overall, by the score alone" if comparison.reviewed else "Overall"
+    tables = [Table(title, (names,), _fields(totals, columns), _legend(comparison))]
+    if row := comparison.reviewed:
+        note = (
+            "From the reviewer's labels of n random tasks, and the score on the rest. No worse: "
+            f"the interval rules out a loss of more than {row.tolerance:g}."
+        )
+        stub, fields = name_field("metric", [row.metric]), _fields([row], {row.metric: USABLE})
+        tables.insert(0, Table("By review", (stub,), fields, (note,)))
     if comparison.lost:
         tables.append(_lost(comparison))
     for name, column in columns.items():

@@ -21,6 +21,7 @@ from editgauge.results.comparison.context import (
 )
 from editgauge.results.comparison.findings import findings, verdict_sentence
 from editgauge.results.comparison.records import Comparison, ComparisonRow
+from editgauge.results.comparison.reviewed import decided_by_review
 from editgauge.results.comparison.rules import DEFAULT_MARGIN, decide, judge_rows, small_losses
 from editgauge.results.comparison.tipping import allow_for_unscored
 from editgauge.results.model import Run
@@ -116,10 +117,9 @@ def compare_systems(
     owed = [side.has_score | side.unscored.any(axis=-1) for side in (before, after)]
     gaps = tuple(side.unscored & (owed[0] & owed[1])[..., None] for side in (before, after))
     unscored = np.asarray(gaps[0].any(axis=-1) | gaps[1].any(axis=-1))
-    if tolerance is None and margin == DEFAULT_MARGIN and not strict:
-        tolerances = small_losses(pair, margin)
-    else:  # Whoever chose a margin, or asked to be strict, means it.
-        tolerances = [margin if tolerance is None else tolerance] * len(columns)
+    if tolerance is None and (margin != DEFAULT_MARGIN or strict):
+        tolerance = margin  # Whoever chose a margin, or asked to be strict, means it.
+    tolerances = small_losses(pair, margin) if tolerance is None else [tolerance] * len(columns)
     judge = partial(
         judge_rows,
         columns=columns,
@@ -133,11 +133,11 @@ def compare_systems(
     )
     outcome, deciding = decide(rows, strict)
     lost, gained = changes_of_verdict(source, baseline, run, candidate)
-    ranked = is_whole_run and source is run
+    ranked = is_whole_run and source is run and run.review is None
     verdict = verdict_sentence(
         outcome, deciding, columns, baseline=before.label, candidate=after.label
     )
-    return Comparison(
+    found = Comparison(
         suite=run.info.suite.name,
         protocol=ProtocolId.of(run.info),
         baseline=before.label,
@@ -165,6 +165,9 @@ def compare_systems(
         lost=lost,
         gained=gained,
     )
+    if metrics:
+        return found
+    return decided_by_review(found, (source, baseline), (run, candidate), axes, tolerance)
 
 
 def _unknown_system(run: Run, name: str) -> Iterator[str]:

@@ -35,4 +35,5 @@ _KNOWN: dict[tuple[str, int | str], str] = {
 def known_agreement(summary: Summary) -> str:
     """Return a sentence for beside the headline. A changed protocol inherits no figure."""
     known = _KNOWN.get((summary.protocol.name, summary.protocol.version))
-    return f"Agreement with people. {known}" if known else "Agreement with people: not measured."
+    unknown = "measured only by this review" if summary.reviewed else "not measured"
+    return f"Agreement with people. {known}" if known else f"Agreement with people: {unknown}."

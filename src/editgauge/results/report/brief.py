@@ -8,6 +8,7 @@ from editgauge.results.documents.layout import Report, plain, slice_name
 from editgauge.results.model import Run
 from editgauge.results.report.agreement import known_agreement
 from editgauge.results.report.headline import leader, plain_findings, usual_pair
+from editgauge.results.report.review_tables import USABLE_NOTE
 from editgauge.results.report.set_tables import set_tables
 from editgauge.results.report.tables import (
     REVIEW_NOTE,
@@ -28,6 +29,7 @@ def brief_report(summary: Summary) -> Report:
     shown = summary.model_copy(update={"systems": tuple(ranked[:_SYSTEMS]), "weighted_by": None})
     rest = f"{len(ranked) - _SYSTEMS} more systems, " if len(ranked) > _SYSTEMS else ""
     notes = [f"With 95% intervals. --full adds {rest}anchors, slices and every other score."]
+    notes += [USABLE_NOTE] if shown.reviewed else []
     notes += [REVIEW_NOTE] if NEEDS_REVIEW in summary.columns else []
     has_verdict = summary.primary in ("quality", "gated")
     notes += [plain(known_agreement(summary))] if has_verdict else []

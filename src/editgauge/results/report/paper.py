@@ -20,6 +20,7 @@ from editgauge.results.report.paper_layout import (
     partly_scored,
     whole_suite_value,
 )
+from editgauge.results.report.review_tables import USABLE_NOTE
 from editgauge.results.report.set_tables import SET_DIGITS
 from editgauge.results.report.tables import report_title
 from editgauge.results.summary.means import summarize
@@ -28,6 +29,7 @@ from editgauge.suites.tables.writing import to_csv
 
 _FORMATS = ("md", "latex", "csv")
 _MATREPLACE = ("correctness", "preservation", "structure", "harmony", "overall", "gated")
+_USABLE = "usable"
 _PASS_RATE = "pass_rate"
 _FLOOR_MARK = "‡"
 _ANCHOR = "anchor"
@@ -61,7 +63,7 @@ def paper_table(
     run = as_run(run)
     summary = summarize(run)
     chosen = list(dict.fromkeys(listed(metrics)))
-    scores = chosen or _usual_scores(run)
+    scores = chosen or _usual_scores(run, summary)
     by_slice = _is_paired(run) or not (chosen or _is_matreplace(run))
     axis = summary.weighted_by if by_slice else None
     columns = [column for score in scores for column in _columns(run, summary, score, axis)]
@@ -93,13 +95,13 @@ def _pass_rates(run: Run) -> dict[str, float | None]:
     return {name: rate.value for name, rate in rates.items()}
 
 
-def _usual_scores(run: Run) -> list[str]:
+def _usual_scores(run: Run, summary: Summary) -> list[str]:
     if _is_matreplace(run):
         return list(_MATREPLACE)
     if _is_paired(run):
         distances = [column.name for column in run.info.set_columns if column.kind == "frechet"]
         return [*distances, "ssim", *([_PASS_RATE] if _pass_rates(run) else [])]
-    return [run.info.primary]
+    return [*([_USABLE] if summary.reviewed else []), run.info.primary]
 
 
 def _columns(run: Run, summary: Summary, score: str, axis: str | None) -> Iterator[PaperColumn]:
@@ -118,6 +120,8 @@ def _columns(run: Run, summary: Summary, score: str, axis: str | None) -> Iterat
     elif of_set := per_set.get(score):
         higher = of_set.kind in ("precision", "recall")
         yield PaperColumn(name, whole, SET_DIGITS[of_set.kind], higher, "all" if axis else "")
+    elif score == _USABLE and summary.reviewed:
+        yield PaperColumn(name, {n: rate.mean for n, rate in summary.reviewed.items()}, 2, True)
     elif score != _PASS_RATE:
         hint = suggest(score, [*per_output, *per_set, _PASS_RATE])
         raise InputError(f"The run has no score '{score}'. {hint}")
@@ -176,6 +180,8 @@ def _notes(
         if of_set.name in scores:
             name = _HEADINGS.get(of_set.name, of_set.name)
             yield f"{name} compares all outputs with the {of_set.real} images."
+    if _USABLE in scores and summary.reviewed:
+        yield USABLE_NOTE
     if _PASS_RATE in scores and (study := run.metric_check):
         counts = f"{quantity(study.raters, 'rater')} on {quantity(study.tasks, 'task')}"
         asked = f", who were asked: {study.question}" if study.question else "."

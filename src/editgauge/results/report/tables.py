@@ -19,6 +19,7 @@ from editgauge.results.documents.layout import (
 )
 from editgauge.results.report.agreement import known_agreement
 from editgauge.results.report.rejection_tables import rejection_tables
+from editgauge.results.report.review_tables import USABLE_NOTE, review_findings, usable_field
 from editgauge.results.report.set_tables import set_tables
 from editgauge.results.report.systems import system_name, system_names
 from editgauge.results.report.track_tables import track_tables
@@ -50,6 +51,7 @@ def build_report(summary: Summary) -> Report:
         tables=tuple(tables),
         warnings=tuple(map(plain, summary.warnings)),
         verdict=plain(summary.verdict),
+        findings=tuple(map(plain, review_findings(summary.reviewed, primary.name))),
     )
 
 
@@ -79,6 +81,9 @@ def leaderboard_table(summary: Summary) -> Table:
     means = [system.scores[primary.name] for system in systems]
     fields = [Field(_heading(primary), tuple(_mean(mean, primary) for mean in means))]
     notes = ["Means over tasks, with 95% intervals. Coverage is the share of outputs scored."]
+    if summary.reviewed:
+        fields.insert(0, usable_field([system.reviewed for system in systems]))
+        notes.append(USABLE_NOTE)
     if summary.weighted_by is not None:
         weighted = (_mean(system.slice_weighted[primary.name], primary) for system in systems)
         fields.append(Field(Cell("slice-weighted"), tuple(weighted)))
@@ -106,8 +111,10 @@ def leaderboard_table(summary: Summary) -> Table:
         notes.append(f"Cannot be told apart: {ties}.")
     notes.append(plain(known_agreement(summary)))
     ranks = number_field("#", (system.rank or "" for system in systems))
+    direction = "higher" if primary.higher_is_better else "lower"
+    direction += f" {plain(primary.name)}" if summary.reviewed else ""
     return Table(
-        title=f"Leaderboard ({'higher' if primary.higher_is_better else 'lower'} is better)",
+        title=f"Leaderboard ({direction} is better)",
         stub=(ranks, system_names(systems)),
         fields=tuple(fields),
         notes=tuple(notes),

@@ -34,6 +34,9 @@ def to_tidy_csv(summary: Summary) -> str:
 
 
 def _rows(summary: Summary, system: SystemSummary) -> Iterator[_Row]:
+    if rate := system.reviewed:
+        named = {"metric": "usable", "statistic": "reviewed", "experimental": False}
+        yield named | {"value": rate.mean} | rate.model_dump(include={"low", "high", "n"})
     for column in summary.columns:
         floor = summary.floor if column.name == "gated" else None
         standing = _standing(system) if column.name == summary.primary else {}

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from editgauge.results.data import RunData
+from editgauge.results.review.estimates import labelled_systems
+from editgauge.results.review.standing import with_review
 from editgauge.results.summary.grid import task_grid
 from editgauge.results.summary.slicing import slice_tasks
 from editgauge.results.summary.systems import system_summaries
@@ -14,10 +16,16 @@ from editgauge.results.tracking import Mean
 def leaderboard_frame(run: RunData) -> pd.DataFrame:
     """See `Run.leaderboard`."""
     primary, rows = run.info.primary, {}
-    for system in system_summaries(run, task_grid(run), {}):
-        lead = system.scores[primary]
+    labelled, _ = labelled_systems(run)
+    for system in with_review(system_summaries(run, task_grid(run), {}), labelled)[0]:
+        lead, rate = system.scores[primary], system.reviewed
+        usable = {
+            f"usable{suffix}": rate and getattr(rate, field)
+            for suffix, field in (("", "mean"), ("_low", "low"), ("_high", "high"))
+        }
         rows[system.name] = {
             "rank": system.rank,
+            **(usable if labelled else {}),
             primary: lead.mean,
             f"{primary}_low": lead.low,
             f"{primary}_high": lead.high,
@@ -42,3 +50,5 @@ def every_mean(run: RunData) -> Iterator[Mean]:
         for score in system.set_scores:
             if score.value is not None:
                 yield system.name, score.metric, score.axis or "", score.slice or "", score.value
+    for name, labelled in labelled_systems(run)[0].items():
+        yield name, "usable", "", "", labelled.rate.mean

@@ -1,6 +1,8 @@
 """A run's whole summary."""
 
 from editgauge.results.data import RunData
+from editgauge.results.review.estimates import labelled_systems
+from editgauge.results.review.standing import with_review
 from editgauge.results.summary.caveats import run_warnings
 from editgauge.results.summary.grid import task_grid
 from editgauge.results.summary.ranking import leaderboard_verdict
@@ -20,11 +22,15 @@ def summarize(run: RunData) -> Summary:
     n = len(run.slices)
     axes, skipped = slice_tasks(run)
     systems = system_summaries(run, grid, axes)
+    by_score = leaderboard_verdict(info, grid, systems)
+    labelled, left_out = labelled_systems(run)
+    systems, by_review = with_review(systems, labelled)
     return Summary(
         suite=info.suite.name,
         protocol=ProtocolId.of(info),
         n=n,
-        verdict=leaderboard_verdict(info, grid, systems),
+        verdict=by_review or by_score,
+        score_verdict=by_score if by_review else None,
         primary=info.primary,
         columns=info.columns,
         set_columns=info.set_columns,
@@ -36,7 +42,7 @@ def summarize(run: RunData) -> Summary:
         balance=info.balance,
         weighted_by=weighting_axis(info),
         floor=do_nothing_floor(info, {system.name: system.scores for system in systems}),
-        warnings=(*run_warnings(run), *skipped),
+        warnings=(*left_out, *run_warnings(run), *skipped),
         systems=tuple(systems),
         track_effects=tuple(track_effects(run, grid)),
     )

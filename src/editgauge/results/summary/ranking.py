@@ -60,7 +60,13 @@ def standings(info: RunInfo, grid: Grid, losses: Mapping[str, Loss]) -> dict[str
     """
     systems = (system.name for system in info.systems if not system.anchor)
     names = sorted((n for n in systems if losses[n] != _NO_SCORE), key=lambda n: (losses[n], n))
-    beats = beats_among(info, grid, names)
+    return standings_from(names, losses, beats_among(info, grid, names))
+
+
+def standings_from(
+    names: Sequence[str], losses: Mapping[str, Loss], beats: NDArray[np.bool_]
+) -> dict[str, Standing]:
+    """Rank some systems, given best first, where `beats` says if the ith is ahead of the jth."""
     ranked = {}
     for i, name in enumerate(names):
         rank = 1 + sum(losses[other] < losses[name] for other in names)

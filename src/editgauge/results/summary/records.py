@@ -107,12 +107,34 @@ class Rejection(Record):
     reason: str
 
 
+class ReviewedRate(Record):
+    """The share of a system's outputs that the reviewer would call usable, with its 95% interval.
+
+    Attributes:
+        n: The sampled tasks that it rests on, including those whose output is missing.
+        skipped: The sampled outputs without a label. The interval allows for any answer to them.
+        agreement: The share of labels that `accepted` matches; None without that column.
+        auc: How often the primary score puts a usable output above an unusable one.
+        faults: How often the reviewer named each, the commonest first.
+    """
+
+    mean: float
+    low: float | None
+    high: float | None
+    n: int
+    skipped: int
+    agreement: float | None
+    auc: float | None
+    faults: dict[str, int]
+
+
 class SystemSummary(Record):
     """One system's results.
 
     Attributes:
         rank: By the primary score's mean, from 1, with each score that it lacks at its worst.
-            Equal means share one. An anchor has none.
+            Equal means share one. An anchor has none. Once every system is `reviewed`, it is by
+            that rate.
         rank_range: The best and the worst rank that the tasks leave possible.
         tied_with: The ranked systems that it cannot be told apart from, best first.
         worse_than_nothing: Its mean `gated` is under the summary's `floor`. Never an anchor.
@@ -120,6 +142,7 @@ class SystemSummary(Record):
         scores: The plain mean of each column.
         slice_weighted: The same, with every slice of the summary's `weighted_by` weighing equally.
         slices: The plain means by axis, slice and column.
+        reviewed: Its usable rate by the reviewer's standard, if it has been reviewed.
     """
 
     name: str
@@ -134,6 +157,7 @@ class SystemSummary(Record):
     slices: dict[str, dict[str, dict[str, Estimate]]]
     set_scores: tuple[SetScore, ...]
     rejections: tuple[Rejection, ...] = ()
+    reviewed: ReviewedRate | None = None
 
 
 class ProtocolId(Record):
@@ -156,7 +180,8 @@ class Summary(Record):
     Attributes:
         suite: The suite's name.
         n: Its number of tasks.
-        verdict: What the leaderboard shows, in a sentence.
+        verdict: What the leaderboard shows, in a sentence. A review comes before the score.
+        score_verdict: If the verdict is a review's, what the score alone would say.
         primary: The column that ranks the systems.
         axes: The slices of each axis. Tasks without a tag form the slice "".
         by: The axes that reports show, in order.
@@ -172,6 +197,7 @@ class Summary(Record):
     protocol: ProtocolId
     n: int
     verdict: str
+    score_verdict: str | None = None
     primary: str
     columns: tuple[Column, ...]
     set_columns: tuple[SetColumn, ...]
@@ -183,6 +209,11 @@ class Summary(Record):
     warnings: tuple[str, ...]
     systems: tuple[SystemSummary, ...]
     track_effects: tuple[TrackEffect, ...]
+
+    @property
+    def reviewed(self) -> dict[str, ReviewedRate]:
+        """The corrected rate of each system that has one."""
+        return {system.name: system.reviewed for system in self.systems if system.reviewed}
 
     @property
     def primary_column(self) -> Column:

@@ -66,7 +66,7 @@ def _comparison(run: Run, baseline: str, candidate: str) -> dict[str, object]:
     rows = [
         row.model_dump(include={"metric", "axis", "low", "high", "n", "more_tasks", "suspect"})
         | {"tag": row.slice, "value": row.difference, "outcome": row.verdict}
-        for row in found.rows
+        for row in filter(None, [found.reviewed, *found.rows])
     ]
     whole = found.model_dump(include={"baseline", "candidate", "verdict", "margin"})
     return whole | {"findings": [*found.findings, *found.warnings], "rows": rows}

@@ -5,13 +5,15 @@ function rankOf({ rank, rank_range }) {
   return rank == null ? "" : best === worst ? `${best}` : `${best}–${worst}`;
 }
 
+const rankedByReview = () => systems.every((system) => system.anchor || system.reviewed);
+
 function leaderboardRow(system) {
   const estimate = estimateOf(system, primary);
   const doubtful = system.scores.needs_review?.mean;
   const remarks = [
     written(estimate.mean, primary),
     range(estimate, primary) && `[${range(estimate, primary)}]`,
-    rankOf(system) && `rank ${rankOf(system)}`,
+    !rankedByReview() && rankOf(system) && `rank ${rankOf(system)}`,
     doubtful != null && `${percent(doubtful)} to review`,
     estimate.coverage < 1 && `${percent(estimate.coverage)} scored`,
   ];
@@ -24,6 +26,38 @@ function leaderboardRow(system) {
     text: remarks.filter(Boolean).join("   "),
     tip: `${system.name}: ${described(estimate, primary)}`,
   };
+}
+
+function reviewedRow(system) {
+  const { mean, low, high, n, agreement } = system.reviewed;
+  const interval = low == null || high == null ? "" : `${percent(low)} to ${percent(high)}`;
+  const remarks = [
+    percent(mean),
+    interval && `[${interval}]`,
+    rankedByReview() && `rank ${rankOf(system)}`,
+    `${count(n, "task")} reviewed`,
+    agreement != null && `score agreed on ${percent(agreement)}`,
+  ];
+  const text = remarks.filter(Boolean).join("   ");
+  const label = markedName(system);
+  return { value: mean, low, high, label, tone: "accent", text, tip: `${system.name}: ${text}` };
+}
+
+/** The reviewer's rates, which come before the score's wherever there are any. */
+function reviewedChart() {
+  const reviewed = systems.filter((system) => system.reviewed);
+  const title = "usable by review, with 95% intervals";
+  return (
+    reviewed.length > 0 && [
+      chart(
+        "Usable by review",
+        (width) => intervalChart(reviewed.map(reviewedRow), { title }, width),
+        (index) => openCases({ system: reviewed[index] }),
+      ),
+      note("From the reviewer's labels of a random sample, and the score on the other tasks."),
+      el("h3", "By the score alone"),
+    ]
+  );
 }
 
 sections.push({
@@ -47,6 +81,7 @@ sections.push({
       systems.some((s) => s.worse_than_nothing) && "! Worse than doing nothing.",
     ];
     return [
+      reviewedChart(),
       chart(
         "Leaderboard",
         (width) => intervalChart(rows, { title, line }, width),

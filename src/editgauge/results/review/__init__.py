@@ -1,0 +1,1 @@
+"""A reviewer's labels of a random sample, and the usable rates that they correct."""
