@@ -41,4 +41,5 @@ from .study.design.command import new_study as new_study
 from .study.export import export_study as export_study
 from .study.judge.command import judge_study as judge_study
 from .study.raters import add_rater as add_rater
+from .study.review.command import review as review
 from .study.web.command import serve_study as serve_study

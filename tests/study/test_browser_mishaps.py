@@ -10,7 +10,7 @@ from editgauge.study.folder import FROZEN_FILE, open_study
 from tests.browser import CHROMIUM, chromium
 from tests.fakes import material_suite
 from tests.study.serving import served
-from tests.study.studies import GRADED, edit_protocol, make_study
+from tests.study.studies import GRADED, cast_votes, edit_protocol, make_study
 
 pytestmark = [
     pytest.mark.slow,
@@ -190,3 +190,41 @@ def test_a_rater_who_fails_everything_meets_checks_that_should_pass(tmp_path):
         expect(page.locator("#finished")).to_be_visible()
         page.goto(links["organiser"])
         expect(page.get_by_role("row", name="r01")).to_contain_text(re.compile(r"2 of 4\s+too few"))
+
+
+def test_an_excluded_rater_is_no_progress_and_is_told_of_their_replacement(tmp_path):
+    study = make_study(tmp_path, raters=2, items=4)
+    cast_votes(study, seconds=0.2)
+    with browsing(study.path) as (page, links):
+        for width in (360, 800, 1280):
+            page.set_viewport_size({"width": width, "height": 800})
+            page.goto(links["organiser"])
+            assert page.locator(".scroller").evaluate("box => box.scrollWidth <= box.clientWidth")
+        expect(page.locator("dd").first).to_contain_text("0 of 18")
+        page.on("dialog", lambda dialog: dialog.accept())
+        page.get_by_role("row", name="r01").get_by_role("button", name="Replace").click()
+        expect(page.get_by_role("row", name="r03")).to_contain_text("0 of 9")
+        expect(page.locator("dd").first).to_contain_text("0 of 18")
+        page.goto(links["r01"])
+        expect(page.locator("p")).to_contain_text("to another rater")
+
+
+def test_a_zoomed_picture_lets_a_phone_scroll_on(tmp_path):
+    study = make_study(tmp_path)
+    phone = {"viewport": {"width": 390, "height": 500}, "is_mobile": True, "has_touch": True}
+    with browsing(study.path, **phone) as (page, links):
+        begin(page, links["r01"])
+        page.keyboard.press("+")
+        box, touch = (
+            page.locator(".zoomed").first.bounding_box(),
+            page.context.new_cdp_session(page),
+        )
+        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] - 5
+        for step in range(0, 120, 10):
+            event = {"type": "touchMove" if step else "touchStart"}
+            touch.send(
+                "Input.dispatchTouchEvent", event | {"touchPoints": [{"x": x, "y": y - step}]}
+            )
+        page.wait_for_timeout(100)
+        assert "-50%)" in page.locator(".zoomed img").first.get_attribute("style")
+        assert page.evaluate("scrollY") > 40

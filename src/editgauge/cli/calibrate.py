@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 import editgauge
 from editgauge.cli import options
@@ -13,8 +13,16 @@ from editgauge.cli.output import print_result
 
 def calibrate(
     run: options.RunFolder,
-    votes: options.Votes,
-    out: Annotated[Path, Option(metavar="PROTOCOL.toml", help="The protocol to write.")],
+    votes: Annotated[
+        Path | None,
+        Argument(metavar="[STUDY|VOTES.csv]", help="People's votes. Default: the run's review."),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        Option(
+            metavar="PROTOCOL.toml", help="The protocol to write. Default: in the run's folder."
+        ),
+    ] = None,
     column: options.VoteColumns = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace that file.")] = False,
     json: options.Json = False,
@@ -22,7 +30,8 @@ def calibrate(
     """Fit quality and accepted to your own people's votes, and write that as a protocol.
 
     \b
-    Example:
+    Examples:
+      editgauge calibrate runs/today
       editgauge calibrate runs/today studies/ours --out ours.toml
     """
     from editgauge.study.calibration.tables import calibration_report
@@ -30,4 +39,6 @@ def calibrate(
     headers = options.headers(column or [])
     found = editgauge.calibrate(run, votes, out=out, columns=headers, overwrite=overwrite)
     print_result(found, calibration_report(found), "json" if json else "text")
-    print(f"\nTo apply it, score again with --protocol {out} into a new folder.", file=sys.stderr)
+    if found.outcome == "calibrated":
+        advice = f"To apply it, score again with --protocol {found.out} into a new folder."
+        print(f"\n{advice}", file=sys.stderr)

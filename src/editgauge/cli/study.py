@@ -11,6 +11,10 @@ import editgauge
 from editgauge.cli import options
 from editgauge.cli.output import print_result
 
+Host = Annotated[
+    str, Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 lets other machines in.")
+]
+
 app = Typer(
     help="Run a blind study with people under a written protocol, and check metrics against it.",
     no_args_is_help=True,
@@ -82,9 +86,7 @@ def new(
 @app.command()
 def serve(
     study: Annotated[Path, Argument(help="A folder that `study new` wrote.")],
-    host: Annotated[
-        str, Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 lets other machines in.")
-    ] = "127.0.0.1",
+    host: Host = "127.0.0.1",
     port: Annotated[int, Option(metavar="N", help="0 takes any free port.")] = 8750,
     json: Annotated[bool, Option("--json", help="Print the links as one line of JSON.")] = False,
 ) -> None:

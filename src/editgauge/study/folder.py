@@ -24,7 +24,12 @@ from editgauge.study.design.materials import (
     picture_path,
     read_materials,
 )
-from editgauge.study.design.protocol import StudyProtocol, build_protocol, protocol_data
+from editgauge.study.design.protocol import (
+    StudyProtocol,
+    build_protocol,
+    protocol_data,
+    split_answer,
+)
 from editgauge.study.store import Store
 from editgauge.study.votes import PAIR_COLUMNS, RATING_COLUMNS, RECORD_COLUMNS, RatedOutput, Votes
 
@@ -128,7 +133,7 @@ class Study:
         last = self.history().drop_duplicates(["rater", "position"], keep="last")
         table = last[last["action"] == "answer"].sort_values(["rater", "position"])
         table = table.reset_index(drop=True)
-        answers = table["answer"]
+        answers = table["answer"].map(lambda answer: split_answer(answer)[0])
         correct = [
             protocol.is_correct(answer, expected) if kind == "check" else None
             for answer, expected, kind in zip(

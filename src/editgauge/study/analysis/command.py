@@ -36,6 +36,7 @@ from editgauge.study.analysis.vote_tables import read_votes
 from editgauge.study.export import EXPORTED_VOTES
 from editgauge.study.folder import open_study
 from editgauge.study.judge.log import model_votes
+from editgauge.study.review.command import review
 from editgauge.study.store import STORE_FILE
 from editgauge.study.votes import Votes
 from editgauge.suites.tables.names import respell
@@ -102,6 +103,11 @@ def analyze_study(
         pass_rates=results.means if results.design == "pass-fail" else {},
     )
     warnings = (*results.warnings, *found.warnings)
+    if run and run.path and people.protocol and results.design == "pass-fail":
+        try:
+            review(run.path, labels=path)
+        except InputError as error:
+            warnings += (f"The study does not count as the run's review. {error}",)
     return results.model_copy(update={"metric_check": found, "warnings": warnings})
 
 

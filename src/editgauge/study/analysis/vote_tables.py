@@ -59,7 +59,7 @@ _SIDES = dict.fromkeys(("a", "left", "leftvote", "model_a", "a_is_better"), "a")
     ("b", "right", "rightvote", "model_b", "b_is_better"), "b"
 )
 _PREFIXES = ("", "input.", "answer.")  # Mechanical Turk's.
-_VERDICTS = dict.fromkeys(("pass", "passed", "yes", "y", "true"), 1.0) | dict.fromkeys(
+VERDICTS = dict.fromkeys(("pass", "passed", "yes", "y", "true"), 1.0) | dict.fromkeys(
     ("fail", "failed", "no", "n", "false"), 0.0
 )
 _MAX_PROBLEMS = 50
@@ -177,7 +177,7 @@ def _answer_reader(
 ) -> Callable[[Mapping[str, str]], str | float]:
     """Choose how to read the answers. That needs all rows, since a system may be named `A`."""
     if answer == "value":
-        in_words = 2 * sum(fold(row.cells["value"]) in _VERDICTS for row in rows) > len(rows)
+        in_words = 2 * sum(fold(row.cells["value"]) in VERDICTS for row in rows) > len(rows)
         unclear = doubts(row.cells["value"] for row in rows)
         return lambda cells: _value(cells["value"], unclear, in_words=in_words)
     if answer == "a_won":
@@ -219,7 +219,7 @@ def _winner(cells: Mapping[str, str], sides: Mapping[str, str], *, names_too: bo
 
 
 def _side_from_flag(text: str) -> str:
-    share = 0.5 if fold(text) in _TIES else _VERDICTS.get(fold(text), read_number(text))
+    share = 0.5 if fold(text) in _TIES else VERDICTS.get(fold(text), read_number(text))
     if side := {1.0: "a", 0.0: "b", 0.5: "tie"}.get(share):
         return side
     raise _CellError(f"{text!r} does not say whether a won. Write 1, 0, or 0.5 for a tie.")
@@ -228,7 +228,7 @@ def _side_from_flag(text: str) -> str:
 def _value(text: str, unclear: Mapping[str, str], *, in_words: bool) -> float:
     if text in unclear:
         raise _CellError(unclear[text])
-    value = _VERDICTS.get(fold(text), math.nan) if in_words else read_number(text)
+    value = VERDICTS.get(fold(text), math.nan) if in_words else read_number(text)
     if in_words and text in ("0", "1"):
         return float(text)
     if math.isnan(value):
@@ -260,14 +260,21 @@ def _frame(
             found.append(str(error))
         else:
             extra = [cells.get(name, "") for name in RECORD_COLUMNS[1:]]
-            numbers = [_VERDICTS.get(fold(text), read_number(text)) for text in extra]
+            numbers = [VERDICTS.get(fold(text), read_number(text)) for text in extra]
             records.append([*(cells[name] for name in names), given, kind, *numbers])
         problems += [f"{row.place}: {problem}" for problem in found]
-    if len(problems) > _MAX_PROBLEMS:
-        problems[_MAX_PROBLEMS:] = [f"There are {len(problems) - _MAX_PROBLEMS:,} more problems."]
     if problems:
-        raise InputError(*problems)
+        raise InputError(*some_problems(problems))
     return pd.DataFrame(records, columns=[*names, answer, *RECORD_COLUMNS])
+
+
+def some_problems(problems: Sequence[str]) -> list[str]:
+    """Return as many of a table's problems as a person will read, and a count of the rest."""
+    rest = len(problems) - _MAX_PROBLEMS
+    return [
+        *problems[:_MAX_PROBLEMS],
+        *([f"There are {rest:,} more problems."] if rest > 0 else []),
+    ]
 
 
 def _design(frame: pd.DataFrame) -> Design:

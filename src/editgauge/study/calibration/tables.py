@@ -22,6 +22,10 @@ def calibration_report(found: Calibration) -> Report:
     verdict = {
         "calibrated": f"Calibrated on {votes}: it agrees better with people on other photos.",
         "no gain": f"No gain from {votes} that chance could not explain, so the default is kept.",
+        "unsafe": (
+            f"The fit to {votes} would reject outputs that are known to be good, so the default is "
+            "kept. Label more outputs, both good ones and ones with plain faults."
+        ),
         "too few votes": (
             f"Too few votes: {votes}, so the default is kept. It takes at least {LEAST_ANSWERS} "
             f"answers that prefer one output to another, on {LEAST_PHOTOS} photos. Ties and equal "
@@ -50,7 +54,22 @@ def calibration_report(found: Calibration) -> Report:
             Table("Weights", (name_field("dimension", found.weights),), (weights,), (note,))
         )
         tables += [_grader_table(found.grader)] if found.grader else []
-    return Report("Calibration", tuple(tables), found.warnings, verdict)
+    return Report("Calibration", tuple(tables), found.warnings, verdict, _flips(found))
+
+
+def _flips(found: Calibration) -> tuple[str, ...]:
+    if (flips := found.flips) is None:
+        return ("No verdict flips.",)
+    would = "" if found.outcome == "calibrated" else "would "
+    changed = (
+        f"{flips.now_accepted + flips.now_rejected:,} of {flips.outputs:,} verdicts {would}flip: "
+        f"{flips.now_accepted:,} to accepted, and {flips.now_rejected:,} to rejected."
+    )
+    passed = (
+        f"The fit rejects {flips.passed_rejected_after:,} of the {flips.passed:,} outputs "
+        f"that people passed, against {flips.passed_rejected_before:,} before."
+    )
+    return (changed, passed) if flips.passed else (changed,)
 
 
 def _grader_table(grader: Grader) -> Table:

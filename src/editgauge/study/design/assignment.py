@@ -54,6 +54,8 @@ def items_needed(protocol: StudyProtocol) -> int:
 
 def assign(protocol: StudyProtocol, materials: Materials) -> dict[str, list[Item]]:
     """Return each rater's sequence. The same protocol and materials give the same one."""
+    if materials.queue:
+        return {rater_name(1): [Item(task, (system,)) for task, system in materials.queue]}
     rng = random.Random(materials.seed)
     workloads = _distribute(_choose_items(protocol, materials, rng), protocol, rng)
 

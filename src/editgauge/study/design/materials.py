@@ -50,6 +50,7 @@ class Materials(Record):
     Attributes:
         seed: Decides the assignment.
         checks: Tasks that only serve as attention checks, in a study that version 0.1 made.
+        queue: In a review, the tasks and systems that its one rater gets, in order.
     """
 
     format_version: int = MATERIALS_FORMAT
@@ -59,6 +60,7 @@ class Materials(Record):
     axes: tuple[str, ...]
     tasks: dict[str, TaskMaterials]
     checks: dict[str, TaskMaterials] = Field(default_factory=dict)
+    queue: tuple[tuple[str, str], ...] = ()
 
     def task(self, name: str) -> TaskMaterials:
         """Return a task of the suite, or one that only serves as a check."""

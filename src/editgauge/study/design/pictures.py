@@ -2,7 +2,7 @@
 
 import logging
 import secrets
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -25,7 +25,7 @@ from editgauge.study.design.materials import (
     TaskMaterials,
     save_picture,
 )
-from editgauge.suites.model import Suite, System
+from editgauge.suites.model import Suite, System, Task
 
 _CHECK_TASKS = 40
 _CHECK_ANCHORS = ("exemplar", "paste", "identity")  # Best first.
@@ -42,15 +42,8 @@ def write_pictures(
         if len(system.seeds) > 1:
             log.warning("Warning: %s: raters see only seed %d.", system.name, system.seeds[0])
     checks = {task.id for task in suite.tasks[:: max(1, len(suite.tasks) // _CHECK_TASKS)]}
-    pool = ThreadPoolExecutor(_THREADS)
-    try:
-        made = pool.map(
-            lambda task: _write_task(folder, Scene(task), suite.axes, systems, task.id in checks),
-            suite.tasks,
-        )
-        results = list(progress_bar(made, "Blinding", len(suite.tasks), show=progress))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    work = [(task, systems) for task in suite.tasks]
+    results = write_tasks(folder, work, axes=suite.axes, checks=checks, progress=progress)
     for system in systems:
         if lacking := sum(system.name in absent for _, absent in results):
             log.warning(
@@ -68,10 +61,29 @@ def write_pictures(
     )
 
 
+def write_tasks(
+    folder: Path,
+    work: Sequence[tuple[Task, Sequence[System]]],
+    *,
+    axes: Sequence[str] = (),
+    checks: Collection[str] = (),
+    progress: bool,
+) -> list[tuple[TaskMaterials, set[str]]]:
+    """Store each task's pictures for its systems. Return its materials, and who has no output."""
+    pool = ThreadPoolExecutor(_THREADS)
+    try:
+        jobs = [
+            pool.submit(_write_task, folder, Scene(task), axes, systems, task.id in checks)
+            for task, systems in work
+        ]
+        return [job.result() for job in progress_bar(jobs, "Blinding", len(jobs), show=progress)]
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
 def _write_task(
     folder: Path, scene: Scene, axes: Sequence[str], systems: Sequence[System], is_check: bool
 ) -> tuple[TaskMaterials, set[str]]:
-    """Return a task's materials, and the systems that have no output for it."""
     task = scene.task
     files = {system.name: system.files.get((task.id, system.seeds[0])) for system in systems}
     found = {name: judged_pixels(file, scene) for name, file in files.items()}

@@ -12,6 +12,7 @@ from editgauge.core.errors import InputError
 from editgauge.core.toml import parse_toml
 
 PROTOCOL_FORMAT = 1
+MAX_ITEMS_EACH = 5000
 
 Design = Literal["pairwise", "pass-fail", "graded"]
 Shown = Literal["source", "reference", "mask", "instruction"]
@@ -52,7 +53,7 @@ class Raters(_Section):
     who: Text
     internal: bool
     count: int = Field(ge=1, le=1000)
-    items_each: int = Field(ge=1, le=5000)
+    items_each: int = Field(ge=1, le=MAX_ITEMS_EACH)
     overlap: int = Field(ge=1)
 
 
@@ -92,6 +93,7 @@ class StudyProtocol(_Section):
 
     Attributes:
         scale: What grades 1 to n mean, worst first. Empty unless the design is `graded`.
+        faults: What a rater may name as the reason for a fail, under `pass-fail`.
         show: What raters see beside the outputs.
         disagreement: How an item's answers become one.
     """
@@ -100,6 +102,7 @@ class StudyProtocol(_Section):
     question: Text
     design: Design
     scale: tuple[Text, ...] = Field((), max_length=9)
+    faults: tuple[Text, ...] = Field((), max_length=9)
     show: tuple[Shown, ...]
     disagreement: Literal["majority", "unanimous", "mean"]
     rubric: Rubric
@@ -115,6 +118,10 @@ class StudyProtocol(_Section):
             return tuple(str(grade) for grade in range(1, len(self.scale) + 1))
         return ("a", "tie", "b") if self.design == "pairwise" else ("fail", "pass")
 
+    def allows(self, answer: str) -> bool:
+        """Tell whether a rater may say this: one of `answers`, or `fail:<fault>`."""
+        return answer in (*self.answers, *(f"fail:{fault}" for fault in self.faults))
+
     def value(self, answer: str) -> int:
         """Return a rating's number: 0 for a fail, 1 for a pass, or the grade."""
         return int(answer) if self.design == "graded" else self.answers.index(answer)
@@ -124,6 +131,12 @@ class StudyProtocol(_Section):
         if self.design == "graded":
             return abs(int(answer) - int(expected)) < (len(self.scale) - 1) / 2
         return answer == expected
+
+
+def split_answer(answer: str) -> tuple[str, str]:
+    """Return a stored answer without its fault, and the fault, which may be ""."""
+    plain, _, fault = answer.partition(":")
+    return plain, fault
 
 
 def protocol_data(text: str, path: Path) -> dict[str, Any]:
@@ -174,6 +187,8 @@ def _conflicts(protocol: StudyProtocol, systems: int) -> Iterator[str]:
         yield "scale: is not filled in. Describe 2 to 9 grades, worst first."
     if protocol.scale and not graded:
         yield f'scale: a {protocol.design} design has none. Empty it, or set design = "graded".'
+    if protocol.faults and protocol.design != "pass-fail":
+        yield f"faults: a {protocol.design} design has none. Remove the line."
     if protocol.design == "pairwise" and systems < 2:
         yield "design: pairwise needs two systems, but the study has one. Use pass-fail or graded."
     if raters.overlap > raters.count:

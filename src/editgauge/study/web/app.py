@@ -36,6 +36,10 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 _NOT_FOUND = "This link is not part of the study. Check that it is whole, or ask the organiser."
+_REPLACED = (
+    "The organiser has given your remaining items to another rater, so this link takes no more "
+    "answers. Thank you for your time."
+)
 _RULES_UNFINISHED = (
     "The study is paused because its rules are being edited. Tell the organiser. Your answers are "
     "safe, and this page will go on by itself."
@@ -96,8 +100,12 @@ async def _front_page(request: Request) -> Response:
 
 
 async def _rater_page(request: Request) -> Response:
-    _rater(request)
-    return _page(request, "rater.html", preview=_is_preview(request))
+    try:
+        collector, _ = _rater(request)
+    except HTTPException as error:
+        return _page(request, "ended.html", error.status_code, reason=error.detail)
+    checked = collector.study.protocol.checks.attention > 0
+    return _page(request, "rater.html", preview=_is_preview(request), checked=checked)
 
 
 async def _state(request: Request) -> Response:
@@ -108,10 +116,10 @@ async def _state(request: Request) -> Response:
 async def _answer(request: Request) -> Response:
     body = await _read(request, _Answer)
     collector, rater = _rater(request)
-    answers = collector.study.protocol.answers
+    protocol = collector.study.protocol
     # An unknown key may be from before an edit to the design. That is a conflict, not an error.
-    if body.answer not in answers and collector.slot(rater, body.key):
-        raise HTTPException(422, f"answer: must be one of {', '.join(answers)}.")
+    if not protocol.allows(body.answer) and collector.slot(rater, body.key):
+        raise HTTPException(422, f"answer: must be one of {', '.join(protocol.answers)}.")
     return _take(request, body, body.answer, body.seconds)
 
 
@@ -179,8 +187,8 @@ def _is_preview(request: Request) -> bool:
 def _rater(request: Request) -> tuple[VoteCollector, str]:
     collector: VoteCollector = request.app.state.collector
     collector.refresh()
-    if (rater := collector.rater(request.path_params["token"])) is None:
-        raise HTTPException(404, _NOT_FOUND)
+    if (rater := collector.rater(token := request.path_params["token"])) is None:
+        raise HTTPException(404, _REPLACED if collector.was_replaced(token) else _NOT_FOUND)
     return collector, rater
 
 

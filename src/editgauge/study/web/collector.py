@@ -28,7 +28,7 @@ class VoteCollector:
             holders = (ORGANISER, *raters, *(PREVIEW + rater for rater in raters))
             tokens = {holder: make_token(self._key, salt, holder) for holder in holders}
             store.add_links(tokens)
-            self._holders = {d: h for d, h in store.link_holders().items() if h in tokens}
+            self._holders = store.link_holders()
             self.slots = store.slots()
         self.organiser_token = tokens[ORGANISER]
         self.tokens = {rater: tokens[rater] for rater in raters}
@@ -60,6 +60,10 @@ class VoteCollector:
         """Return whose link or preview this is."""
         rater = self._holder(token).removeprefix(PREVIEW)
         return rater if rater in self.tokens else None
+
+    def was_replaced(self, token: str) -> bool:
+        """Tell whether this was the link of a rater whose items went to another."""
+        return self._holder(token) in self.slots.keys() - self.tokens.keys()
 
     def is_preview(self, token: str) -> bool:
         """Tell whether this link shows a rater's items without recording."""

@@ -4,7 +4,7 @@ import ipaddress
 import logging
 import re
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import uvicorn
 
@@ -50,7 +50,7 @@ def serve_study(
     study.check_pictures()
     _log_plan(study)
     with Store(study.path) as store:
-        run_server(VoteCollector(study, store), host, port, on_ready or _print_links)
+        run_server(VoteCollector(study, store), host, (port,), on_ready or _print_links)
 
 
 def _log_plan(study: Study) -> None:
@@ -83,10 +83,13 @@ def _print_links(links: dict[str, str]) -> None:
 
 
 def run_server(
-    collector: VoteCollector, host: str, port: int, on_ready: Callable[[dict[str, str]], object]
+    collector: VoteCollector,
+    host: str,
+    ports: Sequence[int],
+    on_ready: Callable[[dict[str, str]], object],
 ) -> None:
-    """Serve until interrupted. `on_ready` gets the links, once the port takes connections."""
-    with _listen(host, port) as listener:
+    """Serve on the first free port until interrupted. `on_ready` gets the links once it is open."""
+    with _listen(host, *ports) as listener:
         address = _address(host, listener)
         links = {rater: f"{address}/r/{token}" for rater, token in collector.tokens.items()}
         config = uvicorn.Config(
@@ -103,11 +106,13 @@ def run_server(
         uvicorn.Server(config).run([listener])
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def _listen(host: str, port: int, *others: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family)
     except (OSError, OverflowError, TypeError) as error:
+        if others:
+            return _listen(host, *others)
         raise InputError(
             f"{host}:{port}: cannot listen there: {getattr(error, 'strerror', error)}. Choose "
             f"another {option('port')}, or as {option('host')} an address of this machine."

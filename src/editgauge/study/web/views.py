@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from editgauge.core.record import nan_to_none
-from editgauge.study.analysis.screening import rater_statistics
+from editgauge.study.analysis.screening import exclusions, rater_statistics
 from editgauge.study.folder import Study
 from editgauge.study.store import Slot
 from editgauge.study.web.collector import VoteCollector
@@ -21,7 +21,9 @@ def rater_state(collector: VoteCollector, rater: str, preview: int | None = None
     study, slots = collector.study, collector.slots[rater]
     revision, done = collector.progress(rater) if preview is None else (0, preview)
     return {
-        "rules": study.protocol.model_dump(include={"question", "design", "scale", "rubric"}),
+        "rules": study.protocol.model_dump(
+            include={"question", "design", "scale", "faults", "rubric"}
+        ),
         "revision": revision,
         "done": done,
         "total": len(slots),
@@ -39,7 +41,8 @@ def slot_picture(study: Study, slot: Slot, name: str) -> bytes | None:
 
 def rater_rows(collector: VoteCollector) -> list[dict[str, Any]]:
     """Return everyone's progress. Results are left out: seeing them invites stopping early."""
-    records = rater_statistics(collector.study.votes())
+    votes = collector.study.votes()
+    records, excluded = rater_statistics(votes), exclusions(votes)
     last_seen = collector.study.history().groupby("rater")["time"].last()
     return [
         {
@@ -48,6 +51,7 @@ def rater_rows(collector: VoteCollector) -> list[dict[str, Any]]:
             "preview": collector.previews.get(rater),
             "done": collector.progress(rater)[1],
             "total": len(slots),
+            "excluded": rater in excluded,
             "checks_passed": int(records["checks_passed"].get(rater, 0)),
             "checks_seen": int(records["checks"].get(rater, 0)),
             "median_seconds": nan_to_none(records["seconds"].get(rater, math.nan)),

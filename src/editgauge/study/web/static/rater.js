@@ -13,8 +13,8 @@ const CHOICES = {
     ["b", "B is better", "→", ["arrowright", "b"]],
   ],
   "pass-fail": [
-    ["fail", "Fail", "←", ["arrowleft", "f"]],
-    ["pass", "Pass", "→", ["arrowright", "p"]],
+    ["fail", "Fail", "←", ["arrowleft", "f", "n"]],
+    ["pass", "Pass", "→", ["arrowright", "p", "y"]],
   ],
 };
 const PANS = { arrowleft: [1, 0], arrowright: [-1, 0], arrowup: [0, 1], arrowdown: [0, -1] };
@@ -54,9 +54,17 @@ function choices() {
   return CHOICES[design] ?? scale.map((text, i) => grade(text, String(i + 1)));
 }
 
+/** Each fault is one more way to answer Fail. */
+function faults() {
+  const choice = (fault, number) => [`fail:${fault}`, fault, number, [number]];
+  return state.rules.faults.map((fault, i) => choice(fault, String(i + 1)));
+}
+
+const answerButtons = () => [...byId("faults").children, ...byId("answers").children];
+
 function setBusy(value) {
   busy = value;
-  for (const button of byId("answers").children) button.disabled = busy;
+  for (const button of answerButtons()) button.disabled = busy;
   byId("undo").disabled = busy || !state.undo;
 }
 
@@ -82,8 +90,10 @@ function showRules() {
       label.startsWith(`${key} `) ? "" : el("kbd", {}, key),
     );
   byId("answers").replaceChildren(...choices().map(button));
+  byId("faults").replaceChildren(...faults().map(button));
   const legend = ([, label, key]) => [el("kbd", {}, key), ` ${label.replace(`${key} `, "")}. `];
   byId("keys").replaceChildren("Keys: ", ...choices().flatMap(legend));
+  if (faults().length) byId("keys").append("A number fails it and names the fault.");
 }
 
 function openRubric() {
@@ -144,7 +154,7 @@ async function exchange(route, body, attempt = 0) {
   showRules();
   shownRules = rules;
   notify(reply.conflict ? "That was not saved: the study had moved on, as in another tab." : "");
-  byId("item").hidden = byId("answers").hidden = !item;
+  for (const id of ["item", "faults", "answers"]) byId(id).hidden = !item;
   byId("finished").hidden = Boolean(item);
   byId("count").textContent = item ? `${state.done + 1} of ${state.total}` : "Done";
   Object.assign(byId("progress"), { max: state.total, value: state.done });
@@ -162,7 +172,7 @@ function answer(value) {
   const [item] = state.items;
   if (busy || !item) return;
   setBusy(true);
-  byId("answers").querySelector(`[value="${value}"]`).classList.add("chosen");
+  for (const button of answerButtons()) button.classList.toggle("chosen", button.value === value);
   exchange("answer", { revision: state.revision, key: item.key, answer: value, seconds: tick() });
 }
 
@@ -177,7 +187,7 @@ function onKey(event) {
   if (event.repeat && ["Enter", " "].includes(event.key)) return event.preventDefault();
   if (!state || byId("rubric").open || event.ctrlKey || event.metaKey || event.altKey) return;
   const key = event.key.toLowerCase();
-  const choice = choices().find(([, , , keys]) => keys.includes(key));
+  const choice = [...choices(), ...faults()].find(([, , , keys]) => keys.includes(key));
   if (key in ZOOMS) zoom.by(ZOOMS[key]);
   else if (event.shiftKey && key in PANS) zoom.move(...PANS[key].map((step) => step / 5));
   else if (event.repeat) return; // A held key must not answer item after item.
@@ -194,7 +204,9 @@ byId("rubric").addEventListener("close", () => {
   tick();
   settle();
 });
-byId("answers").addEventListener("pointerdown", () => busy && settle());
+for (const id of ["faults", "answers"]) {
+  byId(id).addEventListener("pointerdown", () => busy && settle());
+}
 byId("help").addEventListener("click", openRubric);
 byId("undo").addEventListener("click", undo);
 for (const id of ["inputs", "outputs"]) keepFitted(byId(id));

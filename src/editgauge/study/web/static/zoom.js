@@ -38,7 +38,11 @@ export class Zoom {
         this.by(distance(event, other) / distance(before, other), ...place(other));
       } else {
         const [[x, y], [fromX, fromY]] = [place(event), place(before)];
+        const top = this.#y;
         this.move(x - fromX, y - fromY);
+        // A zoomed pane takes every touch, so at the picture's edge it must scroll the page itself.
+        const unused = (y - fromY - (this.#y - top)) * pane.clientHeight;
+        if (event.pointerType === "touch" && this.#scale > 1) scrollBy(0, -unused);
       }
     };
   }
