@@ -16,6 +16,7 @@ from editgauge.scoring import gallery
 from tests.browser import CHROMIUM, opened
 from tests.fakes import material_suite
 from tests.graded_runs import graded_run
+from tests.review.reviewed_runs import with_labels
 from tests.synthetic_runs import make_run, material_run, paired_run
 
 pytestmark = [
@@ -182,6 +183,30 @@ def test_the_first_screen_says_what_is_usable_and_what_goes_wrong(show, size):
         for words in ("new has the best", "75% of the outputs of new are usable", "a hand is lost"):
             expect(page.locator("main > header").get_by_text(words)).to_be_in_viewport(ratio=1)
         assert page.evaluate("document.documentElement.scrollWidth") == size[0]
+
+
+def test_the_first_screen_says_that_half_of_the_outputs_are_missing(show):
+    run = verdict_run(
+        {"old": [0.3] * 8, "new": [0.9] * 7 + [0.4]},
+        statuses={("new", task): "missing" for task in range(4)},
+        notes=[("00007", "new", 0, "reason:limbs", "a hand is lost")],
+    )
+    with show(run, size=(360, 740)) as page:
+        first = page.locator(".finding").first
+        expect(first).to_have_text("4 of the 8 outputs of new are missing.")
+        expect(first).to_be_in_viewport(ratio=1)
+        expect(page.locator("main > header")).not_to_contain_text("Most often wrong")
+
+
+def test_a_reviewed_pair_has_the_verdict_of_its_review(show):
+    base, truth = np.linspace(0.4, 0.7, 80), {"old": np.ones(80), "new": np.arange(80) % 2}
+    run = with_labels(verdict_run({"old": base, "new": base + 0.2}), truth, 40)
+    found = editgauge.compare(run, "old", "new")
+    assert found.reviewed.verdict == "worse"
+    with show(run) as page:
+        expect(page.locator("#comparisons .lead")).to_have_text(found.verdict)
+        page.locator("#comparisons .chart").scroll_into_view_if_needed()
+        expect(page.locator("#comparisons .chart")).to_contain_text("usable, all tasks (40)")
 
 
 @SIZES

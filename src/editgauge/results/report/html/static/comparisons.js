@@ -36,8 +36,9 @@ function comparisonView(baseline, candidate) {
     return { ...row, ...mark, label, text, tip };
   });
   const open = (part) => openCases({ system: candidate, against: baseline, part });
+  const metrics = new Set(rows.map((row) => row.metric ?? primary.name));
   const settings = {
-    title: `difference in ${primary.name}`,
+    title: `difference in ${[...metrics].join(" and ")}`,
     line: { value: 0, label: "baseline" },
     span: [-margin, margin], // Or a negligible difference would fill the chart.
   };
