@@ -47,9 +47,11 @@ class Likeness(FittingMetric):
         recoloured = clothes & (fit.change > _CHANGED_COLOUR)
         share = recoloured.sum() / (clothes.sum() + 0.05 * before.person.sum() + 1)
         widened = _widened(fit) + _stretched(aligned(case))
+        redrawn = face * 2 * cv2.resize(distances, face.shape[::-1])
+        reshaped = fit.after.person * 3 * abs(widened)
         return fit.measured(
             "likeness",
-            np.maximum(face * (2 * cv2.resize(distances, face.shape[::-1])).clip(0, 1), recoloured),
+            np.max([redrawn, reshaped, recoloured], axis=0).clip(0, 1),
             face_change=(
                 float((weights * distances).sum() / (weights.sum() + _PRIOR_PATCHES)),
                 "the face has changed",
