@@ -12,6 +12,12 @@ from tests.review.reviewed_runs import exported, filled, scored, submitted, usab
 from tests.study.studies import cast_votes, make_study
 
 
+@pytest.fixture(autouse=True)
+def verdict_for_a_page(monkeypatch):
+    """Drawing the whole report at each step would take most of the time. The page's test does."""
+    monkeypatch.setattr("editgauge.results.report.saving.to_html", lambda _, found: found.verdict)
+
+
 @pytest.fixture
 def run(tmp_path):
     return scored(tmp_path)

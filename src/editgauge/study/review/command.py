@@ -9,9 +9,9 @@ from editgauge.core.errors import InputError
 from editgauge.core.folders import lock_folder
 from editgauge.core.paths import PathLike
 from editgauge.core.wording import option
-from editgauge.results.files import holds_run, load_info, load_review, load_run
+from editgauge.results.files import holds_run, load_info, load_review, load_run, write_run
 from editgauge.results.model import Run
-from editgauge.results.report.saving import save_run
+from editgauge.results.report.saving import report_files
 from editgauge.results.review.drawing import drawing_order
 from editgauge.results.review.estimates import labelled_systems
 from editgauge.results.review.keeping import remember, with_known_labels
@@ -87,7 +87,9 @@ def review(
             questions = open_questions(run, found, tasks)
             files = output_files(run, require_scored_suite(run), questions)
             found = write_sheet(Path(export), run, found, files)
-        save_run(run := replace(run, review=found), folder)
+        run = replace(run, review=found)
+        # Without labels, the reports would come out as they are.
+        write_run(run, folder, report_files(run) if found.labels else None)
     remember(found, run.info.suite.digest)
     if export is None and labels is None:
         ports = (_USUAL_PORT, 0) if port is None else (port,)
