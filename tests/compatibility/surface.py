@@ -111,7 +111,8 @@ def is_ours(kind):
 
 def fields(kind):
     if issubclass(kind, BaseModel):
-        return {name: field.annotation for name, field in kind.model_fields.items()}
+        hints = {n: type_hints(getattr(kind, n).fget)["return"] for n in kind.model_computed_fields}
+        return {name: field.annotation for name, field in kind.model_fields.items()} | hints
     if dataclasses.is_dataclass(kind):
         hints = {n: hint for base in kind.__mro__[::-1] for n, hint in type_hints(base).items()}
         return {name: hint for name, hint in hints.items() if not name.startswith("_")}

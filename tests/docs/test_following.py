@@ -40,9 +40,9 @@ def scratch(tmp_path, tmp_path_factory, monkeypatch, backbone, private_cache):
     monkeypatch.setenv("EDITGAUGE_CACHE", str(tmp_path_factory.getbasetemp() / "docs-cache"))
     material_suite(demo := tmp_path / "demo", tasks=2)
     for kind, suffix in {"source": "jpg", "mask": "png", "reference": "jpg"}.items():
-        shutil.copy(demo / kind / "000.png", demo / kind / f"room00.{suffix}")
+        shutil.copy(demo / kind / "000.png", demo / kind / f"room07.{suffix}")
     shutil.move(demo / "outputs/b", demo / "outputs/leaked")
-    shutil.copy(demo / "outputs/leaked/000.png", demo / "outputs/leaked/room00.jpg")
+    shutil.copy(demo / "outputs/leaked/000.png", demo / "outputs/leaked/room07.jpg")
     manifest = demo / "tasks.csv"
     manifest.write_text(manifest.read_text().replace("room", "surface"))
     monkeypatch.setattr("editgauge.scoring.demo.DEMO_SUITE", demo)

@@ -7,12 +7,14 @@ from editgauge.core.errors import InputError
 from editgauge.core.wording import option
 
 
-def listen(host: str, port: int) -> socket.socket:
-    """Return a socket that takes connections there."""
+def listen(host: str, port: int, *others: int) -> socket.socket:
+    """Return a socket that takes connections on the first of those ports that is free."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family)
     except (OSError, OverflowError, TypeError) as error:
+        if others:
+            return listen(host, *others)
         raise InputError(
             f"{host}:{port}: cannot listen there: {getattr(error, 'strerror', error)}. Choose "
             f"another {option('port')}, or as {option('host')} an address of this machine."
@@ -22,7 +24,7 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def is_loopback(host: str) -> bool:
+def is_loopback_host(host: str) -> bool:
     """Tell whether only this machine can be meant, without asking any name server."""
     try:
         return ipaddress.ip_address(host).is_loopback

@@ -4,7 +4,7 @@ from secrets import compare_digest
 
 from starlette.requests import Request
 
-from editgauge.core.listening import is_loopback
+from editgauge.core.listening import is_loopback_host
 from editgauge.service.refusals import Refusal
 
 
@@ -17,7 +17,7 @@ def require_access(request: Request, token: str | None) -> None:
         if scheme.lower() != "bearer" or not is_right:
             text = "is missing or wrong. Send `Bearer` and the service's token."
             raise Refusal(401, "Authorization", text, {"WWW-Authenticate": "Bearer"})
-    elif not is_loopback(request.url.hostname or ""):
+    elif not is_loopback_host(request.url.hostname or ""):
         raise Refusal(403, "Host", "is not this machine. Give the service a token to serve others.")
     elif "origin" in headers and headers["origin"].partition("://")[2] != headers.get("host"):
         raise Refusal(403, "Origin", "is another site. Call the service from a backend.")

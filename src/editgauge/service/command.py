@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import uvicorn
 
 from editgauge.core.errors import InputError
-from editgauge.core.listening import address_of, is_loopback, listen
+from editgauge.core.listening import address_of, is_loopback_host, listen
 from editgauge.core.paths import PathLike
 from editgauge.core.wording import option
 from editgauge.metrics.protocols.files import load_protocol
@@ -49,7 +49,7 @@ def serve(
         >>> editgauge.serve("tryon", port=8760)
     """
     token = (token or "").strip() or None
-    if not (token or is_loopback(host)):
+    if not (token or is_loopback_host(host)):
         raise InputError(
             f"{option('host', host)}: other machines could connect, so callers need a token. Set "
             f"{option('token')}, which the command also reads from EDITGAUGE_TOKEN."

@@ -1,6 +1,7 @@
 // Sends the form to /v1/inspect, and shows the verdict, the region and each fault.
 
 const SIDE = 640;
+const FAINT = 50; // A map that stays under half of this level marks nothing.
 const REGION = [0, 230, 255];
 const FAULT = [255, 40, 160];
 
@@ -33,7 +34,7 @@ async function outline(canvas, address, colour) {
   const { width, height } = canvas;
   const pixels = (of) => of.getContext("2d").getImageData(0, 0, width, height);
   const [levels, picture] = [pixels(canvasOf(map, width, height)).data, pixels(canvas)];
-  const half = levels.reduce((most, level, i) => (i % 4 ? most : Math.max(most, level)), 1) / 2;
+  const half = levels.reduce((most, level, i) => (i % 4 ? most : Math.max(most, level)), FAINT) / 2;
   const inside = (x, y) => x >= 0 && x < width && levels[4 * (y * width + x)] > half;
   const nearEdge = (x, y, by) =>
     !(inside(x - by, y) && inside(x + by, y) && inside(x, y - by) && inside(x, y + by));

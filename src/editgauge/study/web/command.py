@@ -1,16 +1,13 @@
 """Serving a study to its raters."""
 
-import ipaddress
 import logging
 import re
-import socket
 from collections.abc import Callable, Sequence
 
 import uvicorn
 
-from editgauge.core.errors import InputError
+from editgauge.core.listening import address_of, is_loopback_host, listen
 from editgauge.core.paths import PathLike
-from editgauge.core.wording import option
 from editgauge.study.folder import Study, open_study
 from editgauge.study.store import Store
 from editgauge.study.web.app import make_app
@@ -89,8 +86,14 @@ def run_server(
     on_ready: Callable[[dict[str, str]], object],
 ) -> None:
     """Serve on the first free port until interrupted. `on_ready` gets the links once it is open."""
-    with _listen(host, *ports) as listener:
-        address = _address(host, listener)
+    with listen(host, *ports) as listener:
+        if not is_loopback_host(bound := listener.getsockname()[0]):
+            log.warning(
+                "Warning: %s is open to the network, over plain HTTP. Unless you trust that "
+                "network, put a proxy with HTTPS in front.",
+                bound,
+            )
+        address = address_of(host, listener)
         links = {rater: f"{address}/r/{token}" for rater, token in collector.tokens.items()}
         config = uvicorn.Config(
             make_app(collector),
@@ -104,32 +107,3 @@ def run_server(
         )
         on_ready(links | {"organiser": f"{address}/o/{collector.organiser_token}"})
         uvicorn.Server(config).run([listener])
-
-
-def _listen(host: str, port: int, *others: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        listener = socket.create_server((host, port), family=family)
-    except (OSError, OverflowError, TypeError) as error:
-        if others:
-            return _listen(host, *others)
-        raise InputError(
-            f"{host}:{port}: cannot listen there: {getattr(error, 'strerror', error)}. Choose "
-            f"another {option('port')}, or as {option('host')} an address of this machine."
-        ) from error
-    # Connections inherit this. Without it, each reply's body waits 40 ms behind its headers.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
-
-
-def _address(host: str, listener: socket.socket) -> str:
-    bound, port = listener.getsockname()[:2]
-    address = ipaddress.ip_address(bound)
-    if not address.is_loopback:
-        log.warning(
-            "Warning: %s is open to the network, over plain HTTP. Unless you trust that network, "
-            "put a proxy with HTTPS in front.",
-            bound,
-        )
-    name = socket.gethostname() if address.is_unspecified else f"[{host}]" if ":" in host else host
-    return f"http://{name}:{port}"
