@@ -18,6 +18,7 @@ from PIL import Image
 
 import editgauge
 from editgauge import InputError
+from editgauge.images.files import encode_png
 from editgauge.scoring.engine.scenes import RecentScenes
 from editgauge.suites.model import InMemory, Task
 from tests.fakes import box_mask, material_suite, picture, save
@@ -153,6 +154,15 @@ def test_a_bad_picture_in_a_batch_fails_alone(caplog):
     assert caplog.text.count("was not scored") == 4
 
 
+def test_so_does_one_that_is_cut_short_badly_named_or_of_another_shape():
+    cut = Image.open(io.BytesIO(encode_png(edit())[:900]))
+    sources = [SOURCE] * 3 + [picture(0, 80, 60)]
+    found = editgauge.Scorer("pixels").batch(
+        [edit(), cut, "a\0", edit()], source=sources, mask=MASK
+    )
+    assert [bool(result.error) for result in found] == [False, True, True, True]
+
+
 @pytest.mark.parametrize("source", ["absent.png", b"junk", None])
 def test_a_bad_input_that_a_batch_shares_is_raised(source):
     with pytest.raises(InputError, match=r"^(source|absent.png): "):
@@ -202,6 +212,7 @@ def test_known_tasks_are_kept_within_a_bound(monkeypatch):
     assert scenes.get(replace(tasks[0], id="again")) is first
     scenes.get(tasks[2])
     assert (scenes.get(tasks[0]) is first, scenes.get(tasks[1]) is second) == (True, False)
+    assert len({id(scene) for scene in [scenes.get(tasks[0]) for _ in range(300)]}) == 2
 
 
 def test_threads_that_share_a_scorer_get_their_own_results(backbone):

@@ -131,6 +131,12 @@ def test_a_body_that_is_too_large_malformed_or_stalled_is_not_waited_for(pixels,
             assert caller.recv(12) == b"HTTP/1.1 %d" % status
 
 
+def test_heic_without_its_extra_is_the_callers_to_mend(pixels, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    answer = post(pixels, source=b"\0\0\0\x18ftypheic\0\0\0\0mif1heic")
+    assert (answer.status_code, answer.json()["problems"][0]["field"]) == (415, "source")
+
+
 def test_no_upload_reaches_the_disk(pixels, monkeypatch, private_cache):
     monkeypatch.setattr(tempfile, "_get_candidate_names", None)
     monkeypatch.setattr(tempfile, "TemporaryFile", None)

@@ -172,11 +172,17 @@ def check_image(path: File) -> tuple[int, int]:
 @contextmanager
 def open_image(path: File) -> Iterator[ImageFile]:
     """Open an image without decoding it. A failure to decode it becomes an `InputError`."""
+    with explaining_decoding(path), _stream(path) as stream, _opened(path, stream) as file:
+        if file.width * file.height > MAX_PIXELS:
+            raise InputError(Problem(path, f"is {file.width}x{file.height}, but {_TOO_LARGE}"))
+        yield file
+
+
+@contextmanager
+def explaining_decoding(path: File) -> Iterator[None]:
+    """Turn a failure to open or decode that picture into an `InputError`."""
     try:
-        with _stream(path) as stream, _opened(path, stream) as file:
-            if file.width * file.height > MAX_PIXELS:
-                raise InputError(Problem(path, f"is {file.width}x{file.height}, but {_TOO_LARGE}"))
-            yield file
+        yield
     except InputError:
         raise
     except (PIL.Image.DecompressionBombError, PIL.Image.DecompressionBombWarning) as error:

@@ -182,8 +182,7 @@ class Scorer:
                         raise
                     results[index] = failed(inspector.protocol, str(error))
 
-        for outcome in inspector.outcomes(jobs()):
-            results[outcome.job.tag] = inspector.result(outcome, maps=maps)
+        results.update(inspector.results(jobs(), maps=maps))
         for error in filter(None, (result.error for result in results.values())):
             log.warning("An edit of the batch was not scored. %s", error)
         return [results[index] for index in range(len(outputs))]

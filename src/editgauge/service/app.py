@@ -18,7 +18,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
-from editgauge.core.errors import EditgaugeError, InputError, Problem, error_as_json
+from editgauge.core.errors import EditgaugeError, InputError, Problem, ResourceError, error_as_json
 from editgauge.images.files import Encoded, check_image, image_size
 from editgauge.scoring.engine.inspector import PICTURES, TEXTS
 from editgauge.scoring.engine.jobs import Job
@@ -153,7 +153,11 @@ def _read_job(worker: Worker, ticket: Ticket, form: Mapping[str, Encoded | str])
 
 
 def _size_within_limit(name: str, file: Encoded) -> tuple[int, int]:
-    height, width = image_size(file)
+    try:
+        height, width = image_size(file)
+    except ResourceError as error:
+        text = "is HEIC, which this service lacks the `heic` extra for. Send PNG or JPEG."
+        raise Refusal(415, name, text) from error
     if height * width > MAX_PIXELS:
         text = f"is {width}x{height}, but the limit is {MAX_PIXELS:,} pixels. Scale it down."
         raise Refusal(413, name, text)

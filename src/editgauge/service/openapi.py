@@ -24,7 +24,7 @@ _REFUSALS = {
     403: "Without a token, only this machine is served",
     408: f"The upload took over {UPLOAD_SECONDS} s",
     413: f"A picture has over {MAX_FILE_BYTES:,} bytes or {MAX_PIXELS:,} pixels",
-    415: "The body is no multipart form",
+    415: "The body is no multipart form, or a picture is HEIC and the `heic` extra is absent",
     500: "The service failed on this request",
     503: "The models are loading or the queue is full. Retry-After gives the seconds to wait",
 }

@@ -52,7 +52,7 @@ def pasted_back_flags(output: Image, file: File | None, scene: Scene) -> dict[st
     outside = scene.once(_outside_cells, rows, columns)
     if np.count_nonzero(outside) < _MIN_CELLS or not scene.mask.any():
         return {}
-    whole = _Comparison(scene.once(_source_at, height, width), output, outside)
+    whole = _Comparison(resize_image(scene.source, height, width), output, outside)
     slack = _SLACK if (height, width) == scene.size else _RESIZED_SLACK
     # One strip rules out most outputs, at a small share of the cost of saving whole frames.
     strip = whole.strip()
@@ -130,10 +130,6 @@ class _Comparison:
 def _outside_cells(scene: Scene, rows: int, columns: int) -> Mask:
     band = (_DERIVED_BAND if scene.task.mask_is_derived else _BAND) * max(rows, columns)
     return ~dilate(mask_coverage(scene.mask, rows, columns) > 0, band + 0.5)
-
-
-def _source_at(scene: Scene, height: int, width: int) -> Image:
-    return resize_image(scene.source, height, width)
 
 
 def _own_codec(file: File | None) -> Iterator[_Codec]:

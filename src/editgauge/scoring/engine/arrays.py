@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from editgauge.core.errors import InputError, Problem
 from editgauge.core.types import Image, Mask
-from editgauge.images.files import MAX_PIXELS, Encoded, pixels_of, read_image
+from editgauge.images.files import MAX_PIXELS, Encoded, explaining_decoding, pixels_of, read_image
 from editgauge.images.masks import mask_of, read_mask
 
 _IMAGE_FORMS = (
@@ -49,7 +49,8 @@ def as_image(value: Any, name: str) -> Image:
     if file := as_file(value, name):
         return read_image(file)
     if isinstance(value, PIL.Image.Image):
-        return pixels_of(_within_limits(value, value.size, name), name)
+        with explaining_decoding(name):  # Pillow reads a file only now.
+            return pixels_of(_within_limits(value, value.size, name), name)
     array = _channels_last(value, name, _IMAGE_FORMS)
     if array.ndim != 3 or not (array.dtype == np.uint8 or array.dtype.kind == "f"):
         raise _refusal(value, name, _IMAGE_FORMS)
@@ -62,7 +63,8 @@ def as_mask(value: Any, name: str) -> Mask:
     if file := as_file(value, name):
         return read_mask(file)
     if isinstance(value, PIL.Image.Image):
-        return mask_of(_within_limits(value, value.size, name), name)
+        with explaining_decoding(name):
+            return mask_of(_within_limits(value, value.size, name), name)
     array = _channels_last(value, name, _MASK_FORMS)
     if array.dtype.kind in "iu" and array.dtype != np.uint8:
         array = _narrowed(array, name)

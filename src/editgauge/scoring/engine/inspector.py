@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,7 +16,6 @@ from editgauge.core.cache.store import Cache, MemoryCache
 from editgauge.core.digests import digest_array
 from editgauge.core.errors import InputError, Problem
 from editgauge.core.text import clean
-from editgauge.core.wording import quantity
 from editgauge.images.resize import resize_mask, same_aspect
 from editgauge.images.transparency import read_reference, read_source
 from editgauge.metrics.flags.panels import result_panel
@@ -105,13 +104,14 @@ class Inspector:
         return Job(number, task, self.protocol.measures.needed_for(task), image)
 
     def outcomes(self, jobs: Iterable[Job[int]]) -> list[Outcome[int]]:
-        """Score jobs in shared passes."""
-        with self.lock:
-            start = time.perf_counter()
-            with closing(self._engine.run(jobs)) as outcomes:
-                found = sorted(outcomes, key=lambda outcome: outcome.job.tag)
-        log.debug("Scored %s in %.2f s.", quantity(len(found), "edit"), time.perf_counter() - start)
-        return found
+        """Score a few jobs in shared passes."""
+        with self._running(jobs) as outcomes:
+            return sorted(outcomes, key=lambda outcome: outcome.job.tag)
+
+    def results(self, jobs: Iterable[Job[int]], *, maps: bool) -> dict[int, Result]:
+        """Score any number, by their own numbers. No picture is kept past its result."""
+        with self._running(jobs) as outcomes:
+            return {done.job.tag: self._result(done, maps) for done in outcomes}
 
     def outcome(self, output: Any, given: Mapping[str, Any]) -> Outcome[int]:
         """Score one output on the task with those columns, or raise if it cannot be read."""
@@ -122,16 +122,13 @@ class Inspector:
 
     def result(self, outcome: Outcome[int], *, maps: bool) -> Result:
         """Return an outcome as callers get it."""
-        scene = self.scene(outcome) if maps and not outcome.failure else None
-        return result_of(self.protocol, outcome, scene)
+        with self.lock, closing(self._engine):
+            return self._result(outcome, maps)
 
     def scene(self, outcome: Outcome[int]) -> Scene:
         """Return the task's inputs, with the region on which that output was judged."""
         with self.lock, closing(self._engine):
-            scene = self._engine.scene(outcome.job.task, outcome.job.metrics)
-        if finder := outcome.job.metrics.finder:
-            return finder.focus(scene, result_panel(outcome.picture(scene), scene)[0])
-        return scene
+            return self._scene(outcome)
 
     def prepare(self, task: Task[InMemory]) -> None:
         """Do the work that needs no output."""
@@ -152,7 +149,26 @@ class Inspector:
         with self.lock:
             for network in self.protocol.measures.networks.values():
                 engine.load(network)
+            if judge := self.protocol.measures.judge:
+                self._engine.judging(judge).load()
             list(engine.run([Job(0, task, metrics, _SAMPLE / "outputs/re-rendered" / room)]))
+
+    @contextmanager
+    def _running(self, jobs: Iterable[Job[int]]) -> Iterator[Iterator[Outcome[int]]]:
+        with self.lock, closing(self._engine.run(jobs)) as outcomes:
+            start = time.perf_counter()
+            yield outcomes
+            log.debug("Scoring took %.2f s.", time.perf_counter() - start)
+
+    def _result(self, outcome: Outcome[int], maps: bool) -> Result:
+        scene = self._scene(outcome) if maps and not outcome.failure else None
+        return result_of(self.protocol, outcome, scene)
+
+    def _scene(self, outcome: Outcome[int]) -> Scene:
+        scene = self._engine.scene(outcome.job.task, outcome.job.metrics)
+        if finder := outcome.job.metrics.finder:
+            return finder.focus(scene, result_panel(outcome.picture(scene), scene)[0])
+        return scene
 
     def _problems(self, task: Task[InMemory], places: Mapping[str, str]) -> Iterator[Problem]:
         rules = self.protocol.rules
@@ -163,7 +179,7 @@ class Inspector:
         (height, width), frame = task.frame.pixels.shape[:2], task.frame_column
         if task.mask and not same_aspect(shape := task.mask.pixels.shape, (height, width)):
             yield Problem(
-                places.get("mask", "mask"),
+                places.get("mask") or (f"mask, for {places[frame]}" if frame in places else "mask"),
                 f"is {shape[1]}x{shape[0]} but {frame} is {width}x{height}, another aspect ratio. "
                 f"Give it at the {frame}'s size.",
             )

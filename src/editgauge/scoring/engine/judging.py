@@ -41,7 +41,13 @@ class Judging:
                 f"The judge {judge.recorded.model} is served, and no file says where. Set "
                 f"{URL_VARIABLE} to its endpoint."
             )
+        self._chat = chat
         self.asker = Asker(chat, cache, max_calls=judge.max_calls, concurrency=judge.concurrency)
+
+    def load(self) -> None:
+        """Load a judge that runs in this process, before its first question would."""
+        if isinstance(self._chat, _InProcess):
+            self._chat.model  # noqa: B018
 
     def key(self, outcome: Outcome[Any]) -> str:
         """Return what tells the question about an output from others."""
@@ -110,10 +116,10 @@ class _InProcess:
         return self
 
     def ask(self, parts: Sequence[Part]) -> Reply:
-        return self._chat.ask(parts, choices=FORM.choices)._replace(model=self.name)
+        return self.model.ask(parts, choices=FORM.choices)._replace(model=self.name)
 
     @cached_property
-    def _chat(self) -> "LocalChat":
+    def model(self) -> "LocalChat":
         from editgauge.backends.backbones.vision_language import LocalChat
 
         revision = self._judge.recorded.revision

@@ -145,8 +145,9 @@ class Engine:
         if isinstance(output, Path):
             try:
                 digest = digest_file(output)
-            except OSError as error:
-                return Outcome(job, Reading(), failure=Problem(output, str(error.strerror))), True
+            except (OSError, ValueError) as error:
+                cause = getattr(error, "strerror", None) or str(error)
+                return Outcome(job, Reading(), failure=Problem(output, cause)), True
         elif isinstance(output, Encoded):
             digest = digest_bytes(output.content)
         elif not isinstance(output, Derived | None):

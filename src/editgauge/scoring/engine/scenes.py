@@ -9,24 +9,26 @@ from editgauge.suites.model import InMemory, Task
 
 _MAX_PIXELS = 64_000_000
 _FIXED_PIXELS = 1_000_000  # What a scene keeps at fixed sizes weighs about as much.
+_MAX_USES = 200  # Outputs of ever new sizes would each leave a little in it.
 
 
 class RecentScenes:
     """The scenes of one protocol's latest tasks, within a few hundred megabytes."""
 
     def __init__(self) -> None:
-        self._scenes: OrderedDict[str, Scene] = OrderedDict()
+        self._scenes: OrderedDict[str, tuple[Scene, int]] = OrderedDict()
 
     def get(self, task: Task[Any]) -> Scene:
         """Return the scene of a task with the same content, or a new one."""
-        scene = self._scenes.setdefault(task.content_key, Scene(task))
-        self._scenes.move_to_end(task.content_key)
-        while sum(_FIXED_PIXELS + pixels_held(s.task) for s in self._scenes.values()) > _MAX_PIXELS:
+        scene, uses = self._scenes.pop(task.content_key, (Scene(task), 0))
+        if uses < _MAX_USES:
+            self._scenes[task.content_key] = scene, uses + 1
+        while sum(_pixels(kept.task) for kept, _ in self._scenes.values()) > _MAX_PIXELS:
             self._scenes.popitem(last=False)
         return scene
 
 
-def pixels_held(task: Task[Any]) -> int:
-    """Return how many pixels the task's pictures have in memory."""
-    pictures = task.source, task.reference, task.truth
-    return sum(math.prod(p.pixels.shape[:2]) for p in pictures if isinstance(p, InMemory))
+def _pixels(task: Task[Any]) -> int:
+    pictures = task.source, task.mask, task.reference, task.truth
+    held = (math.prod(each.pixels.shape[:2]) for each in pictures if isinstance(each, InMemory))
+    return _FIXED_PIXELS + sum(held)
