@@ -8,6 +8,7 @@ import editgauge
 from editgauge.metrics.protocols.files import load_protocol
 from editgauge.results.verdict import Verdict
 from editgauge.study.calibration import evidence, fitting
+from editgauge.study.calibration.grader_fit import Amounts
 from editgauge.study.calibration.tables import calibration_report
 from tests.calibration.simulated import write_votes
 from tests.graded_runs import graded_run, regraded
@@ -23,6 +24,12 @@ def agreement(run, taste):
     """The share of pairs of outputs that `quality` orders as the taste does."""
     quality, liked = run.scores["quality"].to_numpy(), taste(run.scores).to_numpy()
     return (quality[:, None] > quality)[liked[:, None] > liked].mean()
+
+
+def test_a_wild_step_of_the_search_has_a_finite_loss():
+    amounts = Amounts(np.array([[0.0], [1.0]]), np.ones((1, 1)), np.ones((2, 1)))
+    with np.errstate(over="raise", invalid="raise"):
+        assert np.isfinite(amounts.losses_at(np.array([0.0, 1e4]))).all()
 
 
 @pytest.mark.parametrize("design", DESIGNS)

@@ -17,6 +17,7 @@ Cost = Callable[[Numbers], float]
 
 _PRIOR_SD = 1.0  # Of a bias, and of the log of a weight.
 _MIN_WEIGHT = 1e-6
+_MAX_LOG_WEIGHT = 50  # A line search can try weights that overflow. No fit comes near this one.
 _MAX_OTHER = 5  # The bound, either way, of a parameter that is fitted beside the grader.
 
 
@@ -51,7 +52,7 @@ class Amounts:
     def losses_at(self, parameters: Numbers) -> Numbers:
         """Do the same for a vector of biases and then log weights."""
         biases, logs = np.split(parameters, [self.membership.shape[1]])
-        costs = (self.excess * np.exp(logs)) @ self.membership
+        costs = (self.excess * np.exp(np.minimum(logs, _MAX_LOG_WEIGHT))) @ self.membership
         return np.asarray(np.logaddexp(0, costs - biases).clip(max=MAX_LOSS) * self.taken)
 
 
