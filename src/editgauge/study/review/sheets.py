@@ -1,5 +1,6 @@
 """A review through a table: writing the questions, and reading what a person typed into them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -41,7 +42,10 @@ _ANSWERS = (
     | dict.fromkeys((*_NO, *_NO_ABROAD), False)
 )
 _CROSSES = ("x", "×", "☒")  # People tick a box with one as often as they strike it out.
-_SKIPS = (*BLANKS, "?", "skip", "skipped", "unsure", "maybe")
+_DASHES = ("-", "--", "\u2013", "\u2014", "\u2212")
+_SKIPS = (*BLANKS, *_DASHES, "?", "skip", "skipped", "unsure", "maybe")
+# A space alone starts no remark, or "no faults" would be a no.
+_REMARK = re.compile(r"\s*(?:[,;:(\u2013\u2014]|[.!-]\s|\s-)\s*")
 
 
 def write_sheet(path: Path, run: Run, review: Review, files: Mapping[Question, Path]) -> Review:
@@ -90,8 +94,9 @@ def read_sheet(path: Path, run: Run, review: Review) -> tuple[dict[str, Label], 
         Row(row.place, {ours: row.cells.get(headers.get(ours, ""), "") for ours in _HEADERS})
         for row in table.rows
     ]
-    rows = [row for row in rows if _word(row) not in _SKIPS]
-    answers, warnings = _vocabulary(path.name, {*map(_word, rows)}, len(rows) < len(table.rows))
+    rows = list(map(_with_remark_as_fault, rows))
+    answers, warnings = _vocabulary(path.name, {*map(_word, rows)})
+    rows = [row for row in rows if _word(row) in answers or _word(row) not in _SKIPS]
     finder, problems = _OutputFinder(run, review), list(table.problems)
     given: dict[str, dict[str, tuple[Row, bool]]] = defaultdict(dict)
     for row in rows:
@@ -141,16 +146,35 @@ def _word(row: Row) -> str:
     return word.strip("'\" ").rstrip(".!")
 
 
-def _vocabulary(name: str, words: Collection[str], gaps: bool) -> tuple[dict[str, bool], list[str]]:
-    """Return what each word means. An x means the answer that no other word of the table gives."""
+def _with_remark_as_fault(row: Row) -> Row:
+    """Split a cell such as "no - blurry", unless its remark is another answer."""
+    word, *rest = _REMARK.split(_word(row), maxsplit=1)
+    remark = "".join(rest).rstrip(")")
+    if word not in _ANSWERS or not remark or remark in _SKIPS:
+        return row
+    if _ANSWERS.get(remark, _ANSWERS[word]) != _ANSWERS[word]:
+        return row
+    fault = row.cells["fault"] or ("" if _ANSWERS[word] else remark)
+    return Row(row.place, {**row.cells, "usable": word, "fault": fault})
+
+
+def _vocabulary(name: str, cells: Collection[str]) -> tuple[dict[str, bool], list[str]]:
+    """Return what each word means. An x means the answer that no other word of the table gives.
+
+    A dash means no where every other answer is yes. Elsewhere it is no answer.
+    """
+    words = set(cells) - set(_SKIPS)
     numbers = {bool(value) for value in map(read_number, words) if value in (0, 1)}
     others = {_ANSWERS[word] for word in words if word in _ANSWERS} | numbers
-    if words and gaps and set(words) <= {*_TICKS, *_CROSSES} and len(set(words)) == 1:
+    crossed, dashed = not words.isdisjoint(_CROSSES), any(dash in cells for dash in _DASHES)
+    if dashed and others == {True} and not crossed:
+        return _ANSWERS | dict.fromkeys(_DASHES, False), [f"{name}: read - as no."]
+    if "" in cells and len(words) == 1 and words <= {*_TICKS, *_CROSSES}:
         raise InputError(
             f"{name}: usable holds only marks and blanks, and a blank could mean no, or not yet "
             "seen. Write yes or no in every row that you looked at."
         )
-    if set(words).isdisjoint(_CROSSES):
+    if not crossed:
         return _ANSWERS, []
     if len(others) != 1:
         raise InputError(f"{name}: x in usable could mean yes or no. Replace it by that word.")
