@@ -37,10 +37,10 @@ def with_labels(run, truth, sample):
     return replace(run, review=review)
 
 
-def scored(folder, tasks=24, systems=("a", "b")):
+def scored(folder, tasks=24, systems=("a", "b"), out="run"):
     """Return the folder of a run under `pixels`."""
     outputs = material_suite(folder / "suite", tasks, systems)
-    return editgauge.score(folder / "suite", outputs, protocol="pixels", out=folder / "run").path
+    return editgauge.score(folder / "suite", outputs, protocol="pixels", out=folder / out).path
 
 
 def usable(row):

@@ -7,7 +7,10 @@ from collections import Counter
 import pytest
 
 import editgauge
-from tests.fakes import material_suite, picture, save
+from editgauge.results.review.drawing import drawing_order
+from editgauge.scoring.locate import require_scored_suite
+from editgauge.study.review.sheets import read_sheet
+from tests.fakes import material_suite, picture, save, write_manifest
 from tests.review.reviewed_runs import exported, filled, scored, submitted, usable
 from tests.study.studies import cast_votes, make_study
 
@@ -146,3 +149,59 @@ def test_a_finished_pass_fail_study_is_a_review(cli, tmp_path):
     editgauge.analyze_study(study.path, run=run)
     systems = json.loads((run / "summary.json").read_text())["systems"]
     assert [(s["name"], s["reviewed"]["n"]) for s in systems[:2]] == [("a", 12), ("b", 12)]
+
+
+def test_hand_picked_labels_make_no_sample(cli, tmp_path):
+    run = scored(tmp_path, 15, ("a",))
+    order = list(drawing_order(require_scored_suite(editgauge.load_run(run))))
+    picked = [order[0], *order[5:15]]
+    rows = [{"task": task, "system": "a", "usable": "no"} for task in picked]
+    found = submitted(cli, run, rows).found
+    assert (found["systems"], found["sample"], found["unlabelled"]) == ({}, 15, 4)
+
+
+def test_labels_are_not_replaced_or_inherited_silently_and_can_be_withdrawn(cli, tmp_path):
+    run = scored(tmp_path, 4)
+    rows = exported(cli, run, 4)
+    submitted(cli, run, filled(rows))
+    assert "8 labels replaced" in submitted(cli, run, filled(rows, "no", "yes")).err
+    later = scored(tmp_path, 4, out="later")
+    assert "a: 4 labels come from earlier reviews" in (later / "summary.json").read_text()
+    kept = shutil.copytree(run, tmp_path / "kept")
+    found = editgauge.review(run, restart=True, sample=3, export=tmp_path / "again.csv")
+    assert (found.sample, found.unlabelled, found.warnings) == (3, 6, ("8 labels withdrawn.",))
+    assert editgauge.load_run(scored(tmp_path, 4, out="last")).review is None
+    assert editgauge.review(run, labels=kept).systems["a"].n == 4
+
+
+def test_a_later_run_takes_over_the_sample_with_its_gaps(cli, tmp_path):
+    run = scored(tmp_path, 20, ("a",))
+    rows = filled(exported(cli, run, 20))
+    submitted(cli, run, rows)
+    folder = tmp_path / "suite" / "outputs" / "a"
+    for row in (*rows[12:15], rows[19]):
+        save(folder / f"{row['task']}.png", picture(99))
+    later = editgauge.score(tmp_path / "suite", {"new": folder}, protocol="pixels")
+    found = editgauge.compare(later, "a", "new", baseline_run=run)
+    assert later.review.sample == 19 and "Label these 4" in found.verdict + found.warnings[0]
+
+
+def test_dashes_and_remarks_are_read_as_they_were_meant(cli, tmp_path):
+    run = scored(tmp_path, 2)
+    rows, sheet = exported(cli, run, 2), run.parent / "typed.csv"
+    loaded = editgauge.load_run(run)
+
+    def read(*cells):
+        typed = [row | {"usable": cell} for row, cell in zip(rows, cells, strict=False)]
+        write_manifest(sheet, typed)
+        return [(v.usable, v.fault) for v in read_sheet(sheet, loaded, loaded.review)[0].values()]
+
+    yes, no = (True, None), (False, None)
+    for tick, dash in [("yes", "-"), ("+", "-"), ("✓", "\u2013"), ("1", "'-")]:
+        assert read(tick, dash, "") == [yes, no]
+    assert read("yes", "-", "no") == read("✓", "-", "x") == [yes, no]
+    assert read("no", "-") == [no]
+    assert read("no - blurry", "No, blurry", "no (blurry)") == [(False, "blurry")] * 3
+    for unclear in ("no faults", "yes, no", "yes, maybe", "0,5"):
+        with pytest.raises(editgauge.InputError, match="Write yes or no"):
+            read(unclear)

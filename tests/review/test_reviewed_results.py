@@ -117,6 +117,9 @@ def test_calibrate_uses_the_review_and_leaves_its_estimates_alone(cli, tmp_path)
     assert "To apply it" in done.err
     before, after = (summarize(each).reviewed for each in (run, again))
     assert after == before and len(before) == len(SYSTEMS)
+    for each, said in ((run, False), (again, True)):
+        lines = " ".join(plain_findings(summarize(each)))
+        assert ("Before it was calibrated, quality agreed" in lines) == said
 
 
 def test_after_no_gain_there_is_nothing_to_apply(cli, tmp_path):

@@ -27,6 +27,9 @@ def review(
         Path | None,
         Option(metavar="FILE.csv", help="Read that table, a pass-fail study or a reviewed run."),
     ] = None,
+    restart: Annotated[
+        bool, Option("--restart", help="First withdraw all labels of the run's pictures.")
+    ] = False,
     host: Host = "127.0.0.1",
     port: Annotated[
         int | None, Option(metavar="N", help="Default: 8751, or else any free port.")
@@ -54,6 +57,7 @@ def review(
         sample=sample,
         export=export,
         labels=labels,
+        restart=restart,
         host=host,
         port=port,
         on_ready=show,

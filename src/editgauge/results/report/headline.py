@@ -36,7 +36,9 @@ def plain_findings(summary: Summary) -> Iterator[str]:
         if absent[s.name] > _NOTABLE_SHARE * _expected(s)
     ]:
         yield f"{list_some(notable, separator='; ')}."
-    yield from review_findings(summary.reviewed, summary.primary)
+    yield from review_findings(
+        summary.reviewed, summary.primary, before_fit=summary.calibrated_on_suite
+    )
     if summary.score_verdict:
         yield f"Without the review: {summary.score_verdict}"
     if (best := leader(summary)) is None:

@@ -17,7 +17,9 @@ def usable_field(rates: Sequence[ReviewedRate | None]) -> Field:
     return Field(Cell("usable"), tuple(cells))
 
 
-def review_findings(rates: Mapping[str, ReviewedRate], score: str) -> Iterator[str]:
+def review_findings(
+    rates: Mapping[str, ReviewedRate], score: str, *, before_fit: bool
+) -> Iterator[str]:
     """Yield a line on how often the score agreed with the reviewer, and one on named faults."""
     verdicts = {name: r.agreement for name, r in rates.items() if r.agreement is not None}
     # A score without verdicts can agree only in its order.
@@ -25,7 +27,8 @@ def review_findings(rates: Mapping[str, ReviewedRate], score: str) -> Iterator[s
     if shares:
         what = "the verdict" if verdicts else "which of two outputs is the usable one"
         each = list_some(f"{share:.0%} of the time for {name}" for name, share in shares.items())
-        yield f"{score} agreed with the reviewer on {what}: {each}."
+        when = "Before it was calibrated, " if before_fit else ""
+        yield f"{when}{score} agreed with the reviewer on {what}: {each}."
     faults = [(n, fault, name) for name, rate in rates.items() for fault, n in rate.faults.items()]
     if faults:
         n, fault, name = max(faults)

@@ -51,7 +51,14 @@ def build_report(summary: Summary) -> Report:
         tables=tuple(tables),
         warnings=tuple(map(plain, summary.warnings)),
         verdict=plain(summary.verdict),
-        findings=tuple(map(plain, review_findings(summary.reviewed, primary.name))),
+        findings=tuple(
+            map(
+                plain,
+                review_findings(
+                    summary.reviewed, primary.name, before_fit=summary.calibrated_on_suite
+                ),
+            )
+        ),
     )
 
 
@@ -113,6 +120,8 @@ def leaderboard_table(summary: Summary) -> Table:
     ranks = number_field("#", (system.rank or "" for system in systems))
     direction = "higher" if primary.higher_is_better else "lower"
     direction += f" {plain(primary.name)}" if summary.reviewed else ""
+    if summary.reviewed and all(system.anchor or system.reviewed for system in systems):
+        direction = "ranked by review: higher usable"
     return Table(
         title=f"Leaderboard ({direction} is better)",
         stub=(ranks, system_names(systems)),

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,9 +12,15 @@ from numpy.typing import NDArray
 
 from editgauge.core.record import nan_to_none
 from editgauge.core.wording import list_some, quantity
-from editgauge.results.data import RunData, SystemInfo
+from editgauge.results.data import RunData, RunInfo, SystemInfo
 from editgauge.results.review.records import Review
-from editgauge.results.review.sample import answered_length, drawn_outputs, reviewable
+from editgauge.results.review.sample import (
+    MIN_TASKS,
+    answered_length,
+    drawn_outputs,
+    last_answered,
+    reviewable,
+)
 from editgauge.results.summary.records import ReviewedRate
 from editgauge.results.verdict import ACCEPTED, QUALITY, quality_again
 from editgauge.stats.prediction_powered import (
@@ -23,9 +30,6 @@ from editgauge.stats.prediction_powered import (
     weighted_mean,
 )
 from editgauge.stats.ranks import Numbers
-
-MIN_TASKS = 10
-"""The fewest tasks of a larger sample that give an estimate."""
 
 _Flags = NDArray[np.bool_]
 
@@ -37,12 +41,16 @@ class Labelled:
     Attributes:
         sampled: The task is in the random sample, as far as that was worked through.
         labels: 1 or 0; NaN outside the sample, and where the reviewer skipped the output.
+        lowest: With `highest`, every answer up to the sample's last label, and 0 or 1 where there
+            is none. A gap may be due to the picture, and then so is the end of `sampled`.
         chances: What the score predicts of the label.
         keys: The `label_key` of the output; "" for a missing one.
     """
 
     sampled: _Flags
     labels: Numbers
+    lowest: Numbers
+    highest: Numbers
     chances: Numbers
     keys: NDArray[np.str_]
     groups: NDArray[np.intp]
@@ -74,7 +82,11 @@ def labelled_systems(
         enough = length >= max(min(MIN_TASKS, review.sample), 1)
         warnings += _caveats(review, system, outputs, length if enough else 0)
         if enough:
-            found[system.name] = _labelled(run, scores, outputs.assign(place=outputs.index), length)
+            reached = max(length, last_answered(outputs.head(review.sample)))
+            outputs = outputs.assign(
+                sampled=outputs.index < length, reached=outputs.index < reached
+            )
+            found[system.name] = _labelled(run, scores, outputs)
     return found, warnings
 
 
@@ -88,12 +100,14 @@ def paired_rates(
     whole = min(baseline.sampled.sum(), candidate.sampled.sum())
     if np.isfinite(after - before).sum() < (min(MIN_TASKS, whole) if tasks is None else MIN_TASKS):
         return None
+    # One picture has one label, whichever that would be.
+    differs = baseline.keys != candidate.keys
     found = _allowing_for_skipped(
         after - before,
         (candidate.chances - baseline.chances)[some],
         candidate.groups[some],
-        lowest=_filled(after, sampled, 0) - _filled(before, sampled, 1),
-        highest=_filled(after, sampled, 1) - _filled(before, sampled, 0),
+        lowest=((candidate.lowest - baseline.highest) * differs)[some],
+        highest=((candidate.highest - baseline.lowest) * differs)[some],
         least=-1,
     )
     # With the difference's weight, so that the three figures add up.
@@ -103,16 +117,22 @@ def paired_rates(
     return PairedRates(rate, rate + found.mean, found)
 
 
+def protocol_before_fit(info: RunInfo) -> dict[str, Any] | None:
+    """Return the protocol that a review goes by instead, if the run's was fitted on its suite."""
+    origin = info.protocol.get("calibration", {})
+    same_suite = info.suite.digest == origin.get("suite_digest") or (
+        info.suite.name == origin.get("suite")
+    )
+    return (origin.get("before") or None) if same_suite and info.primary == QUALITY.name else None
+
+
 def _unfitted_scores(run: RunData) -> pd.DataFrame:
     """Return `score` and `accepted` by row, as they were before any calibration on this suite.
 
     A score that was fitted to the labels agrees with them too well, which would narrow intervals.
     """
-    info, origin = run.info, run.info.protocol.get("calibration", {})
-    same_suite = info.suite.digest == origin.get("suite_digest") or (
-        info.suite.name == origin.get("suite")
-    )
-    if same_suite and (before := origin.get("before")) and info.primary == QUALITY.name:
+    info = run.info
+    if before := protocol_before_fit(info):
         score = quality_again(
             info.model_copy(update={"protocol": before}), run.scores, by_words=False
         )
@@ -124,9 +144,9 @@ def _unfitted_scores(run: RunData) -> pd.DataFrame:
     return pd.DataFrame({"score": score.to_numpy(float), "accepted": accepted.to_numpy(float)})
 
 
-def _labelled(run: RunData, scores: pd.DataFrame, outputs: pd.DataFrame, length: int) -> Labelled:
+def _labelled(run: RunData, scores: pd.DataFrame, outputs: pd.DataFrame) -> Labelled:
     table = outputs.join(scores, on="row").set_index("task").loc[run.slices.index]
-    sampled, shown = (table["place"] < length).to_numpy(), (table["key"] != "").to_numpy()
+    sampled, shown = table["sampled"].to_numpy(), (table["key"] != "").to_numpy()
     labels = table["usable"].where(sampled).to_numpy(float)
     axis = run.info.balance or next(iter(run.info.by), None)
     strata = pd.factorize(run.slices[axis])[0] if axis else np.zeros(len(table), np.intp)
@@ -135,7 +155,9 @@ def _labelled(run: RunData, scores: pd.DataFrame, outputs: pd.DataFrame, length:
         table["score"].to_numpy()[shown], labels[shown], strata[shown]
     )
     groups = pd.factorize(run.groups[run.slices.index])[0]
-    lowest, highest = (_filled(labels, sampled, value) for value in (0, 1))
+    lowest, highest = (
+        table["usable"].fillna(value).where(table["reached"]).to_numpy(float) for value in (0, 1)
+    )
     found = _allowing_for_skipped(labels, chances, groups, lowest=lowest, highest=highest, least=0)
 
     seen = table[shown & ~np.isnan(labels)]
@@ -145,16 +167,14 @@ def _labelled(run: RunData, scores: pd.DataFrame, outputs: pd.DataFrame, length:
         low=nan_to_none(found.low),
         high=nan_to_none(found.high),
         n=found.n,
-        skipped=length - found.n,
+        skipped=int((lowest < highest).sum()),
         agreement=nan_to_none((decided["accepted"] == decided["usable"]).mean()),
         auc=_auc(seen.dropna(subset="score")),
         faults=dict(Counter(seen["fault"][seen["usable"] == 0].dropna()).most_common()),
     )
-    return Labelled(sampled, labels, chances, table["key"].to_numpy(str), groups, rate)
-
-
-def _filled(labels: Numbers, sampled: _Flags, value: float) -> Numbers:
-    return np.where(sampled & np.isnan(labels), value, labels)
+    return Labelled(
+        sampled, labels, lowest, highest, chances, table["key"].to_numpy(str), groups, rate
+    )
 
 
 def _allowing_for_skipped(
@@ -187,13 +207,14 @@ def _auc(seen: pd.DataFrame) -> float | None:
 def _caveats(
     review: Review, system: SystemInfo, outputs: pd.DataFrame, length: int
 ) -> Iterator[str]:
-    """Say what keeps labels out of the estimate, given how many tasks are in it."""
-    answered = outputs["usable"].notna() & (outputs["key"] != "")
+    """Say where labels come from and what keeps some out, given how many tasks count."""
+    answered = outputs["answered"]
     open_tasks = outputs["task"][outputs["usable"].isna()]
     if len(skipped := open_tasks[open_tasks.index < length]):
         yield (
             f"{system.name}: the review skips {quantity(len(skipped), 'output')} "
-            f"({list_some(skipped)}), so its interval allows for either answer to each."
+            f"({list_some(skipped)}), so its rate may be biased, and its interval allows for "
+            "either answer to each. Run `editgauge review` to label them."
         )
     if left := int(answered[length : review.sample].sum()):
         yield (
@@ -210,4 +231,10 @@ def _caveats(
         yield (
             f"{system.name}: the rate leaves out {quantity(outside, 'label')} of tasks that were "
             "not drawn at random."
+        )
+    if inherited := int((answered & outputs["inherited"]).sum()):
+        come = "comes from an earlier review" if inherited == 1 else "come from earlier reviews"
+        yield (
+            f"{system.name}: {quantity(inherited, 'label')} {come} of the same pictures. To start "
+            "again, run `editgauge review` with --restart."
         )

@@ -5,6 +5,7 @@ what is ever evicted, and there a later run finds those of the pictures that it 
 """
 
 import logging
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,10 +16,18 @@ from editgauge.core.atomic import write_atomically
 from editgauge.core.cache.store import cache_folder
 from editgauge.core.errors import EditgaugeError
 from editgauge.core.record import Record, parse_stored
+from editgauge.core.wording import quantity
 from editgauge.results.model import Run
 from editgauge.results.review.drawing import drawing_order
 from editgauge.results.review.records import REVIEW_FORMAT, Label, Review, latest
-from editgauge.results.review.sample import output_key, reviewable, with_labelled_sample
+from editgauge.results.review.sample import (
+    MIN_TASKS,
+    drawn_outputs,
+    last_answered,
+    output_key,
+    reviewable,
+    with_labelled_sample,
+)
 from editgauge.suites.model import Suite
 
 _KNOWN_FILE = "labels.json"
@@ -49,6 +58,9 @@ def remember(review: Review, suite_digest: str) -> None:
         with FileLock(path.with_suffix(".lock"), timeout=_LOCK_SECONDS):
             known = _read_known(path)
             draw = _Draw(tasks=tuple(review.drawn), first_seed=review.first_seed)
+            last = known.draws.get(suite_digest, draw)
+            if last.model_copy(update={"tasks": last.tasks[: review.sample]}) == draw:
+                draw = last  # The labels of a larger sample are still known.
             merged = _Known(
                 labels=latest(known.labels, review.labels),
                 sheets=review.with_sheets(known.sheets).sheets,
@@ -68,12 +80,30 @@ def with_known_labels(run: Run, review: Review) -> Review:
         for seed in system.seeds
         for task in review.tasks
     }
-    labels = {key: label for key, label in known.labels.items() if key in keys}
+    labels = {
+        key: label.model_copy(update={"inherited": True})
+        for key, label in known.labels.items()
+        if key in keys and (key not in review.labels or review.labels[key].time < label.time)
+    }
+    review = review.with_labels(labels).with_sheets(known.sheets)
     draw = known.draws.get(run.info.suite.digest)
     if draw and not review.sample and review.tasks.keys() >= set(draw.tasks):
-        # A study drew other tasks than the usual order has first, and comparisons need the same.
-        review = review.following(draw.tasks, draw.first_seed).model_copy(update={"sample": 0})
-    return with_labelled_sample(run, review.with_labels(labels).with_sheets(known.sheets))
+        review = _with_draw(run, review, draw)
+    return with_labelled_sample(run, review)
+
+
+def lost_answers(before: Review, after: Review) -> Iterator[str]:
+    """Say how many of a review's answers have since been replaced, and how many withdrawn."""
+    changed = [
+        after.labels[key].usable
+        for key, label in before.answers.items()
+        if after.labels[key].usable != label.usable
+    ]
+    withdrawn = changed.count(None)
+    if replaced := len(changed) - withdrawn:
+        yield f"{quantity(replaced, 'label')} replaced by the opposite answer, which came later."
+    if withdrawn:
+        yield f"{quantity(withdrawn, 'label')} withdrawn."
 
 
 def with_earlier_review(run: Run, suite: Suite, earlier: Review | None) -> Run:
@@ -86,8 +116,20 @@ def with_earlier_review(run: Run, suite: Suite, earlier: Review | None) -> Run:
     elif earlier:  # The suite has changed, and with it the order.
         review = earlier.model_copy(update={"tasks": review.tasks, "sample": 0})
         review = with_labelled_sample(run, review)
-    review = with_known_labels(run, review)
-    return replace(run, review=review if earlier or review.labels else None)
+    known = with_known_labels(run, review)
+    for sentence in lost_answers(review, known):
+        log.warning("Warning: through another run's review, %s", sentence)
+    return replace(run, review=known if earlier or known.answers else None)
+
+
+def _with_draw(run: Run, review: Review, draw: _Draw) -> Review:
+    """Take over an earlier sample up to its last label, with the gaps of outputs that changed."""
+    # A study drew other tasks than the usual order has first, and comparisons need the same.
+    review = review.following(draw.tasks, draw.first_seed)
+    drawn = (drawn_outputs(run, review, system).head(review.sample) for system in reviewable(run))
+    reached = max(map(last_answered, drawn), default=0)
+    sample = reached and max(reached, min(MIN_TASKS, review.sample))
+    return review.model_copy(update={"sample": sample})
 
 
 def _recall() -> _Known:

@@ -15,13 +15,15 @@ class Label(Record):
     """What a person said of one picture.
 
     Attributes:
-        usable: None once the answer was undone, so that an older copy of it cannot come back.
+        usable: None once undone or withdrawn, so that an older copy of the answer cannot come back.
         time: Of two labels of one picture, the later stands.
+        inherited: It was given in another run's review, and came through the cache.
     """
 
     usable: bool | None
     fault: str | None = None
     time: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
+    inherited: bool = False
 
 
 class Exported(Record):
@@ -56,6 +58,11 @@ class Review(Record):
     def drawn(self) -> list[str]:
         """The sample's tasks, in order."""
         return list(self.tasks)[: self.sample]
+
+    @property
+    def answers(self) -> dict[str, Label]:
+        """The labels that have not been undone or withdrawn."""
+        return {key: label for key, label in self.labels.items() if label.usable is not None}
 
     def with_labels(self, labels: Mapping[str, Label]) -> Self:
         """Return the review with more labels."""

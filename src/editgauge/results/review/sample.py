@@ -8,6 +8,9 @@ import pandas as pd
 from editgauge.results.data import RunData, SystemInfo
 from editgauge.results.review.records import Review, label_key
 
+MIN_TASKS = 10
+"""The fewest tasks of a larger sample that give an estimate."""
+
 MAX_SKIPPED = 0.1
 """The share of a sample that may have been skipped. Intervals allow for any answer to those."""
 
@@ -34,7 +37,8 @@ def drawn_outputs(run: RunData, review: Review, system: SystemInfo) -> pd.DataFr
     """Return one output of every task, in the drawing order.
 
     The columns are `task`, `seed`, `row` (its position in `run.scores`), `key` ("" unless there is
-    a picture to show), `fault`, and `usable`: 1, 0, or NaN without a label. A missing output has 0.
+    a picture to show), `fault`, `inherited`, `answered`, and `usable`: 1, 0, or NaN without a
+    label. A missing output has 0, though it is not `answered`.
     """
     table = pd.DataFrame({"task": list(review.tasks)})
     table["seed"] = [drawn_seed(review, system, task) for task in review.tasks]
@@ -49,6 +53,8 @@ def drawn_outputs(run: RunData, review: Review, system: SystemInfo) -> pd.DataFr
     return table.drop(columns="status").assign(
         key=keys,
         fault=pd.Series([label.fault if label else None for label in labels], dtype=object),
+        inherited=[bool(label and label.inherited) for label in labels],
+        answered=~np.isnan(answers),
         usable=np.where([bool(key) for key in keys], answers, 0),
     )
 
@@ -66,12 +72,18 @@ def answered_length(outputs: pd.DataFrame, max_skipped: float = MAX_SKIPPED) -> 
     return int(lengths[reached & (skipped.cumsum() <= max_skipped * lengths)].max(initial=0))
 
 
+def last_answered(outputs: pd.DataFrame) -> int:
+    """Return the length of the order of `drawn_outputs` up to its last label, whatever the gaps."""
+    return int(np.flatnonzero(outputs["answered"]).max(initial=-1)) + 1
+
+
 def with_labelled_sample(run: RunData, review: Review) -> Review:
     """Return the review with its sample grown by the next tasks, as far as they have labels."""
     allowed = 0 if review.sample else MAX_SKIPPED
     for system in reviewable(run):
         outputs = drawn_outputs(run, review, system)
         done = outputs.head(answered_length(outputs, allowed))
-        if labelled := np.flatnonzero(done["usable"].notna() & (done["key"] != "")).tolist():
-            review = review.with_sample(labelled[-1] + 1)
+        # A few hand-picked tasks can be the next ones by chance.
+        if done["answered"][review.sample :].sum() >= MIN_TASKS or len(done) == len(outputs):
+            review = review.with_sample(last_answered(done))
     return review

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from editgauge.core.wording import list_some
+from editgauge.core.wording import list_some, quantity
 from editgauge.results.review.estimates import Labelled, paired_rates
 from editgauge.results.summary.ranking import Standing, standings_from
 from editgauge.results.summary.records import SystemSummary
@@ -50,6 +50,9 @@ def review_verdict(labelled: Mapping[str, Labelled], systems: Sequence[str]) -> 
     elif others:
         rest = others[0] if len(others) == 1 else "every other reviewed system"
         sentence += f", clearly ahead of {rest}"
+    if gaps := {name: n for name, system in labelled.items() if (n := system.rate.skipped)}:
+        each = list_some(f"{quantity(n, 'output')} of {name}" for name, n in gaps.items())
+        sentence += f". That may be biased until you label {each}"
     return sentence + (f". Not reviewed: {list_some(waiting)}." if waiting else ".")
 
 

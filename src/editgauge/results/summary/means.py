@@ -1,7 +1,7 @@
 """A run's whole summary."""
 
 from editgauge.results.data import RunData
-from editgauge.results.review.estimates import labelled_systems
+from editgauge.results.review.estimates import labelled_systems, protocol_before_fit
 from editgauge.results.review.standing import with_review
 from editgauge.results.summary.caveats import run_warnings
 from editgauge.results.summary.grid import task_grid
@@ -32,6 +32,7 @@ def summarize(run: RunData) -> Summary:
         verdict=by_review or by_score,
         score_verdict=by_score if by_review else None,
         primary=info.primary,
+        calibrated_on_suite=protocol_before_fit(info) is not None,
         columns=info.columns,
         set_columns=info.set_columns,
         axes={

@@ -183,6 +183,7 @@ class Summary(Record):
         verdict: What the leaderboard shows, in a sentence. A review comes before the score.
         score_verdict: If the verdict is a review's, what the score alone would say.
         primary: The column that ranks the systems.
+        calibrated_on_suite: It was fitted on this suite, so a review uses it as it was before.
         axes: The slices of each axis. Tasks without a tag form the slice "".
         by: The axes that reports show, in order.
         balance: The axis whose slices are meant to be of equal size.
@@ -199,6 +200,7 @@ class Summary(Record):
     verdict: str
     score_verdict: str | None = None
     primary: str
+    calibrated_on_suite: bool = False
     columns: tuple[Column, ...]
     set_columns: tuple[SetColumn, ...]
     axes: dict[str, dict[str, Slice]]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 from editgauge.core.digests import digest_file
@@ -13,9 +14,9 @@ from editgauge.results.files import holds_run, load_info, load_review, load_run,
 from editgauge.results.model import Run
 from editgauge.results.report.saving import report_files
 from editgauge.results.review.drawing import drawing_order
-from editgauge.results.review.estimates import labelled_systems
-from editgauge.results.review.keeping import remember, with_known_labels
-from editgauge.results.review.records import Review
+from editgauge.results.review.estimates import labelled_systems, protocol_before_fit
+from editgauge.results.review.keeping import lost_answers, remember, with_known_labels
+from editgauge.results.review.records import Label, Review
 from editgauge.results.review.sample import reviewable, with_labelled_sample
 from editgauge.results.review.standing import review_verdict
 from editgauge.results.upgrading import release_of, rescoring_command, successor
@@ -38,6 +39,7 @@ def review(
     sample: int | None = None,
     export: PathLike | None = None,
     labels: PathLike | None = None,
+    restart: bool = False,
     host: str = "127.0.0.1",
     port: int | None = None,
     on_ready: Callable[[str], object] = print,
@@ -54,6 +56,7 @@ def review(
             as were drawn before, or about ten minutes' worth.
         export: Write the outputs that have no label to this CSV file, to be filled in.
         labels: Read such a table, a finished pass-fail study's folder, or another run's review.
+        restart: First withdraw the sample and every label of the run's pictures.
         host: The address that the page listens on. By default, only this machine can connect.
         port: By default 8751, or any free one if that is taken.
         on_ready: Gets the page's link.
@@ -73,12 +76,17 @@ def review(
     if sample is not None and sample < 1:
         raise InputError(f"{option('sample')}: got {sample}. Give 1 or more tasks.")
     load_info(folder := Path(place))  # Before the lock makes a folder of a mistyped name.
-    warnings: list[str] = []
     with lock_folder(folder):
         run = load_run(folder)
-        found = _open_review(run).with_labels(page_labels(folder))
+        own = _open_review(run).with_labels(page_labels(folder))
+        found = with_known_labels(run, own)
+        warnings = [f"Through another run's review, {each}" for each in lost_answers(own, found)]
+        if restart:
+            before, found = found, _restarted(run, found)
+            warnings += lost_answers(before, found)
         if labels is not None:
-            found, warnings = _with_labels_from(Path(labels), run, found)
+            before, (found, remarks) = found, _with_imported(Path(labels), run, found)
+            warnings += [*remarks, *lost_answers(before, found)]
         if sample and sample > len(found.tasks):
             warnings.append(f"The run has only {len(found.tasks):,} tasks, so all are drawn.")
         tasks = sample or found.sample or _default_sample(run)
@@ -102,6 +110,7 @@ def review(
         systems={name: system.rate for name, system in labelled.items()},
         verdict=review_verdict(labelled, [system.name for system in reviewable(run)]),
         score=run.info.primary,
+        calibrated_on_suite=protocol_before_fit(run.info) is not None,
         sample=found.sample,
         unlabelled=len(open_questions(run, found, found.sample)),
         warnings=(*warnings, *left_out),
@@ -109,7 +118,7 @@ def review(
 
 
 def _open_review(run: Run) -> Review:
-    """Return a run's review, or a new one, with what other runs know of its pictures.
+    """Return a run's review, or a new one.
 
     Raises:
         InputError: The run does not say which pictures it scored, or its suite is gone.
@@ -121,13 +130,31 @@ def _open_review(run: Run) -> Review:
             f"{run.path}: was scored by {release_of(info)}, which did not record its pictures. "
             f"First run `{rescoring_command(info, run.path, protocol)}`."
         )
-    found = run.review or Review(tasks=drawing_order(require_scored_suite(run)))
-    return with_known_labels(run, found)
+    return run.review or Review(tasks=drawing_order(require_scored_suite(run)))
+
+
+def _restarted(run: Run, found: Review) -> Review:
+    """Withdraw each label by a later, empty one. A deleted one would return from the cache."""
+    order = drawing_order(require_scored_suite(run))
+    found = found.with_labels(dict.fromkeys(found.labels, Label(usable=None)))
+    return found.model_copy(update={"tasks": order, "sample": 0, "first_seed": False})
 
 
 def _default_sample(run: Run) -> int:
     systems = max(len(list(reviewable(run))), 1)
     return min(max(_OUTPUTS_IN_TEN_MINUTES // systems, _MIN_SAMPLE), _MAX_SAMPLE)
+
+
+def _with_imported(path: Path, run: Run, found: Review) -> tuple[Review, list[str]]:
+    """Add labels that were asked for by name, which count even if they were withdrawn before."""
+    withdrawn = {key: label for key, label in found.labels.items() if label.usable is None}
+    standing = found.model_copy(update={"labels": found.answers})
+    merged, warnings = _with_labels_from(path, run, standing)
+    now = {"time": datetime.now(UTC)}
+    again = {
+        k: label.model_copy(update=now) for k, label in merged.answers.items() if k in withdrawn
+    }
+    return merged.with_labels(withdrawn | again), warnings
 
 
 def _with_labels_from(path: Path, run: Run, found: Review) -> tuple[Review, list[str]]:

@@ -14,6 +14,7 @@ class ReviewResult(Record):
         systems: The corrected usable rate of each system that has one.
         verdict: What those show, in a sentence.
         score: The primary score, which stands in for the labels on the other tasks.
+        calibrated_on_suite: The score was fitted on this suite, so it is used as it was before.
         sample: How many tasks have been drawn.
         unlabelled: How many of their outputs have no label yet.
         warnings: Among them, every label that does not count, and why.
@@ -22,6 +23,7 @@ class ReviewResult(Record):
     systems: dict[str, ReviewedRate]
     verdict: str
     score: str
+    calibrated_on_suite: bool
     sample: int
     unlabelled: int
     warnings: tuple[str, ...]
@@ -37,10 +39,11 @@ def review_report(result: ReviewResult) -> Report:
         notes=(USABLE_NOTE,),
     )
     left = f", with {quantity(result.unlabelled, 'output')} to label" if result.unlabelled else ""
+    findings = review_findings(result.systems, result.score, before_fit=result.calibrated_on_suite)
     return Report(
         title=f"Review of {quantity(result.sample, 'task')}{left}",
         tables=(table,) if rates else (),
         warnings=tuple(map(plain, result.warnings)),
         verdict=plain(result.verdict),
-        findings=tuple(map(plain, review_findings(result.systems, result.score))),
+        findings=tuple(map(plain, findings)),
     )

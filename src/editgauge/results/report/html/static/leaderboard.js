@@ -31,12 +31,13 @@ function leaderboardRow(system) {
 function reviewedRow(system) {
   const { mean, low, high, n, agreement } = system.reviewed;
   const interval = low == null || high == null ? "" : `${percent(low)} to ${percent(high)}`;
+  const score = summary.calibrated_on_suite ? "uncalibrated score" : "score";
   const remarks = [
     percent(mean),
     interval && `[${interval}]`,
     rankedByReview() && `rank ${rankOf(system)}`,
     `${count(n, "task")} reviewed`,
-    agreement != null && `score agreed on ${percent(agreement)}`,
+    agreement != null && `${score} agreed on ${percent(agreement)}`,
   ];
   const text = remarks.filter(Boolean).join("   ");
   const label = markedName(system);
