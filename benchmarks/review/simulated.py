@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
+from editgauge.results.comparison.reviewed import MAX_TOLERANCE
 from editgauge.stats.prediction_powered import corrected_mean, predicted_chances
 
 TASKS = 1000
@@ -25,6 +26,7 @@ SCENARIOS = {
     "useless": Scenario(0.5),
     "favours the worse": Scenario(0.75, (0.7, 0.5), bias=1.5),
     "nearly perfect": Scenario(0.995),
+    "good, equal systems": Scenario(0.9, (0.6, 0.6)),
     "good, rate 80%": Scenario(0.9, (0.8, 0.8)),
     "good, rate 95%": Scenario(0.9, (0.95, 0.9)),
     "good, rate 2%": Scenario(0.9, (0.02, 0.1)),
@@ -58,12 +60,14 @@ def measure(scenario: Scenario, size: int, trials: int) -> dict[str, float]:
         one = corrected_mean(labels[0], chances[0], groups)
         both = corrected_mean(labels[1] - labels[0], chances[1] - chances[0], groups, least=-1)
         covered = one.low <= rate <= one.high, both.low <= gap <= both.high
-        rows.append([*covered, (one.mean - rate) ** 2, one.high - one.low])
-    of_rate, of_gap, error, width = np.mean(rows, axis=0)
+        tolerated = both.low >= -MAX_TOLERANCE
+        rows.append([*covered, (one.mean - rate) ** 2, one.high - one.low, tolerated])
+    of_rate, of_gap, error, width, ruled_out = np.mean(rows, axis=0)
     spread = rate * (1 - rate)
     return {
         "rate covered": of_rate,
         "difference covered": of_gap,
         "worth by error": spread / error,
         "worth by width": spread * (2 * ndtri(0.975) / width) ** 2,
+        f"loss of {MAX_TOLERANCE:g} ruled out": ruled_out,
     }

@@ -27,7 +27,8 @@ def compare(
     family-wise error held to 5%, and by more than the margin. Otherwise it is a pass if each
     total's 95% interval rules out a loss past the tolerance and no slice loses more than the run's
     noise explains, and else inconclusive. If both systems are reviewed and no metric is named, the
-    total is their difference in usable outputs by the reviewer's standard.
+    total is their difference in usable outputs by the reviewer's standard, and a slice that the
+    reviewer finds worse counts too.
 
     Args:
         run: The run that holds the candidate, or its folder.

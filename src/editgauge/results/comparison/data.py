@@ -72,6 +72,8 @@ class ComparisonData(Record):
         gained: How many went the other way.
         reviewed: The usable rates by the reviewer's standard, if both systems are reviewed. It then
             decides the total, and its `more_tasks` are tasks to review.
+        reviewed_slices: The same for each slice that has enough labels, as one family of tests.
+            One that is worse makes a regression.
     """
 
     format_version: int = COMPARISON_FORMAT
@@ -90,6 +92,7 @@ class ComparisonData(Record):
     lost: tuple[LostTask, ...] = ()
     gained: int = 0
     reviewed: ComparisonRow | None = None
+    reviewed_slices: tuple[ComparisonRow, ...] = ()
 
     @property
     def exit_status(self) -> int:

@@ -58,7 +58,7 @@ def verdict_sentence(
     named = {column.name: column for column in columns}
     rows = [row for row in deciding if row.axis is None or row.suspect] or deciding
     reasons = list_some(
-        f"{row.metric} {'overall' if row.axis is None else f'where {_place(row)}'} "
+        f"{row.metric} {'overall' if row.axis is None else f'where {place_of(row)}'} "
         f"({_estimate(row, named[row.metric])})"
         for row in rows
     )
@@ -97,7 +97,7 @@ def _hidden_losses(metric: _Metric, margin: float) -> Iterator[str]:
     if worse and metric.total.verdict != "worse":
         gain = metric.gain(metric.total)
         trend = "improves" if gain > margin else "is flat" if gain >= -margin else "is unclear"
-        places = list_some(f"{_place(r)} ({metric.written(metric.gain(r))})" for r in worse)
+        places = list_some(f"{place_of(r)} ({metric.written(metric.gain(r))})" for r in worse)
         yield (
             f"The total hides a loss: {metric.column.name} {trend} overall "
             f"({metric.written(gain)}), but is worse where {places}."
@@ -107,7 +107,7 @@ def _hidden_losses(metric: _Metric, margin: float) -> Iterator[str]:
 def _suspects(metric: _Metric, margin: float) -> Iterator[str]:
     suspects = sorted((row for row in metric.slices if row.suspect), key=metric.gain)
     if suspects and metric.total.verdict != "worse":
-        places = list_some(f"{_place(r)} ({metric.written(metric.gain(r))})" for r in suspects)
+        places = list_some(f"{place_of(r)} ({metric.written(metric.gain(r))})" for r in suspects)
         yield (
             f"{metric.column.name} falls further than noise explains where {places}. "
             "Those tasks are too few or too uneven to prove it: look at them."
@@ -123,7 +123,7 @@ def _narrow_gains(metric: _Metric, margin: float) -> Iterator[str]:
             if -gain <= rest <= _REST_OF_GAIN * gain:
                 yield (
                     f"The gain in {metric.column.name} ({metric.written(gain)}) comes from one "
-                    f"slice: {_place(row)} ({metric.written(metric.gain(row))}). On the other "
+                    f"slice: {place_of(row)} ({metric.written(metric.gain(row))}). On the other "
                     f"{total.n - row.n:,} tasks the difference is {metric.written(rest)}."
                 )
 
@@ -156,7 +156,7 @@ def _inconclusive_slices(metric: _Metric, margin: float) -> Iterator[str]:
     if metric.gain(worst) < -margin and worst.more_tasks:
         loss, more = metric.written(metric.gain(worst)), quantity(worst.more_tasks, "more task")
         sentence += (
-            f" The largest loss among them is where {_place(worst)} ({loss}); about {more} there "
+            f" The largest loss among them is where {place_of(worst)} ({loss}); about {more} there "
             "would settle it."
         )
     yield sentence
@@ -174,7 +174,7 @@ def _no_headroom(metric: _Metric, margin: float) -> Iterator[str]:
         if row.baseline is not None and abs(best - row.baseline) <= room and row.n > 1
     ]
     if full:
-        places = list_some(f"{_place(r)} ({r.baseline:.3f})" for r in full if r.axis is not None)
+        places = list_some(f"{place_of(r)} ({r.baseline:.3f})" for r in full if r.axis is not None)
         whole = full[0].axis is None
         where = f"overall ({metric.total.baseline:.3f})" if whole else f"where {places}"
         yield (
@@ -183,7 +183,8 @@ def _no_headroom(metric: _Metric, margin: float) -> Iterator[str]:
         )
 
 
-def _place(row: ComparisonRow) -> str:
+def place_of(row: ComparisonRow) -> str:
+    """Name a row's slice, to follow "where"."""
     return f"{row.axis} is {row.slice or 'untagged'}"
 
 

@@ -39,14 +39,20 @@ def comparison_report(comparison: ComparisonData) -> Report:
         tables.insert(0, Table("By review", (stub,), fields, (note,)))
     if comparison.lost:
         tables.append(_lost(comparison))
-    for name, column in columns.items():
-        for axis in dict.fromkeys(row.axis for row in comparison.rows if row.axis is not None):
-            if rows := [r for r in comparison.rows if (r.metric, r.axis) == (name, axis)]:
+    sliced = [(USABLE, comparison.reviewed_slices)]
+    sliced += [
+        (c, tuple(r for r in comparison.rows if r.metric == c.name)) for c in columns.values()
+    ]
+    for column, own in sliced:
+        # Of the reviewer's slices, only one that is worse holds up a pass.
+        strict = comparison.strict and column is not USABLE
+        for axis in dict.fromkeys(row.axis for row in own if row.axis is not None):
+            if rows := [row for row in own if row.axis == axis]:
                 table = Table(
                     title=f"{column_title(column)} by {plain(axis)}",
                     stub=(name_field(axis, [slice_name(row.slice or "") for row in rows]),),
-                    fields=_fields(rows, columns),
-                    folded=not any(holds_up(row, comparison.strict) for row in rows),
+                    fields=_fields(rows, {column.name: column}),
+                    folded=not any(holds_up(row, strict) for row in rows),
                 )
                 tables.append(table)
     protocol = comparison.protocol

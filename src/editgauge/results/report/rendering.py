@@ -43,7 +43,7 @@ def render(run: Run | Comparison | PathLike, format: str, *, pictures: bool = Tr
         if format == "json":
             return run.model_dump_json(indent=2) + "\n"
         if format == "csv":
-            rows = filter(None, [run.reviewed, *run.rows])
+            rows = filter(None, [run.reviewed, *run.reviewed_slices, *run.rows])
             return to_csv(pd.DataFrame([row.model_dump() for row in rows]))
         return _WRITERS[format](comparison_report(run))
     run = without_local_paths(as_run(run) if pictures else without_pictures(as_run(run)))
