@@ -226,6 +226,7 @@ def test_warming_fails_at_once_without_the_models(tmp_path, monkeypatch, backbon
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     with pytest.raises(editgauge.ResourceError, match="`editgauge download --protocol tryon`"):
         editgauge.Scorer("tryon").warm()
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     refused = cli("serve", "--protocol", "tryon", "--port", "0")
     assert (refused.status, refused.out, backbone.loads) == (4, "", 0)
 

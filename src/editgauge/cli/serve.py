@@ -34,7 +34,6 @@ def serve(
 
     \b
     Example:
-      editgauge download --protocol tryon
       editgauge serve --protocol tryon
     """
     editgauge.serve(

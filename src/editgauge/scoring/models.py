@@ -44,7 +44,12 @@ def download_models(protocol: PathLike) -> dict[str, Path]:
     Example:
         >>> editgauge.download_models("tryon")
     """
-    return {model.name: model.fetch() for model in _downloads(load_protocol(protocol))}
+    return fetch_models(load_protocol(protocol))
+
+
+def fetch_models(protocol: Protocol) -> dict[str, Path]:
+    """Do that for a protocol that is loaded. Models that are here cost no request."""
+    return {model.name: model.fetch() for model in _downloads(protocol)}
 
 
 def require_downloaded(protocol: Protocol) -> None:

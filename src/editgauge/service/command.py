@@ -14,7 +14,7 @@ from editgauge.core.paths import PathLike
 from editgauge.core.wording import option
 from editgauge.metrics.protocols.files import load_protocol
 from editgauge.scoring.engine.inspector import Inspector
-from editgauge.scoring.models import require_downloaded
+from editgauge.scoring.models import fetch_models
 from editgauge.service.app import make_app
 from editgauge.service.worker import Worker
 
@@ -43,7 +43,7 @@ def serve(
 
     Raises:
         InputError: The port is taken, or a token is needed.
-        ResourceError: A model is not on this machine, or does not load. Nothing is downloaded.
+        ResourceError: A model is absent and cannot be downloaded, or does not load.
 
     Example:
         >>> editgauge.serve("tryon", port=8760)
@@ -57,7 +57,7 @@ def serve(
     if queue < 1:
         raise InputError(f"{option('queue')}: got {queue}, but it must be at least 1.")
     inspector = Inspector(load_protocol(protocol).adding(()), device=device, batch_size=batch_size)
-    require_downloaded(inspector.protocol)
+    fetch_models(inspector.protocol)
     worker = Worker(inspector, max_requests=queue, max_batch=2 * batch_size)
     config = uvicorn.Config(
         make_app(worker, token),

@@ -36,4 +36,4 @@ def known_agreement(summary: Summary) -> str:
     """Return a sentence for beside the headline. A changed protocol inherits no figure."""
     known = _KNOWN.get((summary.protocol.name, summary.protocol.version))
     unknown = "measured only by this review" if summary.reviewed else "not measured"
-    return f"Agreement with people. {known}" if known else f"Agreement with people: {unknown}."
+    return f"How far to trust it. {known}" if known else f"Agreement with people: {unknown}."

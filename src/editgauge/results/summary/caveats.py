@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
+from editgauge.core.column import NOT_NEEDED
 from editgauge.core.wording import list_some
 from editgauge.results.data import ROW_KEYS, RunData
 from editgauge.results.grader import graded_measures
@@ -83,6 +84,7 @@ def _empty_scores(run: RunData, outputs: dict[str, int]) -> Iterator[_Finding]:
             continue
         notes = run.notes[run.notes["subject"] == column.name].drop_duplicates(keys)
         explained = empty.merge(notes, on=keys, how="left")
+        explained = explained[explained["text"] != NOT_NEEDED]
         for name, texts in explained.groupby("system")["text"]:
             columns[str(name), len(texts), _reasons(texts)].append(column.name)
     for (name, count, reasons), names in columns.items():

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from typing import Any
 
-from editgauge.core.column import JUDGE
+from editgauge.core.column import JUDGE, NOT_NEEDED
 from editgauge.metrics.base import Reading
 from editgauge.metrics.judge.grades import USABLE
 from editgauge.metrics.judge.metric import Judge
@@ -14,7 +14,6 @@ from editgauge.results.verdict import NEEDS_REVIEW, settle, take_reasons
 from editgauge.scoring.engine.jobs import Outcome, Tag
 from editgauge.scoring.engine.judging import Judging
 
-_NOT_NEEDED = "the verdict goes by the reference, so the words were not checked"
 _NOT_DOUBTFUL = "it is asked only about verdicts that need review"
 _QUEUED_PER_CALL = 4  # So that the judge is never idle, and few pictures wait in memory.
 
@@ -65,7 +64,7 @@ def _judged(outcome: Outcome[Tag], judge: Judge, answer: Callable[[], Reading]) 
 
 def _total(outcome: Outcome[Any]) -> None:
     job, reading = outcome.job, outcome.reading
-    reading.notes |= dict.fromkeys(job.metrics.left_out, _NOT_NEEDED)
+    reading.notes |= dict.fromkeys(job.metrics.left_out, NOT_NEEDED)
     add_totals(reading, job.metrics.overall)
     if job.metrics.verdict:
         job.metrics.verdict.add_to(reading.scores, reading.notes, job.answers_for_reference)
