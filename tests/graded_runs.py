@@ -9,6 +9,7 @@ import pandas as pd
 from editgauge.images.files import READER_VERSION
 from editgauge.metrics.protocols.columns import list_columns
 from editgauge.metrics.protocols.files import build_protocol, load_protocol
+from editgauge.results.verdict import coded_reasons
 from editgauge.suites.model import sees_reference
 from tests.synthetic_runs import make_run
 
@@ -46,3 +47,7 @@ def regraded(run, protocol):
     update = {"protocol": protocol.as_data(), "protocol_digest": protocol.digest}
     info = run.info.model_copy(update=update | {"of_reference": tuple(verdict.of_reference)})
     return replace(run, info=info, scores=pd.DataFrame(rows))
+
+
+def reasons(notes):
+    return [text for _, text in coded_reasons(notes)]

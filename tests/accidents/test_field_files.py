@@ -15,7 +15,7 @@ from editgauge.core.errors import InputError, ResourceError
 from editgauge.core.paths import absolute
 from editgauge.images.transparency import read_reference
 from editgauge.metrics import scene
-from editgauge.scoring.engine import loop
+from editgauge.scoring.engine import jobs
 from editgauge.study.analysis.vote_tables import read_votes
 from editgauge.suites.pose import read_pose
 from editgauge.suites.tables.reading import read_table
@@ -145,7 +145,7 @@ def test_mixed_codecs_are_stated_and_decoders_recorded(tmp_path, backbone):
 
 @pytest.mark.parametrize(
     ("module", "reader", "file"),
-    [(loop, "read_image", "outputs/a/000.png"), (scene, "task_image", "source/000.png")],
+    [(jobs, "read_image", "outputs/a/000.png"), (scene, "task_image", "source/000.png")],
 )
 def test_a_file_overwritten_during_a_run_cannot_poison_the_cache(
     tmp_path, monkeypatch, module, reader, file

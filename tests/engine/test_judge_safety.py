@@ -77,7 +77,7 @@ def test_no_file_chooses_the_host(tmp_path, with_protocol, endpoint):
 
 def test_a_file_can_only_lower_the_cap(tmp_path, with_protocol, endpoint):
     with_protocol("max_calls = 99999")
-    file = editgauge.Scorer(tmp_path / "p.toml")._protocol
+    file = editgauge.Scorer(tmp_path / "p.toml")._inspector.protocol
     assert file.measures.judge.max_calls == 1000
     for lines, flag, sent in ("max_calls = 9", 0, 0), ("", 2, 2), ("max_calls = 1", 5, 1):
         endpoint.requests.clear()

@@ -98,10 +98,10 @@ class BatchRunner:
     """Saves each of the many workers the seconds that importing PyTorch takes."""
 
     def __init__(self, device, batch_size):
-        self._device = device
+        self.device = device
 
-    def load(self, backbone, weights):
-        return backbone.load(weights, self._device)
+    def load(self, load):
+        return load()
 
     def start(self, extract, inputs, *, half):
         return iter(extract(inputs))

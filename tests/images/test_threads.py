@@ -1,6 +1,9 @@
 """The pool for work on images leaves the process as it found it."""
 
+import sys
+import threading
 from contextlib import ExitStack
+from pathlib import Path
 
 import cv2
 import pytest
@@ -37,3 +40,12 @@ def test_they_get_them_back_when_the_last_of_two_overlapping_runs_ends(two_threa
             first.close()
             assert threads() == {1}
     assert threads() == {2}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_no_thread_is_still_ending_when_the_caller_might_fork():
+    for _ in range(300):
+        with image_threads() as pool:
+            ids = [pool.submit(threading.get_native_id) for _ in range(2)]
+            ids = {each.result() for each in ids}
+        assert not any(Path(f"/proc/self/task/{each}").exists() for each in ids)

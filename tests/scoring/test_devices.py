@@ -9,7 +9,7 @@ import torch
 
 import editgauge
 from editgauge.backends.backbones import batching
-from editgauge.scoring.engine import loop
+from editgauge.scoring.engine import jobs
 from tests.fakes import material_suite
 
 pytestmark = pytest.mark.slow
@@ -29,7 +29,7 @@ def test_the_batch_halves_until_it_fits_and_no_score_moves(tmp_path, backbone, m
     monkeypatch.setenv("EDITGAUGE_CACHE", str(tmp_path / "empty"))
     monkeypatch.setattr(backbone, "tokens", cramped)
     assert editgauge.score(tmp_path, outputs).scores.equals(whole)
-    assert (max(tried), tried[-1]) == (2, 1)
+    assert (max(tried), tried[-1]) == (4, 1)
 
 
 def test_one_image_that_does_not_fit_is_one_clear_message(tmp_path, backbone, monkeypatch, cli):
@@ -64,7 +64,7 @@ def test_half_precision_shares_no_cache_entry_and_no_comparison(tmp_path, backbo
 
 
 def test_the_next_chunk_is_decoded_while_a_network_runs(tmp_path, backbone, monkeypatch):
-    outputs, tokens, read = material_suite(tmp_path, tasks=9), backbone.tokens, loop.read_image
+    outputs, tokens, read = material_suite(tmp_path, tasks=9), backbone.tokens, jobs.read_image
     running, overlapped = threading.Event(), threading.Event()
 
     def reading(file):
@@ -78,7 +78,7 @@ def test_the_next_chunk_is_decoded_while_a_network_runs(tmp_path, backbone, monk
         return tokens(frames)
 
     monkeypatch.setattr(batching, "_MAX_WORKERS", 1)  # As on a GPU.
-    monkeypatch.setattr(loop, "read_image", reading)
+    monkeypatch.setattr(jobs, "read_image", reading)
     monkeypatch.setattr(backbone, "tokens", waiting)
     assert set(editgauge.score(tmp_path, outputs).scores["status"]) == {"ok"}
 

@@ -18,18 +18,14 @@ from editgauge.results.documents.markdown import write_markdown
 from editgauge.results.grader import Grade, Term
 from editgauge.results.report.brief import brief_report
 from editgauge.results.summary.means import summarize
-from editgauge.results.verdict import Verdict, coded_reasons
+from editgauge.results.verdict import Verdict
 from editgauge.scoring.inspection import headline
 from tests.fakes import material_suite
-from tests.graded_runs import graded_run
+from tests.graded_runs import graded_run, reasons
 
 COLOUR = Grade(bias=2, measures={"hue": Term(usual=1, weight=3), "tone": Term(usual=0, weight=0.5)})
 SHAPE = Grade(bias=4, measures={"warp": Term(usual=0, weight=1)})
 VERDICT = Verdict(("colour", "shape"), 0.5, grader={"colour": COLOUR, "shape": SHAPE})
-
-
-def reasons(notes):
-    return [text for _, text in coded_reasons(notes)]
 
 
 def decide(scores, notes=(), **changes):

@@ -57,7 +57,7 @@ def test_batch_size_row_order_names_and_cache_state_change_no_score(
 ):
     outputs = material_suite(tmp_path / "suite")
     first = editgauge.score(tmp_path / "suite", outputs, batch_size=8)
-    assert max(backbone.batches) == 2  # The most on a CPU.
+    assert max(backbone.batches) == 4  # The most on a CPU.
 
     shutil.rmtree(private_cache)
     moved = shutil.move(tmp_path / "suite", tmp_path / "moved")

@@ -83,7 +83,7 @@ def test_real_runs_and_strips(shared_data):
     for outputs in (folder / "outputs").iterdir():
         assert set(pasted_back(suite, outputs, step=5)) == {"maskfree" not in outputs.name}
     found = editgauge.check(folder, folder / "triptychs/maskbased_9f4a1bf", protocol="pixels")
-    assert "20 of 20 outputs are strips" in found.warnings[0]
+    assert "20 of 20 outputs repeat the task's inputs in a strip" in found.warnings[0]
 
 
 def echoes(scene, output):

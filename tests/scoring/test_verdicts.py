@@ -12,12 +12,13 @@ from editgauge.metrics.base import Reading
 from editgauge.metrics.protocols.files import load_protocol
 from editgauge.metrics.region import naming
 from editgauge.results.gallery import PictureKey
-from editgauge.results.verdict import Verdict, loss, reasons
+from editgauge.results.verdict import Verdict, loss
 from editgauge.results.verdict import combine as combine_losses
 from editgauge.scoring.rescoring import rescore
 from editgauge.suites.loading import load_suite
 from editgauge.suites.outputs import load_systems
 from tests.fakes import box_mask, material_suite, picture, read_manifest, write_manifest
+from tests.graded_runs import reasons
 
 
 def combine(scores):

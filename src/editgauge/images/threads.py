@@ -4,12 +4,14 @@ import multiprocessing
 import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import cache
 from threading import Lock
 
 import cv2
 from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
+
+from editgauge.core.pools import Pool
 
 _MAX_THREADS = 8
 
@@ -49,12 +51,9 @@ def image_threads() -> Iterator[ThreadPoolExecutor]:
     Meanwhile OpenCV and NumPy use none of their own, which would only spin beside these. Work
     that is still queued at the end is dropped, so that Ctrl-C does not wait for it.
     """
-    with _one_thread_per_library:
-        pool = ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1))
-        try:
-            yield pool
-        finally:
-            pool.shutdown(cancel_futures=True)
+    workers = min(_MAX_THREADS, os.cpu_count() or 1)
+    with _one_thread_per_library, closing(Pool(workers)) as pool:
+        yield pool
 
 
 @cache

@@ -3,7 +3,6 @@
 import logging
 import math
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain
 from typing import Any, TypeVar
@@ -13,6 +12,7 @@ import torch
 
 from editgauge.backends.backbones.devices import is_out_of_memory
 from editgauge.backends.backbones.precision import full_precision
+from editgauge.core.pools import Pool
 from editgauge.core.types import Floats, Image
 
 log = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ class BatchRunner:
         self.device = device
         self._batch_size = min(batch_size, _CPU_BATCH) if device == "cpu" else batch_size
         self._fitting: dict[Extract, int] = {}
-        self._pool: ThreadPoolExecutor | None = None
+        self._pool: Pool | None = None
 
     def load(self, load: Callable[[], T]) -> T:
         """Load a network or a part of one, and leave the caller's random numbers as they were."""
@@ -55,7 +55,7 @@ class BatchRunner:
     def close(self) -> None:
         """Stop after the batches that are under way. It can be started again."""
         if self._pool:
-            self._pool.shutdown(cancel_futures=True)
+            self._pool.close()
             torch.set_num_threads(self._threads)
         self._pool = None
 
@@ -77,11 +77,11 @@ class BatchRunner:
         answers = (pool.map if self._workers > 1 else map)(answer, batches)
         return chain(early, chain.from_iterable(answers))
 
-    def _started(self) -> ThreadPoolExecutor:
+    def _started(self) -> Pool:
         if self._pool is None:
             self._threads = torch.get_num_threads()
             self._workers = min(self._threads, _MAX_WORKERS) if self.device == "cpu" else 1
-            self._pool = ThreadPoolExecutor(self._workers, initializer=self._share_cores)
+            self._pool = Pool(self._workers, initializer=self._share_cores)
         return self._pool
 
     def _share_cores(self) -> None:
