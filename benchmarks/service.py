@@ -25,7 +25,7 @@ from benchmarks.workloads import Edit, as_batch, edits_of
 from editgauge.images.files import encode_png
 from tests.service.running import own_process
 
-CALLERS, TIMED_ALONE = 8, 6
+CALLERS, TIMED_ALONE = 8, 10
 BAD = (
     {"output": b"no picture"},
     {"source": b""},

@@ -73,7 +73,7 @@ def test_it_answers_what_inspect_prints(backbone, cli, tmp_path, caplog):
         answer = post(service, data=words | {"maps": "true"}, **pictures)
         counted, described = samples(service), service.client.get("/openapi.json").json()
     assert (ahead.status_code, answer.json(), printed["accepted"]) == (200, printed, False)
-    assert backbone.seen["texture"] == 1  # The output's, and none of the swatch's five.
+    assert not backbone.seen  # The output is the source, so no pass at all was left.
     assert counted["editgauge_faults_total", "surface_coverage"] == 1
     assert counted["editgauge_requests_total", "/v1/inspect", "200"] == 1
     assert described["components"]["schemas"]["Result"]["properties"].keys() == printed.keys()

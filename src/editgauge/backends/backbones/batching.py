@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
 from functools import partial
 from itertools import chain
 from typing import Any, TypeVar
@@ -19,6 +20,7 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 Extract = Callable[[Sequence[Any]], Floats]
+_Answer = Callable[[Sequence[Any]], list[Floats]]
 
 _MAX_WORKERS = 8
 _CPU_BATCH = 4  # Larger ones gain nothing there.
@@ -44,6 +46,7 @@ class BatchRunner:
         self._batch_size = min(batch_size, _CPU_BATCH) if device == "cpu" else batch_size
         self._fitting: dict[Extract, int] = {}
         self._pool: Pool | None = None
+        self._begun: list[Future[list[Floats]]] = []
 
     def load(self, load: Callable[[], T]) -> T:
         """Load a network or a part of one, and leave the caller's random numbers as they were."""
@@ -57,7 +60,7 @@ class BatchRunner:
         if self._pool:
             self._pool.close()
             torch.set_num_threads(self._threads)
-        self._pool = None
+        self._pool, self._begun = None, []
 
     def start(self, extract: Extract, inputs: Sequence[Any], *, half: bool) -> Iterator[Floats]:
         """Return each input's answer as it comes.
@@ -72,10 +75,31 @@ class BatchRunner:
         if first_use and self._workers > 1:
             # Alone, because a network may load a part of itself on first use.
             early = pool.submit(answer, inputs[:1]).result()
+        elif len(inputs) == 1 and self._workers > 1 and self._is_idle():
+            return self._alone(answer, inputs)
         size = min(size, math.ceil(len(inputs) / self._workers)) or 1
         batches = [inputs[start : start + size] for start in range(len(early), len(inputs), size)]
-        answers = (pool.map if self._workers > 1 else map)(answer, batches)
-        return chain(early, chain.from_iterable(answers))
+        if self._workers == 1:
+            return chain.from_iterable(map(answer, batches))
+        begun = [pool.submit(answer, batch) for batch in batches]
+        self._begun = [*(each for each in self._begun if not each.done()), *begun]
+        return chain(early, chain.from_iterable(each.result() for each in begun))
+
+    def _is_idle(self) -> bool:
+        return all(each.done() for each in self._begun)
+
+    def _alone(self, answer: _Answer, inputs: Sequence[Any]) -> Iterator[Floats]:
+        """Give one input all the cores, unless other work has begun by the time it is asked for."""
+
+        def on_all_cores(inputs: Sequence[Any]) -> list[Floats]:
+            torch.set_num_threads(self._threads)
+            try:
+                return answer(inputs)
+            finally:
+                self._share_cores()
+
+        work = on_all_cores if self._is_idle() else answer
+        yield from self._started().submit(work, inputs).result()
 
     def _started(self) -> Pool:
         if self._pool is None:

@@ -131,9 +131,10 @@ class Inspector:
             return self._scene(outcome)
 
     def prepare(self, task: Task[InMemory]) -> None:
-        """Do the work that needs no output."""
+        """Measure the source in an output's place, which leaves all of the task's own work done."""
+        metrics = replace(self.protocol.measures.needed_for(task), own={})
         with self.lock:
-            self._engine.prepare(task, self.protocol.measures.needed_for(task))
+            list(self._engine.measure([Job(0, task, metrics)]))
 
     def warm(self) -> None:
         """Load every network and compiled loop, and download nothing."""

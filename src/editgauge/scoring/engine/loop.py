@@ -28,7 +28,7 @@ from editgauge.scoring.engine.deciding import decided
 from editgauge.scoring.engine.features import Answers, FeatureStore, Request
 from editgauge.scoring.engine.jobs import Derived, Job, Outcome, Tag, UnreadableOutput
 from editgauge.scoring.engine.judging import Judging
-from editgauge.scoring.engine.measuring import Measurement, task_requests
+from editgauge.scoring.engine.measuring import Measurement
 from editgauge.scoring.engine.regions import find_region
 from editgauge.scoring.engine.scenes import RecentScenes
 from editgauge.suites.model import Task
@@ -124,12 +124,6 @@ class Engine:
     def close(self) -> None:
         """Let go of the threads that `scene` started. It can be used again."""
         self._features.close()
-
-    def prepare(self, task: Task[Any], metrics: MetricSet) -> None:
-        """Run the passes that need no output, so that the cache has them when one comes."""
-        with closing(self), image_threads():
-            scene = self.scene(task, metrics)
-            self._features.answer_now(task_requests(scene, metrics, self._features))
 
     def load(self, network: Network) -> None:
         """Load all of a network now."""

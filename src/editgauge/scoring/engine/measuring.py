@@ -1,8 +1,6 @@
 """One metric on one output: asking for its features, and checking what it returns."""
 
 import math
-from collections.abc import Iterator
-from contextlib import suppress
 from numbers import Real
 from typing import Any
 
@@ -74,16 +72,6 @@ def _ask_of_output(case: Case, need: Need, network: Network, store: FeatureStore
     else:
         view = need.view(case.scene, case.output)
     return store.request(network, need.feature, view, shared=False)
-
-
-def task_requests(scene: Scene, metrics: MetricSet, store: FeatureStore) -> Iterator[Request]:
-    """Yield what the metrics would ask of the task's inputs, whatever the output."""
-    for metric in (*metrics.metrics.values(), *metrics.own.values()):
-        with suppress(NotMeasurable):  # An output's reading will say why.
-            for need in metric.needs(scene).values() if scene.task.has(*metric.requires) else ():
-                network = metrics.networks.get(need.backbone)
-                if network and (isinstance(need, TextNeed) or need.of != "output"):
-                    yield scene.once(ask_of_task, need, network, store)
 
 
 def ask_of_task(
