@@ -105,10 +105,9 @@ def main() -> None:
             files = [suite / task["source"], file, suite / task["reference"]]
             images = [np.array(Image.open(file).convert("RGB")) for file in files]
             mask = np.array(Image.open(suite / task["mask"]).convert("L")) > 127
-            row = score(*images, mask, task.get("label", LABELS[0])) | {
-                "task": task["id"],
-                "system": system.name,
-            }
+            images[1] = cv2.resize(images[1], mask.shape[::-1])
+            row = score(*images, mask, task.get("label", LABELS[0]))
+            row |= {"task": task["id"], "system": system.name}
             rows.append(row | {"seconds": time.perf_counter() - start})
     pd.DataFrame(rows).to_csv(out, index=False)
 

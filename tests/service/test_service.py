@@ -138,9 +138,10 @@ def test_heic_without_its_extra_is_the_callers_to_mend(pixels, monkeypatch):
 
 
 def test_no_upload_reaches_the_disk(pixels, monkeypatch, private_cache):
+    noise = np.random.default_rng(0).integers(0, 256, (900, 1200, 3), np.uint8)
+    post(pixels, output=noise[:90, :120])  # Numba tries out its own folder when it first loads.
     monkeypatch.setattr(tempfile, "_get_candidate_names", None)
     monkeypatch.setattr(tempfile, "TemporaryFile", None)
-    noise = np.random.default_rng(0).integers(0, 256, (900, 1200, 3), np.uint8)
     assert post(pixels, output=noise).status_code == 200
     assert not [*private_cache.iterdir()]
 

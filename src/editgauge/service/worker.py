@@ -1,5 +1,6 @@
 """The one thread that runs the networks, and the bounded queue before it."""
 
+import gc
 import logging
 import math
 import time
@@ -13,6 +14,7 @@ from editgauge.core.errors import InputError
 from editgauge.scoring.engine.inspector import Inspector
 from editgauge.scoring.engine.jobs import Job
 from editgauge.scoring.engine.result import Result
+from editgauge.service.memory import give_back_memory
 from editgauge.service.monitoring import Monitor
 from editgauge.service.refusals import busy
 
@@ -109,10 +111,13 @@ class Worker:
             self._failure = error
             on_failure()
             return
+        give_back_memory()
+        gc.freeze()  # The libraries' objects stay, so each collection takes milliseconds.
         self.is_ready = True
         log.info("Ready.")
         while not self._is_stopping:
             self._work_on(self._next_batch())
+            give_back_memory()
 
     def _next_batch(self) -> list[Ticket]:
         with self._changed:

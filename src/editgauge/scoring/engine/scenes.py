@@ -7,7 +7,7 @@ from typing import Any
 from editgauge.metrics.scene import Scene
 from editgauge.suites.model import InMemory, Task
 
-_MAX_PIXELS = 64_000_000
+_MAX_PIXELS = 56_000_000
 _FIXED_PIXELS = 1_000_000  # What a scene keeps at fixed sizes weighs about as much.
 _MAX_USES = 200  # Outputs of ever new sizes would each leave a little in it.
 

@@ -1,0 +1,22 @@
+"""Keeping a long-lived process as small as what it holds."""
+
+import ctypes
+import gc
+import platform
+from functools import cache
+
+
+def give_back_memory() -> None:
+    """Free the pictures that only cycles hold, and return the freed pages to the system.
+
+    Python collects by the count of objects and not their size, and glibc keeps each thread's freed
+    blocks for that thread. Left alone, the two double the service's size within minutes.
+    """
+    gc.collect()
+    if glibc := _glibc():
+        glibc.malloc_trim(0)
+
+
+@cache
+def _glibc() -> ctypes.CDLL | None:
+    return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
