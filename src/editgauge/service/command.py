@@ -16,6 +16,7 @@ from editgauge.metrics.protocols.files import load_protocol
 from editgauge.scoring.engine.inspector import Inspector
 from editgauge.scoring.models import fetch_models
 from editgauge.service.app import make_app
+from editgauge.service.memory import share_heaps
 from editgauge.service.worker import Worker
 
 log = logging.getLogger(__name__)
@@ -56,6 +57,7 @@ def serve(
         )
     if queue < 1:
         raise InputError(f"{option('queue')}: got {queue}, but it must be at least 1.")
+    share_heaps()
     inspector = Inspector(load_protocol(protocol).adding(()), device=device, batch_size=batch_size)
     fetch_models(inspector.protocol)
     worker = Worker(inspector, max_requests=queue, max_batch=2 * batch_size)

@@ -5,6 +5,14 @@ import gc
 import platform
 from functools import cache
 
+_M_ARENA_MAX = -8
+
+
+def share_heaps() -> None:
+    """Have threads share two heaps, since one for each would slowly fill with gaps."""
+    if glibc := _glibc():
+        glibc.mallopt(_M_ARENA_MAX, 2)
+
 
 def give_back_memory() -> None:
     """Free the pictures that only cycles hold, and return the freed pages to the system.
