@@ -13,7 +13,7 @@ import PIL.features
 
 from editgauge.backends.backbones.local_models import recorded
 from editgauge.core.cache.store import Cache
-from editgauge.core.column import REASON, REMARK, Column
+from editgauge.core.column import FLAG, REASON, REMARK, Column
 from editgauge.core.types import Floats
 from editgauge.images.files import READER_VERSION
 from editgauge.metrics.flags.origin import STRANGER
@@ -68,7 +68,7 @@ class RunBuilder:
         self._notes += [
             (*keys, subject, text)
             for subject, text in reading.notes.items()
-            if subject in subjects or subject.startswith(("flag:", REASON, REMARK))
+            if subject in subjects or subject.startswith((FLAG, REASON, REMARK))
         ]
         if STRANGER in reading.vectors:
             self._strangers.add(keys, reading.vectors[STRANGER])

@@ -89,10 +89,11 @@ class Siglip:
         tokens = self._vision.tokens(2 * pixels[:, :3] - 1)
         coverage = functional.avg_pool2d(pixels[:, 3:], self._vision.patch).flatten(1)
         chosen = coverage >= _MIN_COVERAGE * coverage.amax(dim=1, keepdim=True)
+        whole = [None] if also_whole else []
         # One by one, since a single row takes another kernel, and so a batch would round otherwise.
         pooled = torch.cat(
             [
-                self._vision.pool(own[None], marked[None], *[None] * also_whole)
+                self._vision.pool(own[None], marked[None], *whole)
                 for own, marked in zip(tokens, chosen, strict=True)
             ]
         )

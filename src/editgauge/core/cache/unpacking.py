@@ -1,6 +1,5 @@
 """Images that a data set holds inside another file, written out as files of their own."""
 
-import hashlib
 import io
 import re
 import tempfile
@@ -14,7 +13,7 @@ import PIL.Image
 from editgauge.core.atomic import write_atomically
 from editgauge.core.cache.leases import hold
 from editgauge.core.cache.store import UNPACKED_FOLDER, Cache, cache_folder
-from editgauge.core.digests import digest_file
+from editgauge.core.digests import digest_bytes, digest_file
 from editgauge.core.errors import ResourceError
 from editgauge.core.types import Mask
 
@@ -28,7 +27,7 @@ def unpack(content: bytes, name: str) -> Path:
         content: Its bytes, whose digest names its folder.
         name: What it was called. Only the last part of a path is kept.
     """
-    digest = hashlib.sha256(content).hexdigest()
+    digest = digest_bytes(content)
     try:
         return _keep(_place(cache_folder(), digest, name), digest, content)
     except ResourceError:

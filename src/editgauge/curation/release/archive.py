@@ -14,7 +14,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from editgauge.core.atomic import replacing
-from editgauge.core.digests import digest_file
+from editgauge.core.digests import digest_bytes, digest_file
 from editgauge.core.errors import InputError, ResourceError
 from editgauge.core.paths import is_clutter
 from editgauge.core.wording import option
@@ -48,7 +48,7 @@ def pack(files: Mapping[str, Path], path: Path) -> str:
         with partial.open("r+b") as file_out:
             file_out.seek(-_DIGITS, os.SEEK_END)
             file_out.write(digest.encode())
-    return hashlib.sha256(listing).hexdigest()
+    return digest_bytes(listing)
 
 
 def unpack(path: Path, folder: Path) -> list[str]:

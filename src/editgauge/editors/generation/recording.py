@@ -1,6 +1,5 @@
 """Asking an editor for one output, and writing down what came of it."""
 
-import hashlib
 import io
 import time
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from typing import Any
 
 import PIL.Image
 
+from editgauge.core.digests import digest_bytes
 from editgauge.core.errors import InputError
 from editgauge.core.version import __version__
 from editgauge.editors.base import Edit, EditFunction, Editor, Failure, NoImage, Refusal, Request
@@ -83,7 +83,7 @@ def _image_fields(content: bytes, task: str) -> dict[str, Any]:
     format = str(PIL.Image.open(io.BytesIO(content)).format)
     return {
         "file": f"{task}.{_SUFFIXES.get(format, format.lower())}",
-        "sha256": hashlib.sha256(content).hexdigest(),
+        "sha256": digest_bytes(content),
         "width": width,
         "height": height,
     }

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from editgauge.core.column import NOT_NEEDED
+from editgauge.core.column import FLAG, NOT_NEEDED
 from editgauge.core.wording import list_some
 from editgauge.results.data import ROW_KEYS, RunData
 from editgauge.results.grader import graded_measures
@@ -58,7 +58,7 @@ def _unscored(run: RunData, outputs: dict[str, int]) -> Iterator[_Finding]:
 
 
 def _flags(run: RunData, outputs: dict[str, int]) -> Iterator[_Finding]:
-    flags = run.notes[run.notes["subject"].astype(str).str.startswith("flag:")]
+    flags = run.notes[run.notes["subject"].astype(str).str.startswith(FLAG)]
     for (name, _, text), rows in flags.drop_duplicates().groupby(["system", "subject", "text"]):
         count = f"{len(rows)} of {outputs[str(name)]} outputs"
         yield str(name), f"{count} {text} ({_examples(rows['task'])})."

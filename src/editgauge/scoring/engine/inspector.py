@@ -132,7 +132,9 @@ class Inspector:
 
     def prepare(self, task: Task[InMemory]) -> None:
         """Measure the source in an output's place, which leaves all of the task's own work done."""
-        metrics = replace(self.protocol.measures.needed_for(task), own={})
+        metrics = self.protocol.measures.needed_for(task)
+        if metrics.own:  # Only then a copy, which hashes the shipped heads again.
+            metrics = replace(metrics, own={})
         with self.lock:
             list(self._engine.measure([Job(0, task, metrics)]))
 

@@ -1,12 +1,12 @@
 """What a study can show: its tasks, and each picture under the digest of its bytes."""
 
-import hashlib
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
 from editgauge.core.atomic import write_atomically
+from editgauge.core.digests import digest_bytes
 from editgauge.core.errors import InputError
 from editgauge.core.record import Record, parse_stored
 from editgauge.core.text import read_text
@@ -104,7 +104,7 @@ def read_materials(folder: Path) -> Materials:
 
 def save_picture(folder: Path, picture: bytes) -> str:
     """Store a picture in the study, and return its digest."""
-    digest = hashlib.sha256(picture).hexdigest()
+    digest = digest_bytes(picture)
     write_atomically(picture_path(folder, digest), picture)
     return digest
 
@@ -116,7 +116,7 @@ def load_picture(folder: Path, digest: str) -> bytes:
         picture = path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}. {fix}") from error
-    if hashlib.sha256(picture).hexdigest() != digest:
+    if digest_bytes(picture) != digest:
         raise InputError(f"{path}: has changed since the study was made. {fix}")
     return picture
 
